@@ -1,0 +1,1 @@
+"""The kernels that search for splits and grow trees."""

@@ -1,0 +1,72 @@
+"""How Python functions become machine code.
+
+Kernels run without Numba's reference counting, which would otherwise cost more than the work at a small node
+and doubles the compile time. They therefore allocate nothing: the caller passes every output and buffer.
+"""
+
+import hashlib
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import numpy as np
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_PACKAGE_IMPORT = re.compile(rb"^from (hornbeam[\w.]*) import", re.MULTILINE)
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Hash a module with all that it imports from the package: Numba itself only watches one file."""
+    path = Path(__file__).parent.parent.joinpath(*module.split("."))
+    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
+    imported = "".join(_source_digest(name.decode()) for name in _PACKAGE_IMPORT.findall(source))
+    return hashlib.sha256(source + imported.encode()).hexdigest()[:12]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls, on first use, and keep the result on disk."""
+    # The cache file is named after the function, so a new digest starts a new cache.
+    function.__qualname__ += "_" + _source_digest(function.__module__)
+    compiled = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # No folder is writable: compile in every process.
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def routine(function: Function) -> Function:
+    """Compile a function that only kernels call. It is cached as a part of them."""
+    return cast(Function, numba.extending.register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A read-only view. Numba compiles once for each value of that flag, and users' arrays come both ways."""
+    view = array.view()
+    view.setflags(write=False)
+    return view
+
+
+class _FirstCompile(event.Listener):
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self._pending = [announce]
+
+    def on_start(self, _: event.Event) -> None:
+        if self._pending:
+            self._pending.pop()()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+@contextmanager
+def announcing_compilation(announce: Callable[[], None]) -> Iterator[None]:
+    """Call `announce` once if anything inside has to be compiled rather than read from the cache."""
+    with event.install_listener("numba:compile", _FirstCompile(announce)):
+        yield

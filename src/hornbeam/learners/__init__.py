@@ -1,0 +1,1 @@
+"""Settings and a table in, a model out."""

@@ -1,0 +1,1 @@
+"""Fitted trees, and how a row finds its answer."""
