@@ -1,9 +1,18 @@
 """What a model knows about its columns."""
 
+import math
 from dataclasses import dataclass
+from datetime import date, datetime
 from enum import StrEnum
+from functools import cached_property
+from typing import Any
 
-Level = str | int | float | bool
+from hornbeam.data.dates import to_datetime, zone_named
+from hornbeam.data.limits import MAX_COLUMNS, MAX_LEVELS
+from hornbeam.data.matching import Level, LevelIndex
+from hornbeam.errors import ModelFileError
+
+__all__ = ["Column", "Kind", "Level", "Schema"]
 
 
 class Kind(StrEnum):
@@ -23,6 +32,27 @@ class Column:
     kind: Kind
     levels: tuple[Level, ...] = ()
     zone: str | None = None  # a date column's time zone
+    has_time: bool = False  # whether a date column held anything but midnights, in its zone
+    is_duration: bool = False  # whether a number column holds durations, as seconds
+
+    @cached_property
+    def level_index(self) -> LevelIndex:
+        return LevelIndex(self.levels)
+
+    def datetime_at(self, microseconds: float) -> datetime:
+        """An encoded date or threshold as a datetime in the column's zone; naive if it has none."""
+        return to_datetime(microseconds, self.zone)
+
+    def decode(self, value: float) -> Level | date | None:
+        """An encoded value as users read it; None if it is missing or an unseen level."""
+        if math.isnan(value):
+            return None
+        if self.kind is Kind.DATE:
+            moment = self.datetime_at(value)
+            return moment if self.has_time or moment.time() != datetime.min.time() else moment.date()
+        if self.kind in (Kind.ORDERED, Kind.CATEGORY):
+            return self.levels[int(value)] if value < len(self.levels) else None
+        return bool(value) if self.kind is Kind.BOOLEAN else float(value)
 
 
 @dataclass(frozen=True)
@@ -31,3 +61,101 @@ class Schema:
 
     columns: tuple[Column, ...]
     named: bool  # False if the table had no names, and the columns are called x0, x1, ...
+    numbered: bool = False  # True if, without names, it was a frame with the labels 0, 1, ...
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @cached_property
+    def identifiers(self) -> frozenset[str]:
+        """The names of the columns that were left out."""
+        return frozenset(column.name for column in self.columns if column.kind is Kind.IDENTIFIER)
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        """Whether an array of numbers needs no encoding."""
+        return all(column.kind is Kind.NUMBER and not column.is_duration for column in self.columns)
+
+    def to_plain(self) -> dict[str, Any]:
+        """The schema as strict JSON. A plain number column is its name alone, and defaults are left out."""
+        plain = {"named": self.named, "columns": [_column_to_plain(column) for column in self.columns]}
+        return plain | {"numbered": True} if self.numbered else plain
+
+    @classmethod
+    def from_plain(cls, plain: object) -> "Schema":
+        """The inverse of `to_plain`. Raises ModelFileError for anything that it could not have written."""
+        fields = _fields(plain, {"named": bool, "columns": list}, {"numbered": bool}, "the schema")
+        if not 0 < len(fields["columns"]) <= MAX_COLUMNS:
+            raise _damaged(f"the schema has {len(fields['columns']):,} columns")
+        schema = cls(**fields | {"columns": tuple(map(_column_from_plain, fields["columns"]))})
+        if len(set(schema.names)) < len(schema.names):
+            raise _damaged("two columns have the same name")
+        if schema.named and schema.numbered:
+            raise _damaged("the columns are both named and numbered")
+        return schema
+
+
+# The optional fields of each kind of column, with their types in JSON.
+_FIELDS_OF_KIND: dict[str, dict[str, type]] = {
+    Kind.NUMBER: {"is_duration": bool},
+    Kind.BOOLEAN: {},
+    Kind.DATE: {"zone": str, "has_time": bool},
+    Kind.ORDERED: {"levels": list},
+    Kind.CATEGORY: {"levels": list},
+    Kind.IDENTIFIER: {},
+}
+
+
+def _column_to_plain(column: Column) -> str | dict[str, Any]:
+    details = {
+        field: json_type(value)
+        for field, json_type in _FIELDS_OF_KIND[column.kind].items()
+        if (value := getattr(column, field))
+    }
+    if column.kind is Kind.NUMBER and not details:
+        return column.name
+    return {"name": column.name, "kind": column.kind.value, **details}
+
+
+def _column_from_plain(plain: object) -> Column:
+    if isinstance(plain, str):
+        return Column(plain, Kind.NUMBER)
+    kind = plain.get("kind") if isinstance(plain, dict) else None
+    if not isinstance(kind, str) or kind not in _FIELDS_OF_KIND:
+        raise _damaged("a column is of no known kind")
+    fields = _fields(plain, {"name": str, "kind": str}, _FIELDS_OF_KIND[kind], "a column")
+    column = Column(**fields | {"kind": Kind(kind), "levels": tuple(fields.get("levels", ()))})
+    if len(column.levels) > MAX_LEVELS or not all(map(_is_level, column.levels)):
+        raise _damaged(f"column {column.name!r} has too many levels, or one that is not text or a number")
+    if len(set(column.levels)) < len(column.levels):
+        raise _damaged(f"column {column.name!r} has a level twice")
+    if column.zone is not None:
+        try:
+            zone_named(column.zone)
+        except ValueError:
+            raise _damaged(f"column {column.name!r} has the unknown time zone {column.zone!r}") from None
+    return column
+
+
+def _is_level(value: object) -> bool:
+    return math.isfinite(value) if isinstance(value, float) else isinstance(value, str | int)
+
+
+def _fields(plain: object, required: dict[str, type], optional: dict[str, type], what: str) -> dict[str, Any]:
+    if not isinstance(plain, dict):
+        raise _damaged(f"{what} is not an object")
+    for field in required:
+        if field not in plain:
+            raise _damaged(f"{what} lacks the field {field!r}")
+    types = required | optional
+    for field, value in plain.items():
+        if field not in types:
+            raise _damaged(f"{what} has the unknown field {field!r}")
+        if not isinstance(value, types[field]):
+            raise _damaged(f"the field {field!r} of {what} has the wrong type")
+    return plain
+
+
+def _damaged(reason: str) -> ModelFileError:
+    return ModelFileError(f"The model file is damaged: {reason}.")

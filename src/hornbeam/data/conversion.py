@@ -1,0 +1,133 @@
+"""A column that arrives at prediction, read as the kind that it had in training."""
+
+import reprlib
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.cells import CellError, Cells, Coded, Numbers, Times
+from hornbeam.data.dates import to_microseconds, to_seconds, utc_to_wall_clock, wall_clock_to_utc
+from hornbeam.data.matching import spelt_value
+from hornbeam.data.objects import Family, as_coded, as_level, family_of, from_objects
+from hornbeam.data.schema import Column, Kind
+
+
+def convert_column(column: Column, cells: Cells) -> np.ndarray:
+    if column.kind is Kind.DATE:
+        return _to_dates(column, cells)
+    if column.kind is Kind.NUMBER:
+        return _to_durations(cells) if column.is_duration else _to_numbers(cells, "numbers")
+    if column.kind is Kind.BOOLEAN:
+        return _to_booleans(cells)
+    coded, positions = _find_levels(column, cells)
+    if column.kind is Kind.ORDERED:
+        positions = [None if position == len(column.levels) else position for position in positions]
+    return coded.positions(positions)
+
+
+def count_unseen_rows(column: Column, cells: Cells) -> int:
+    coded, positions = _find_levels(column, cells)
+    return int(np.count_nonzero(coded.positions(positions) == len(column.levels)))
+
+
+def _find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
+    """The level of each coded value: None if it is missing, and len(levels) if it is unseen."""
+    index, unseen = column.level_index, len(column.levels)
+    if isinstance(cells, Numbers) and unseen and not index.takes_numbers:
+        # Someone else's codes for the levels: all would be unseen, and every answer quietly wrong.
+        _refuse_any(cells, cells.present(), f"levels such as {reprlib.repr(column.levels[0])}")
+    coded = as_coded(cells)
+    positions: list[int | None] = []
+    for value in coded.values:
+        level = as_level(value)
+        position = None if level is None else index.find(level)
+        positions.append(unseen if position is None and level is not None else position)
+    return coded, positions
+
+
+def _to_numbers(cells: Cells, trained: str) -> np.ndarray:
+    if isinstance(cells, Numbers):
+        return cells.reals()
+    if isinstance(cells, Times):
+        return _all_missing(cells, trained)
+    parsed = _parse(cells, (Family.NUMBER, Family.BOOLEAN), spelt_value, trained)
+    return cells.spread(_to_numbers(parsed, trained).astype(np.float64), np.nan) if parsed else _gaps(cells)
+
+
+def _to_booleans(cells: Cells) -> np.ndarray:
+    reals = _to_numbers(cells, "true and false")
+    if reals.dtype.kind != "b":
+        _refuse_any(cells, (reals != 0) & (reals != 1) & (reals == reals), "true and false")
+    return reals
+
+
+def _to_durations(cells: Cells) -> np.ndarray:
+    if isinstance(cells, Coded):
+        parsed = _parse(cells, (Family.DURATION,), lambda text: None, "durations")
+        return cells.spread(_to_durations(parsed), np.nan) if parsed else _gaps(cells)
+    if isinstance(cells, Times) and cells.are_durations:
+        return to_seconds(cells.values)
+    return _all_missing(cells, "durations")
+
+
+def _to_dates(column: Column, cells: Cells) -> np.ndarray:
+    if isinstance(cells, Coded):
+        parsed = _parse(cells, (Family.INSTANT,), _iso_date, "dates, which as text must read like 2025-03-09")
+        return cells.spread(_to_dates(column, parsed), np.nan) if parsed else _gaps(cells)
+    if isinstance(cells, Numbers) or cells.are_durations:
+        return _all_missing(cells, "dates")
+    microseconds, present = to_microseconds(cells.values), cells.present()
+    if cells.zone is None and column.zone is not None:
+        microseconds = wall_clock_to_utc(microseconds, column.zone)
+    elif cells.zone is not None and column.zone is None:
+        instants = microseconds[present]
+        if (utc_to_wall_clock(instants, cells.zone) != instants).any():
+            raise CellError(
+                f"has the time zone {cells.zone}, but had none in training, so its times could be read in "
+                "two ways. Convert it to the zone that the training times were in, then drop the zone."
+            )
+    return np.where(present, microseconds, np.nan)
+
+
+def _iso_date(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text.strip())
+    except ValueError:
+        return None
+
+
+def _parse(
+    cells: Coded, families: tuple[Family, ...], from_text: Callable[[str], Any], trained: str
+) -> Cells | None:
+    """The coded values, one entry each, as the wanted families; None if all are missing."""
+    parsed = []
+    for code, value in enumerate(cells.used_values()):
+        if family_of(type(value)) not in families and value is not None:
+            level = as_level(value)
+            is_text = family_of(type(value)) is Family.TEXT
+            value = from_text(str(level)) if is_text else None
+            if value is None and level is not None and str(level).strip():
+                _refuse_any(cells, cells.codes == code, trained)
+        parsed.append(value)
+    result = from_objects(parsed)
+    return None if isinstance(result, Coded) else result
+
+
+def _gaps(cells: Cells) -> np.ndarray:
+    return np.full(len(cells.codes if isinstance(cells, Coded) else cells.values), np.nan)
+
+
+def _all_missing(cells: Cells, trained: str) -> np.ndarray:
+    """A column of the wrong type will do if it holds nothing, since then its type means nothing."""
+    _refuse_any(cells, cells.present(), trained)
+    return _gaps(cells)
+
+
+def _refuse_any(cells: Cells, is_wrong: np.ndarray, trained: str) -> None:
+    if is_wrong.any():
+        row = int(is_wrong.argmax())
+        value = cells.values[cells.codes[row] if isinstance(cells, Coded) else row]
+        shown = reprlib.repr(value) if isinstance(value, str) else str(value)
+        raise CellError(f"holds {shown} in row {row}, but in training it held {trained}.")
