@@ -41,6 +41,7 @@ class Times:
 
     values: np.ndarray  # datetime64 or timedelta64 of any unit, with NaT for missing
     zone: str | None = None  # if there is one, the values are in UTC
+    mixed_zones: bool = False  # whether the zone is UTC only because the cells had several
 
     @property
     def are_durations(self) -> bool:
@@ -55,9 +56,9 @@ class Coded:
     """Text, categories or a mixture, as positions in a list of Python values."""
 
     codes: np.ndarray  # -1 for missing
-    values: Sequence[Any]  # some may repeat, be unused, or be None for missing
+    values: Sequence[Any]  # some may repeat, or be None for missing
     ordered: bool = False
-    declared: bool = False  # whether the column's type says that these are categories
+    declared: bool = False  # whether the values were listed beforehand, so that some may be unused
 
     def counts(self) -> np.ndarray:
         """How many rows have each value."""

@@ -35,16 +35,29 @@ def count_unseen_rows(column: Column, cells: Cells) -> int:
 def _find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
     """The level of each coded value: None if it is missing, and len(levels) if it is unseen."""
     index, unseen = column.level_index, len(column.levels)
-    if isinstance(cells, Numbers) and unseen and not index.takes_numbers:
-        # Someone else's codes for the levels: all would be unseen, and every answer quietly wrong.
+    if unseen and not _could_be_levels(column, cells):
+        # Someone else's codes for the levels, say: all would be unseen, and every answer quietly wrong.
         _refuse_any(cells, cells.present(), f"levels such as {reprlib.repr(column.levels[0])}")
     coded = as_coded(cells)
+    if len(coded.codes) < len(coded.values):
+        per_row = [None if code < 0 else coded.values[code] for code in coded.codes.tolist()]
+        coded = Coded(np.arange(len(per_row)), per_row)
     positions: list[int | None] = []
     for value in coded.values:
         level = as_level(value)
         position = None if level is None else index.find(level)
         positions.append(unseen if position is None and level is not None else position)
     return coded, positions
+
+
+def _could_be_levels(column: Column, cells: Cells) -> bool:
+    if isinstance(cells, Coded):
+        are_numbers = all(family_of(type(value)) is Family.NUMBER for value in cells.values)
+        return not are_numbers or column.level_index.takes_numbers
+    if isinstance(cells, Numbers) or cells.are_durations:
+        return column.level_index.takes_numbers
+    moments = (_iso_date(level) for level in column.levels if isinstance(level, str))
+    return any(moment and (moment.tzinfo is None) == (cells.zone is None) for moment in moments)
 
 
 def _to_numbers(cells: Cells, trained: str) -> np.ndarray:
@@ -83,9 +96,9 @@ def _to_dates(column: Column, cells: Cells) -> np.ndarray:
         microseconds = wall_clock_to_utc(microseconds, column.zone)
     elif cells.zone is not None and column.zone is None:
         instants = microseconds[present]
-        if (utc_to_wall_clock(instants, cells.zone) != instants).any():
+        if cells.mixed_zones or (utc_to_wall_clock(instants, cells.zone) != instants).any():
             raise CellError(
-                f"has the time zone {cells.zone}, but had none in training, so its times could be read in "
+                "has a time zone, but had none in training, so its times could be read in "
                 "two ways. Convert it to the zone that the training times were in, then drop the zone."
             )
     return np.where(present, microseconds, np.nan)

@@ -29,8 +29,12 @@ def learn_schema(X: Any, categorical_features: Any = None) -> tuple[Schema, Colu
     """What the columns of a training table are, and their encoding. Floats are not searched for infinity."""
     table = open_table(X)
     array = table.array
-    is_plain = array is not None and categorical_features is None and array.dtype in NATIVE_REALS
-    if array is not None and is_plain and not may_round(array):
+    if (
+        array is not None
+        and categorical_features is None
+        and array.dtype in NATIVE_REALS
+        and not may_round(array)
+    ):
         return _plain_schema(table.n_columns, Kind.BOOLEAN if array.dtype == bool else Kind.NUMBER), array.T
 
     named = table.names is not None and not table.numbered
@@ -68,6 +72,8 @@ def encode(
 
     table = open_table(X)
     sources = _sources(schema, table, owner)
+    if table.array is not None and schema.all_numbers and table.array.dtype in NATIVE_REALS:
+        return table.array.T
     encoded = [_zeros(table.n_rows)] * len(sources)
     for position in range(len(sources)) if needed is None else needed:
         column = schema.columns[position]

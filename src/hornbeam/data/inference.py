@@ -33,8 +33,10 @@ def may_round(values: np.ndarray) -> bool:
     dtype = values.dtype
     if dtype.kind == "f":
         return dtype.itemsize > 8
-    if dtype.kind == "O" or dtype.itemsize < 8:
-        return dtype.kind == "O"
+    if dtype.kind == "O":
+        return True
+    if dtype.itemsize < 8:
+        return False
     # One pass settles the common case of small numbers with no sign.
     if 0 <= np.bitwise_or.reduce(values, axis=None) < 2**53:
         return False
@@ -102,20 +104,19 @@ def _learn_levels(name: str, cells: Coded, as_category: bool) -> tuple[Column, n
 
 
 def _is_identifier(cells: Coded, n_levels: int) -> bool:
-    if len(cells.codes) < IDENTIFIER_MIN_ROWS:
-        return False
-    if any(family_of(cell_type) not in _TEXT_OR_GAP for cell_type in set(map(type, cells.values))):
+    if len(cells.codes) < IDENTIFIER_MIN_ROWS or _families(cells) != {Family.TEXT}:
         return False
     n_present = np.count_nonzero(cells.present() if None in cells.values else cells.codes >= 0)
     return bool(100 * n_levels > IDENTIFIER_DISTINCT_PERCENT * n_present)
 
 
-_TEXT_OR_GAP = (Family.TEXT, Family.MISSING)
+def _families(cells: Coded) -> set[Family]:
+    return set(map(family_of, set(map(type, cells.values)))) - {Family.MISSING}
 
 
 def _refuse_mixture(cells: Coded) -> None:
     """A stray word must not turn a column of numbers into categories unnoticed."""
-    if len(set(map(family_of, set(map(type, cells.values)))) - {Family.MISSING}) < 2:
+    if len(_families(cells)) < 2:
         return
     families = [family_of(type(value)) for value in cells.values]
     rows_of_family: Counter[Family] = Counter()
@@ -126,5 +127,6 @@ def _refuse_mixture(cells: Coded) -> None:
     usual, stray = families.index(ranking[0][0]), families.index(ranking[-1][0])
     raise CellError(
         f"holds {reprlib.repr(cells.values[stray])} in row {np.argmax(cells.codes == stray)}, among values "
-        f"such as {reprlib.repr(cells.values[usual])}. Correct it, or name the column in categorical_features."
+        f"such as {reprlib.repr(cells.values[usual])}. "
+        "Correct it, or name the column in categorical_features."
     )

@@ -1,11 +1,13 @@
 """Columns of Python objects and NumPy values, sorted into numbers, times and coded values."""
 
 import reprlib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, auto
 from functools import lru_cache
+from itertools import count
 from numbers import Complex, Real
 from typing import Any
 
@@ -16,6 +18,7 @@ from hornbeam.data.dates import EPOCH, MICROSECOND, UTC_EPOCH, name_of_zone, to_
 from hornbeam.data.matching import Level
 
 _NOT_A_TIME = np.iinfo(np.int64).min
+_MANY_ROWS = 2000
 
 
 class Family(Enum):
@@ -45,10 +48,12 @@ _FAMILY_OF_NAME = {
 }
 
 
-@lru_cache(maxsize=256)
-def family_of(cell_type: type) -> Family:
+def _family_of(cell_type: type) -> Family:
     bases = (family for base, family in _FAMILY_OF_BASE if issubclass(cell_type, base))
     return _FAMILY_OF_NAME.get(cell_type.__name__) or next(bases, Family.OTHER)
+
+
+family_of: Callable[[type], Family] = lru_cache(maxsize=256)(_family_of)
 
 
 def from_numpy(array: np.ndarray) -> Cells:
@@ -63,11 +68,32 @@ def from_numpy(array: np.ndarray) -> Cells:
         return from_objects(array.tolist())
     if kind in "biuf":
         return Numbers(array)
+    if kind == "O" and len(array) >= _MANY_ROWS and isinstance(array[0], str):
+        return _from_shared_objects(array)
     if kind not in "mM":
         return from_objects(array.tolist())
     if kind == "m" and np.datetime_data(array.dtype)[0] in "YM":
         raise CellError("holds durations in months or years, which have no fixed length.")
     return Times(array.astype(array.dtype.newbyteorder("="), copy=False))
+
+
+def _from_shared_objects(array: np.ndarray) -> Cells:
+    """Text whose rows mostly share a few string objects, as file readers leave it: each is read once."""
+    addresses = np.frombuffer(array.tobytes(), np.uintp)
+    slots = (addresses * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(48)).view(np.int64)
+    row_of_slot = np.zeros(2**16, np.intp)
+    rows = np.arange(len(array))
+    row_of_slot[slots] = rows
+    # Each row's stand-in holds the same object: the one in its slot, or itself after a collision.
+    stand_ins = row_of_slot.take(slots)
+    np.copyto(stand_ins, rows, where=addresses.take(stand_ins) != addresses)
+    kept = np.flatnonzero(stand_ins == rows)
+    try:
+        coded = as_coded(from_objects(array[kept].tolist()))
+    except CellError:
+        return from_objects(array.tolist())  # fails again, with the right row number
+    rows[kept] = coded.codes
+    return Coded(rows.take(stand_ins), coded.values)
 
 
 def from_objects(values: Sequence[Any]) -> Cells:
@@ -80,7 +106,9 @@ def from_objects(values: Sequence[Any]) -> Cells:
     if Family.OTHER in families or Family.COMPLEX in families:
         raise _unusable(values)
     if Family.TEXT in families:
-        coded = _factorize([None if value is np.ma.masked else value for value in values])
+        # The masked constant cannot be hashed.
+        is_masked = any(issubclass(cell_type, np.ndarray) for cell_type in types)
+        coded = _factorize(_with_none(values) if is_masked else values)
         return Coded(coded.codes, _with_none(coded.values))
 
     if types != {int}:
@@ -117,6 +145,8 @@ def as_coded(cells: Cells) -> Coded:
     if isinstance(cells, Coded):
         return cells
     present = cells.present()
+    if isinstance(cells, Numbers) and len(present) >= _MANY_ROWS and (coded := _as_own_codes(cells, present)):
+        return coded
     distinct, inverse = np.unique(cells.values[present], return_inverse=True)
     codes = np.full(len(present), -1)
     codes[present] = inverse
@@ -128,6 +158,17 @@ def as_coded(cells: Cells) -> Coded:
     if cells.zone is None:
         return Coded(codes, np.datetime_as_string(instants, "auto").tolist())
     return Coded(codes, np.datetime_as_string(instants, "auto", "UTC").tolist())
+
+
+def _as_own_codes(cells: Numbers, present: np.ndarray) -> Coded | None:
+    """Small whole numbers, which need no sorting; None for any others."""
+    values = np.where(present, cells.values, np.int8(-1))
+    if values.dtype.kind not in "if" or not values.min() >= -1 or not values.max() < _MANY_ROWS:
+        return None
+    codes = values.astype(np.intp)
+    if (codes != values).any() or ((codes >= 0) != present).any():
+        return None
+    return Coded(codes, range(codes.max() + 1), declared=True)
 
 
 def _as_text(value: Any) -> str:
@@ -146,7 +187,7 @@ def _with_none(values: Sequence[Any]) -> list[Any]:
 
 
 def _factorize(values: Sequence[Any]) -> Coded:
-    code_of = {value: code for code, value in enumerate(dict.fromkeys(values))}
+    code_of: dict[Any, int] = defaultdict(count().__next__)
     return Coded(np.fromiter(map(code_of.__getitem__, values), np.intp, len(values)), list(code_of))
 
 
@@ -170,7 +211,8 @@ def _from_instants(values: Sequence[Any]) -> Times:
     if None in names and len(names) > 1:
         raise CellError("mixes times that have a zone with times that have none.")
     ticks = [None if value is None else _since_epoch(value) for value in values]
-    return Times(_from_nanoseconds(ticks, "M"), names.pop() if len(names) == 1 else "UTC")
+    instants = _from_nanoseconds(ticks, "M")
+    return Times(instants, names.pop()) if len(names) == 1 else Times(instants, "UTC", mixed_zones=True)
 
 
 def _since_epoch(value: Any) -> int:

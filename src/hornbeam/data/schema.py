@@ -88,7 +88,7 @@ class Schema:
         fields = _fields(plain, {"named": bool, "columns": list}, {"numbered": bool}, "the schema")
         if not 0 < len(fields["columns"]) <= MAX_COLUMNS:
             raise _damaged(f"the schema has {len(fields['columns']):,} columns")
-        schema = cls(**fields | {"columns": tuple(map(_column_from_plain, fields["columns"]))})
+        schema = cls(tuple(map(_column_from_plain, fields.pop("columns"))), **fields)
         if len(set(schema.names)) < len(schema.names):
             raise _damaged("two columns have the same name")
         if schema.named and schema.numbered:
@@ -125,7 +125,7 @@ def _column_from_plain(plain: object) -> Column:
     if not isinstance(kind, str) or kind not in _FIELDS_OF_KIND:
         raise _damaged("a column is of no known kind")
     fields = _fields(plain, {"name": str, "kind": str}, _FIELDS_OF_KIND[kind], "a column")
-    column = Column(**fields | {"kind": Kind(kind), "levels": tuple(fields.get("levels", ()))})
+    column = Column(fields.pop("name"), Kind(fields.pop("kind")), tuple(fields.pop("levels", ())), **fields)
     if len(column.levels) > MAX_LEVELS or not all(map(_is_level, column.levels)):
         raise _damaged(f"column {column.name!r} has too many levels, or one that is not text or a number")
     if len(set(column.levels)) < len(column.levels):
@@ -154,7 +154,7 @@ def _fields(plain: object, required: dict[str, type], optional: dict[str, type],
             raise _damaged(f"{what} has the unknown field {field!r}")
         if not isinstance(value, types[field]):
             raise _damaged(f"the field {field!r} of {what} has the wrong type")
-    return plain
+    return dict(plain)
 
 
 def _damaged(reason: str) -> ModelFileError:

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -63,7 +64,8 @@ def _from_other(X: Any) -> Table:
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, nw.DataFrame):
-        return open_table(frame.to_native() if frame is X else frame.to_arrow())
+        is_known = frame.implementation.is_pandas() or frame.implementation.is_polars()
+        return open_table(frame.to_native() if is_known else frame.to_arrow())
     if hasattr(X, "__array__"):
         return _from_array(np.asarray(X))
     if isinstance(X, Sequence) and not isinstance(X, str | bytes):
@@ -120,6 +122,11 @@ def _from_rows(rows: Sequence[Any]) -> Table:
         raise InputError(f"Row {number} of X has {len(rows[number])} cells, but row 0 has {width}.")
     if row_types == {np.ndarray} and len({row.dtype for row in rows}) == 1:
         return _from_array(np.array(rows))
+    if set(map(type, chain.from_iterable(rows))) <= {float, int}:
+        array = np.array(rows)
+        # Larger integers may have been rounded beside floats, and are read column by column.
+        if array.dtype.kind != "O" and not (np.abs(array) >= 2**53).any():
+            return _from_array(array)
     columns = list(zip(*rows, strict=True))
     return Table(len(rows), width, lambda position: from_objects(columns[position]))
 
