@@ -103,10 +103,14 @@ def test_text_is_coded_as_a_sorted_list_would(values, repeats):
         assert_array_equal(codes, [NAN if value is None else levels.index(value) for value in values])
 
 
-def test_many_unshared_strings_keep_their_rows():
-    numbers = np.random.default_rng(0).integers(0, 30_000, 100_000)
-    column, codes = learn_one(np.array([f"v{number}" for number in numbers], object)[:, None])
-    assert [column.levels[code] for code in codes] == [f"v{number}" for number in numbers]
+@pytest.mark.parametrize("n_shared", [0, 2000])
+def test_long_columns_of_string_objects_keep_their_rows(n_shared):
+    numbers = np.random.default_rng(0).integers(0, 20_000, 60_000)
+    cells = ["first"] * n_shared + [f"v\0{number}" for number in numbers]
+    column, codes = learn_one(pd.DataFrame({"c": cells}, dtype=object))
+    assert [column.levels[code] for code in codes] == cells
+    with pytest.raises(InputError, match=f"7 in row {len(cells)}"):
+        learn_schema(pd.DataFrame({"c": [*cells, 7]}, dtype=object))
 
 
 @pytest.mark.parametrize("dtype", ["f8", "f4", "i8", "u1", "?"])

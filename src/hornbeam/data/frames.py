@@ -5,13 +5,14 @@ predicting one row. A library is looked up, never imported: whoever made the fra
 """
 
 import sys
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
 from hornbeam.data.cells import Cells, Coded, Numbers, Times
 from hornbeam.data.dates import name_of_zone
-from hornbeam.data.objects import from_numpy, from_objects
+from hornbeam.data.objects import from_numpy, from_objects, is_long_text, shares_objects
 
 _FEW_ROWS = 32  # below this, Python lists beat the libraries' hash tables, which are slow to set up
 
@@ -19,6 +20,11 @@ _FEW_ROWS = 32  # below this, Python lists beat the libraries' hash tables, whic
 def from_pandas(array: Any) -> Cells:
     """The NumPy or extension array behind a pandas column."""
     if isinstance(array, np.ndarray):
+        if is_long_text(array) and "pyarrow" in sys.modules and not shares_objects(array):
+            # Arrow reads separate strings twice as fast as Python, and refuses a column with anything else.
+            pa = sys.modules["pyarrow"]
+            with suppress(TypeError, ValueError):
+                return from_arrow(pa.array(array, pa.large_string(), from_pandas=True))
         return from_numpy(array)
     pd = sys.modules["pandas"]
     arrays = pd.arrays

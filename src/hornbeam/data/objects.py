@@ -68,13 +68,22 @@ def from_numpy(array: np.ndarray) -> Cells:
         return from_objects(array.tolist())
     if kind in "biuf":
         return Numbers(array)
-    if kind == "O" and len(array) >= _MANY_ROWS and isinstance(array[0], str):
+    if is_long_text(array) and shares_objects(array):
         return _from_shared_objects(array)
     if kind not in "mM":
         return from_objects(array.tolist())
     if kind == "m" and np.datetime_data(array.dtype)[0] in "YM":
         raise CellError("holds durations in months or years, which have no fixed length.")
     return Times(array.astype(array.dtype.newbyteorder("="), copy=False))
+
+
+def is_long_text(array: np.ndarray) -> bool:
+    """Whether an array of objects is long and seems to be text, so that a faster reader is worth trying."""
+    return array.dtype.kind == "O" and len(array) >= _MANY_ROWS and str in map(type, array[:100])
+
+
+def shares_objects(array: np.ndarray) -> bool:
+    return len(set(map(id, array[:_MANY_ROWS]))) < _MANY_ROWS // 2
 
 
 def _from_shared_objects(array: np.ndarray) -> Cells:
