@@ -1,7 +1,6 @@
 import json
 from contextlib import suppress
-from datetime import date, datetime
-from zoneinfo import ZoneInfo
+from datetime import datetime
 
 import pytest
 from hypothesis import given
@@ -71,10 +70,8 @@ def test_any_altered_field_is_refused_or_gives_a_valid_schema(position, field, v
     assert schema is None or Schema.from_plain(schema.to_plain()) == schema
 
 
-def test_values_are_decoded_as_users_read_them():
-    _, _, member, seen, grade, *_ = Schema.from_plain(PLAIN).columns
-    assert member.decode(1.0) is True
-    assert [grade.decode(value) for value in (1.0, 2.0, float("nan"))] == ["high", None, None]
-    assert str(seen.decode(0.0)) == str(datetime(1970, 1, 1, 8, tzinfo=ZoneInfo("Asia/Shanghai")))
-    assert Column("day", Kind.DATE).decode(-864e8) == date(1969, 12, 31)
-    assert seen.datetime_at(float("inf")).year == 9999
+def test_encoded_dates_are_shown_in_their_zone():
+    zoned = Column("seen", Kind.DATE, zone="Asia/Shanghai")
+    assert str(zoned.datetime_at(0.0)) == "1970-01-01 08:00:00+08:00"
+    assert zoned.datetime_at(float("inf")).year == 9999
+    assert Column("day", Kind.DATE).datetime_at(-864e8) == datetime(1969, 12, 31)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import datetime
 from enum import StrEnum
 from functools import cached_property
 from typing import Any
@@ -42,17 +42,6 @@ class Column:
     def datetime_at(self, microseconds: float) -> datetime:
         """An encoded date or threshold as a datetime in the column's zone; naive if it has none."""
         return to_datetime(microseconds, self.zone)
-
-    def decode(self, value: float) -> Level | date | None:
-        """An encoded value as users read it; None if it is missing or an unseen level."""
-        if math.isnan(value):
-            return None
-        if self.kind is Kind.DATE:
-            moment = self.datetime_at(value)
-            return moment if self.has_time or moment.time() != datetime.min.time() else moment.date()
-        if self.kind in (Kind.ORDERED, Kind.CATEGORY):
-            return self.levels[int(value)] if value < len(self.levels) else None
-        return bool(value) if self.kind is Kind.BOOLEAN else float(value)
 
 
 @dataclass(frozen=True)
