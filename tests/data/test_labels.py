@@ -43,7 +43,7 @@ def assert_as_unique(y, reference):
 @pytest.mark.parametrize("values", [["是", "b", "B", "b"], [7, -2, 7], [True, False, True], [0.5, -1.0, 0.5]])
 def test_labels_come_back_as_given(container, repeats, values):
     y = container(values * repeats)
-    assert_as_unique(y, np.asarray(y))
+    assert_as_unique(y, np.asarray(y["t"] if isinstance(y, pl.DataFrame) else y))
 
 
 @pytest.mark.parametrize("dtype", [pl.Categorical, pl.Enum(["z", "unused", "a"])])

@@ -117,7 +117,7 @@ def _factorized_series(y: Any) -> tuple[np.ndarray, np.ndarray] | None:
 
         if y.dtype in (pl.String, pl.Categorical, pl.Enum) and not y.null_count():
             distinct = y.unique().cast(pl.String)
-            return distinct.to_numpy(), y.cast(pl.String).cast(pl.Enum(distinct)).to_physical().to_numpy()
+            return np.asarray(distinct), y.cast(pl.String).cast(pl.Enum(distinct)).to_physical().to_numpy()
     elif "string" in str(y.type) and not y.type.num_fields:
         import pyarrow.compute as pc
 

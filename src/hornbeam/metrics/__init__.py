@@ -1,1 +1,32 @@
-"""Scores."""
+"""Scores: one at a time, called as scikit-learn's are, or all at once with `evaluate`."""
+
+from hornbeam.metrics.classification import (
+    accuracy_score,
+    confusion_matrix,
+    f1_score,
+    fbeta_score,
+    precision_score,
+    recall_score,
+)
+from hornbeam.metrics.evaluation import evaluate
+from hornbeam.metrics.probabilities import log_loss
+from hornbeam.metrics.regression import mean_absolute_error, mean_squared_error, r2_score
+from hornbeam.metrics.results import ClassificationEvaluation, RegressionEvaluation
+from hornbeam.metrics.roc import roc_auc_score
+
+__all__ = [
+    "ClassificationEvaluation",
+    "RegressionEvaluation",
+    "accuracy_score",
+    "confusion_matrix",
+    "evaluate",
+    "f1_score",
+    "fbeta_score",
+    "log_loss",
+    "mean_absolute_error",
+    "mean_squared_error",
+    "precision_score",
+    "r2_score",
+    "recall_score",
+    "roc_auc_score",
+]
