@@ -18,6 +18,11 @@ from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Numba tests every signed index for a negative value; `array[at(i)]` skips the test.
+at: Any = np.uint64
+# Arithmetic that mixes signed and unsigned integers gives floats; `wide(i)` makes either a signed 64-bit one.
+wide: Any = np.int64
+
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _PACKAGE_IMPORT = re.compile(rb"^from (hornbeam[\w.]*) import", re.MULTILINE)
 
@@ -44,6 +49,12 @@ def kernel(function: Function) -> Function:
 def routine(function: Function) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them."""
     return cast(Function, numba.extending.register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """A routine that is copied into its callers, for those whose arguments cost more than their work."""
+    register = numba.extending.register_jitable(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+    return cast(Function, register(function))
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

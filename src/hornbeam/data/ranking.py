@@ -1,0 +1,73 @@
+"""The ranked table: every value replaced, once, by its place among its column's distinct values."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from hornbeam.data.encoding import Columns
+from hornbeam.data.matrix import flat_cells
+from hornbeam.data.ranking_kernels import HAS_INFINITY, SHORT_RUN, rank_columns
+from hornbeam.data.schema import Kind, Schema
+from hornbeam.data.sorting import N_BUCKETS
+from hornbeam.errors import InputError
+from hornbeam.threads import checkpoint, even_ranges, map_on_threads
+
+COLUMN_RECORD = np.dtype(
+    [
+        ("n_values", np.int64),  # distinct values or levels; also the rank of a missing value
+        ("common", np.int64),  # a frequent rank, whose totals are found by subtraction
+        ("is_category", np.bool_),
+    ],
+    align=True,
+)
+
+# Columns that need a cast are copied in batches that stay in the cache.
+_BATCH_CELLS = 1 << 17
+_CELLS_WORTH_A_THREAD = 1 << 15
+
+
+@dataclass(frozen=True, eq=False)
+class RankedTable:
+    """What every tree grown on a table shares. A category's ranks are its codes."""
+
+    values: Columns  # thresholds are read back from these, so sorted copies need no memory
+    ranks: np.ndarray  # uint32 (columns, rows)
+    columns: np.ndarray  # COLUMN_RECORD
+
+    @property
+    def n_rows(self) -> int:
+        return self.ranks.shape[1]
+
+
+def rank_table(schema: Schema, values: Columns, threads: int) -> RankedTable:
+    n_columns, n_rows = len(values), len(values[0])
+    ranks = np.empty((n_columns, n_rows), np.uint32)
+    columns = np.zeros(n_columns, COLUMN_RECORD)
+    table_size = n_rows + N_BUCKETS
+    for position, column in enumerate(schema.columns):
+        if column.kind is Kind.CATEGORY:
+            columns[position] = len(column.levels), 0, True
+            table_size = max(table_size, len(column.levels) + 1)
+
+    threads = min(threads, 1 + ranks.size // _CELLS_WORTH_A_THREAD)
+    batches = iter(even_ranges(n_columns, max(threads, ranks.size // _BATCH_CELLS)))
+
+    def rank_batches(_: int) -> None:
+        scratch = (
+            np.empty(n_rows),
+            np.empty((2, table_size), np.int64),
+            np.empty(N_BUCKETS, np.uint32),
+            np.empty(n_rows // SHORT_RUN + 1, np.int64),
+        )
+        for first, last in batches:
+            checkpoint()
+            rank_columns(*flat_cells(values[first:last]), columns[first:last], ranks[first:last], *scratch)
+
+    map_on_threads(rank_batches, range(threads), threads)
+    if columns["n_values"].min() == HAS_INFINITY:
+        position = int(columns["n_values"].argmin())
+        raise InputError(
+            f"Column {schema.columns[position].name!r} contains infinity, first at row position "
+            f"{np.isinf(values[position]).argmax()}. Replace it with a number, or with a missing value."
+        )
+    return RankedTable(values, ranks, columns)

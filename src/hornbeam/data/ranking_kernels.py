@@ -1,0 +1,181 @@
+"""Kernels that replace a column's values by their dense ranks.
+
+They work on keys: a float's bit pattern, negated for a negative float, orders as the float does.
+"""
+
+import numpy as np
+
+from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, bit_length, sort_entries
+from hornbeam.jit import at, kernel, routine, wide
+
+HAS_INFINITY = -1
+SHORT_RUN = 24
+
+_MAGNITUDE = (1 << 63) - 1
+_INFINITY = 0x7FF << 52
+_MISSING = _MAGNITUDE  # above every other key
+
+
+@routine
+def _rank_whole_numbers(
+    values: np.ndarray, lowest: float, span: int, keep_gaps: bool, table: np.ndarray, ranks: np.ndarray
+) -> int:
+    """Ranks by table look-up, for whole numbers in `lowest..lowest + span - 1`. Place `span` is missing."""
+    for place in range(span + 1):
+        table[place] = keep_gaps
+    for row in range(len(ranks)):
+        offset = values[row] - lowest
+        ranks[row] = np.int32(offset if offset < span else span)
+    if keep_gaps:
+        return span
+    for row in range(len(ranks)):
+        table[ranks[row]] = 1
+    n_values = 0
+    for place in range(span + 1):
+        present = table[place] if place < span else 0
+        table[place] = n_values
+        n_values += present
+    if n_values < span:
+        for row in range(len(ranks)):
+            ranks[row] = table[ranks[row]]
+    return n_values
+
+
+@routine
+def _sort_by_leading_bits(keys: np.ndarray, entries: np.ndarray, spare: np.ndarray, buckets: np.ndarray) -> bool:
+    """Sort entries by just enough bits of their rows' keys to part most of them. False if all are equal."""
+    n = len(entries)
+    lowest, highest = _MAGNITUDE, -_MAGNITUDE
+    for i in range(n):
+        key = keys[entries[i] & LOWER_HALF]
+        spare[i] = key
+        lowest, highest = min(lowest, key), max(highest, key)
+    if lowest == highest:
+        return False
+    width = bit_length((highest >> 1) - (lowest >> 1)) + 1  # halved, since the range may not fit 63 bits
+    dropped = max(0, width - min(bit_length(n) + 6, 30))
+    for i in range(n):
+        entries[i] = ((spare[i] >> dropped) - (lowest >> dropped)) << KEY_SHIFT | entries[i] & LOWER_HALF
+    top = (highest >> dropped) - (lowest >> dropped)
+    sort_entries(entries, n, 0, min(top, (1 << 31) - 1), spare, buckets)
+    return dropped > 0
+
+
+@routine
+def _rank_by_sorting(
+    keys: np.ndarray,
+    smallest_magnitude: int,
+    entries: np.ndarray,
+    spare: np.ndarray,
+    buckets: np.ndarray,
+    runs: np.ndarray,
+    ranks: np.ndarray,
+) -> int:
+    n_known = 0
+    for row in range(len(ranks)):
+        # Closing the gap around zero spends the leading bits on magnitudes that occur.
+        magnitude = keys[row] & _MAGNITUDE
+        closed = max(magnitude - smallest_magnitude + 1, 0)
+        keys[row] = _MISSING if magnitude > _INFINITY else -closed if keys[row] < 0 else closed
+    for row in range(len(ranks)):
+        entries[at(n_known)] = row
+        n_known += keys[row] != _MISSING
+
+    runs[0] = n_known
+    n_runs = 1
+    while n_runs:
+        n_runs -= 1
+        start, end = runs[n_runs] >> KEY_SHIFT, runs[n_runs] & LOWER_HALF
+        part = entries[start:end]
+        if not _sort_by_leading_bits(keys, part, spare, buckets):
+            continue
+        # Entries that share their leading bits are put right by insertion, or queued if they are many.
+        i = 1
+        while i < len(part):
+            entry = part[at(i)]
+            leading = entry >> KEY_SHIFT
+            if part[at(i - 1)] >> KEY_SHIFT == leading:
+                if i + SHORT_RUN < len(part) and part[at(i + SHORT_RUN)] >> KEY_SHIFT == leading:
+                    first = i - 1
+                    while i < len(part) and part[at(i)] >> KEY_SHIFT == leading:
+                        i += 1
+                    runs[n_runs] = (start + first) << KEY_SHIFT | (start + i)
+                    n_runs += 1
+                    continue
+                key = keys[entry & LOWER_HALF]
+                j = i
+                while j and part[at(j - 1)] >> KEY_SHIFT == leading and keys[part[at(j - 1)] & LOWER_HALF] > key:
+                    part[at(j)] = part[at(j - 1)]
+                    j -= 1
+                part[at(j)] = entry
+            i += 1
+
+    n_values = 0
+    previous = _MISSING
+    for i in range(n_known):
+        row = entries[i] & LOWER_HALF
+        n_values += keys[row] != previous
+        previous = keys[row]
+        ranks[row] = n_values - 1
+    if n_known < len(ranks):
+        for row in range(len(ranks)):
+            if keys[row] == _MISSING:
+                ranks[row] = n_values
+    return n_values
+
+
+@routine
+def _common_rank(ranks: np.ndarray) -> int:
+    """The majority's rank in a sample of rows, by Boyer and Moore's vote; any rank if none has a majority."""
+    leader, lead = 0, 0
+    for row in range(0, len(ranks), len(ranks) // 64 + 1):
+        if lead == 0:
+            leader = wide(ranks[row])
+        lead += 1 if ranks[row] == leader else -1
+    return leader
+
+
+@kernel
+def rank_columns(
+    cells: np.ndarray,
+    row_step: int,
+    column_step: int,
+    columns: np.ndarray,
+    ranks: np.ndarray,
+    values: np.ndarray,
+    buffers: np.ndarray,
+    buckets: np.ndarray,
+    runs: np.ndarray,
+) -> None:
+    """Fill `ranks` and the records in `columns` from `cells[row * row_step + column * column_step]`."""
+    n = ranks.shape[1]
+    keys = values.view(np.int64)
+    for position in range(len(columns)):
+        column = columns[position]
+        for row in range(n):
+            values[row] = cells[at(row * row_step + position * column_step)]
+        lowest, highest, smallest_magnitude, fractions = _MAGNITUDE, -_MAGNITUDE, _MAGNITUDE, 0
+        for row in range(n):
+            magnitude = keys[row] & _MAGNITUDE
+            key = -magnitude if keys[row] < 0 else magnitude
+            lowest = min(lowest, key if magnitude <= _INFINITY else _MAGNITUDE)
+            highest = max(highest, key if magnitude <= _INFINITY else -_MAGNITUDE)
+            smallest_magnitude = min(smallest_magnitude, magnitude if magnitude else _MAGNITUDE)
+            fractions += np.floor(values[row]) < values[row]
+        if lowest == -_INFINITY or highest == _INFINITY:
+            column.n_values = HAS_INFINITY
+            continue
+        least = wide(abs(lowest)).view(np.float64) * (-1.0 if lowest < 0 else 1.0)
+        most = wide(abs(highest)).view(np.float64) * (-1.0 if highest < 0 else 1.0)
+        span = most - least + 1 if lowest <= highest else 0.0
+        if column.is_category:
+            least, span = 0.0, float(column.n_values)
+        if column.is_category or (fractions == 0 and span < buffers.shape[1]):
+            column.n_values = _rank_whole_numbers(
+                values, least, int(span), column.is_category, buffers[0], ranks[position]
+            )
+        else:
+            column.n_values = _rank_by_sorting(
+                keys, smallest_magnitude, buffers[0], buffers[1], buckets, runs, ranks[position]
+            )
+        column.common = _common_rank(ranks[position])
