@@ -6,9 +6,12 @@ and a loop over the numbers, forwards or backwards, replaces recursion.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+
+# Amounts that differ by less than this share of their node's own are equal, and the first one found stays.
+TIE_TOLERANCE = 1e-11
 
 # Where a row goes when a test has no branch for its value: a branch number, or one of these.
 STOP = -1  # It takes this node's own answer.
@@ -87,3 +90,17 @@ class Tree:
     @property
     def depth(self) -> int:
         return int(self.node_depth[-1])
+
+    @cached_property
+    def cost(self) -> np.ndarray:
+        """Each node's impurity times its share of the training weight."""
+        return self.weight / self.weight[0] * self.impurity
+
+    def drop_in(self, amount: np.ndarray) -> np.ndarray:
+        """How much each node's split lowers an amount, such as `cost`; 0 at a leaf and for mere rounding."""
+        drop = amount - np.bincount(self.parent[1:], amount[1:], self.n_nodes)
+        return np.where((self.n_children > 0) & (drop > TIE_TOLERANCE * amount), drop, 0.0)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles leave out what is cached."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}

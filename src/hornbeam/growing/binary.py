@@ -1,0 +1,180 @@
+"""Growing a tree of two-way splits: threads share the columns of the largest nodes, then whole subtrees."""
+
+import threading
+from bisect import insort
+from queue import SimpleQueue
+
+import numpy as np
+
+from hornbeam.growing.assembly import Graft, assemble
+from hornbeam.growing.records import BEST, BEST_LEVELS, CURRENT, NODE, WAITING, Problem, Scratch, Slots, Store
+from hornbeam.growing.steps import CHOOSE, DONE, FILL, FULL, PART, PAUSED, SEARCH, SETTLE, advance
+from hornbeam.growing.workspace import (
+    UNLIMITED,
+    Rules,
+    Sample,
+    columns_to_list,
+    make_problem,
+    make_scratch,
+    make_slots,
+    make_store,
+    with_room,
+)
+from hornbeam.model.tree import Tree
+from hornbeam.threads import checkpoint, even_ranges, map_on_threads
+
+# Sizes of work, in cells: a node's rows times the table's columns.
+_SHARED_NODE_CELLS = 1 << 18
+_CELLS_PER_SHARE = 1 << 20
+_SUBTREE_CELLS = 1 << 14
+_CELLS_BETWEEN_OFFERS = 1 << 19
+_CELLS_BETWEEN_CHECKPOINTS = 1 << 23
+
+
+class _Grower:
+    """One thread's part of a tree."""
+
+    def __init__(self, problem: Problem, slots: Slots, scratch: Scratch, width: int) -> None:
+        self.problem, self.slots, self.scratch = problem, slots, scratch
+        room = min(2 * len(slots.row) + 2, 256 + (1 << 16) // width)
+        self.store: Store = make_store(width, room, 16 * len(scratch.level_keys))
+        self.progress = self.store.progress[0]
+
+    def add_root(self, node: np.ndarray) -> int:
+        self.store = with_room(self.store, 1, 0)
+        position = int(self.progress["n_nodes"])
+        self.store.nodes[position] = node
+        self.store.queues[WAITING, self.progress["n_waiting"]] = position
+        self.progress["n_nodes"] += 1
+        self.progress["n_waiting"] += 1
+        self.progress["n_leaves"] += 1
+        return position
+
+    def run(self, step: int, node: int, shared_rows: int, cells: int) -> tuple[int, int]:
+        checkpoint()
+        budget = cells // len(self.problem.ranks) + 1
+        while True:
+            step, node = advance(
+                self.problem, self.slots, self.scratch, self.store, step, node, 0, 0, shared_rows, budget
+            )
+            if step != FULL:
+                return step, node
+            step, self.store = CHOOSE, with_room(self.store, 2, len(self.scratch.level_keys))
+
+    def take_waiting(self, keep: int, smallest: int, largest: int) -> list[int]:
+        """Remove the waiting nodes whose rows are within the bounds, except for the top `keep` of the stack."""
+        stack = self.store.queues[WAITING]
+        waiting = stack[: self.progress["n_waiting"]].tolist()
+        sizes = self.store.nodes["n_rows"]
+        taken = [node for node in waiting[: len(waiting) - keep] if smallest <= sizes[node] <= largest]
+        if taken:
+            stack[: len(waiting) - len(taken)] = [node for node in waiting if node not in taken]
+            self.progress["n_waiting"] -= len(taken)
+        return taken
+
+
+class _Team:
+    """The growers of one tree. The first holds the root."""
+
+    def __init__(self, growers: list[_Grower]) -> None:
+        self.growers = growers
+        self.n_columns = len(growers[0].problem.ranks)
+        self.grafts: list[Graft] = []
+        self._offers: list[tuple[int, int, int, np.ndarray]] = []  # rows, grower, node, its record
+        self._busy = 0
+        self._changed = threading.Condition()
+        self._idle_scratch: SimpleQueue[Scratch] = SimpleQueue()
+        for grower in growers:
+            self._idle_scratch.put(grower.scratch)
+
+    def share_step(self, step: int, node: int) -> None:
+        """Take one step of a large node by ranges of columns, which depend on its size but not on the threads."""
+        lead = self.growers[0]
+        n_items = len(lead.slots.lists) if step == PART else self.n_columns
+        cells = int(lead.store.nodes["n_rows"][node]) * self.n_columns
+
+        def take(part: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+            scratch = self._idle_scratch.get()
+            try:
+                advance(lead.problem, lead.slots, scratch, lead.store, step, node, *part, 0, 0)
+                return scratch.cuts.copy(), scratch.levels[BEST_LEVELS, : scratch.cuts[BEST]["n_levels"]].copy()
+            finally:
+                self._idle_scratch.put(scratch)
+
+        if n_items:
+            parts = even_ranges(n_items, 2 * (1 + cells // _CELLS_PER_SHARE))
+            best, *others = map_on_threads(take, parts, len(self.growers))
+            if step == SEARCH:
+                for other in others:
+                    if other[0][BEST]["score"] > best[0][BEST]["score"] + other[0][CURRENT]["tolerance"]:
+                        best = other
+                lead.scratch.cuts[:] = best[0]
+                lead.scratch.levels[BEST_LEVELS, : len(best[1])] = best[1]
+
+    def offer(self, position: int, nodes: list[int]) -> None:
+        records = self.growers[position].store.nodes
+        with self._changed:
+            for node in nodes:
+                insort(self._offers, (int(records["n_rows"][node]), position, node, records[node].copy()))
+            self._changed.notify_all()
+
+    def grow_offers(self, position: int) -> None:
+        """Grow offered subtrees, largest first, and offer parts of them whenever no other offer is left."""
+        grower = self.growers[position]
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._offers or not self._busy)
+                if not self._offers:
+                    return
+                _, owner, node, record = self._offers.pop()
+                self._busy += 1
+            try:
+                self.grafts.append(Graft(owner, node, position, grower.add_root(record)))
+                while grower.run(CHOOSE, 0, UNLIMITED, _CELLS_BETWEEN_OFFERS)[0] != DONE:
+                    if not self._offers:
+                        self.offer(position, grower.take_waiting(1, _SUBTREE_CELLS // self.n_columns, UNLIMITED))
+            finally:
+                with self._changed:
+                    self._busy -= 1
+                    self._changed.notify_all()
+
+
+def grow_binary(sample: Sample, rules: Rules, seed: int = 0, threads: int = 1) -> Tree:
+    """Grow a tree. The result does not depend on `threads`."""
+    n_rows, n_columns = len(sample.rows), len(sample.table.columns)
+    is_large = n_rows * n_columns >= _SHARED_NODE_CELLS
+    shares_subtrees = threads > 1 and n_rows * n_columns >= 4 * _SUBTREE_CELLS and not rules.max_leaves
+    listed = columns_to_list(sample, rules)
+    problem, slots = make_problem(sample, rules), make_slots(sample, listed)
+    growers = [
+        _Grower(problem, slots, make_scratch(sample, rules, listed), sample.width)
+        for _ in range(threads if is_large or shares_subtrees else 1)
+    ]
+    lead = growers[0]
+    root = np.zeros((), NODE)
+    root["n_rows"], root["seed"] = n_rows, seed
+    lead.add_root(root)
+    step, node = FILL, 0
+    if not is_large and not shares_subtrees:
+        while lead.run(step, node, UNLIMITED, _CELLS_BETWEEN_CHECKPOINTS)[0] != DONE:
+            step = CHOOSE
+        return assemble(sample.table, [lead.store], [])
+
+    team = _Team(growers)
+    shared_rows = max(_SHARED_NODE_CELLS // n_columns, n_rows // (64 if rules.max_leaves else 3))
+    if is_large:
+        team.share_step(FILL, node)
+        step = CHOOSE
+    while step != DONE:
+        # While subtrees are to be shared, stop at every node to set the small ones aside.
+        step, node = lead.run(step, node, shared_rows, 0 if shares_subtrees else _CELLS_BETWEEN_CHECKPOINTS)
+        if step == PART or (step == SEARCH and not rules.columns_drawn):
+            team.share_step(step, node)
+            step = SETTLE if step == SEARCH else CHOOSE
+        elif step == PAUSED:
+            step = CHOOSE
+        if step == CHOOSE and shares_subtrees:
+            team.offer(0, lead.take_waiting(0, 0, shared_rows - 1))
+    if shares_subtrees:
+        map_on_threads(team.grow_offers, range(threads), threads)
+    return assemble(sample.table, [grower.store for grower in growers], team.grafts)

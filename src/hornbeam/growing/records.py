@@ -1,0 +1,159 @@
+"""The data that the growing kernels share.
+
+A tree's training rows sit in *slots*, and each node owns a range of them. Splitting a node renumbers its slots, so
+whatever a small node reads lies close together, and threads on different nodes never touch the same memory.
+
+*Totals* describe a set of rows: their count, their weight, then a sum for each class or output.
+A *cost* is weight times impurity, and a *gain* is the cost that a split removes.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# One element of an array of the record types below. Kernels read and write its fields as attributes.
+Record = Any
+
+GINI, ENTROPY, SQUARED_ERROR = range(3)
+ROWS, WEIGHT, SUMS = range(3)
+
+NO_GAIN = -1e300
+NONE = -1
+
+RULES = np.dtype(
+    [
+        ("criterion", np.int64),
+        ("max_depth", np.int64),
+        ("min_rows_split", np.int64),
+        ("min_rows_leaf", np.int64),
+        ("min_weight_leaf", np.float64),
+        ("min_gain", np.float64),
+        ("min_cost", np.float64),  # a node that costs less would be pruned, so it is not split
+        ("max_leaves", np.int64),  # 0 for no limit; otherwise the best split anywhere is made first
+        ("columns_drawn", np.int64),  # 0 to search every column, in order
+        ("level_penalty", np.float64),
+        ("by_ratio", np.bool_),  # columns compete on gain over split information
+        ("known_only", np.bool_),  # rows that lack a value stay out of its column's gain
+        ("weighted", np.bool_),
+    ],
+    align=True,
+)
+
+CUT = np.dtype(
+    [
+        ("column", np.int64),  # NONE until a split is found
+        ("score", np.float64),  # what columns compete on
+        ("gain", np.float64),
+        ("left_weight", np.float64),
+        ("low_rank", np.int64),  # the ranks on both sides of a threshold
+        ("high_rank", np.int64),
+        ("missing_branch", np.int64),  # NONE if no row decided it
+        ("n_levels", np.int64),  # 0 for a threshold
+        # The terms of the search for it:
+        ("bar", np.float64),  # the gain to beat, tolerance included
+        ("tolerance", np.float64),
+        ("min_rows", np.int64),
+        ("min_weight", np.float64),
+        ("criterion", np.int64),
+        ("width", np.int64),  # the length of a row of totals
+        ("weighted", np.bool_),
+    ],
+    align=True,
+)
+
+NODE = np.dtype(
+    [
+        ("weight", np.float64),
+        ("impurity", np.float64),
+        ("gain", np.float64),
+        ("seed", np.uint64),
+        ("level_start", np.int64),
+        ("start", np.int32),
+        ("n_rows", np.int32),
+        ("depth", np.int32),
+        ("first_child", np.int32),
+        ("n_children", np.int32),
+        ("column", np.int32),
+        ("low", np.int32),  # the ranks beside the threshold; once the node is split, rows that hold them
+        ("high", np.int32),  # NONE, once split, if the test parts known values from missing ones
+        ("n_levels", np.int32),
+        ("missing_branch", np.int8),
+        ("missing_seen", np.bool_),
+    ],
+    align=True,
+)
+
+# The node that is being searched. Only its own classes have totals, so deep nodes have short ones.
+FOCUS = np.dtype(
+    [
+        ("start", np.int64),
+        ("n_rows", np.int64),
+        ("seed", np.uint64),
+        ("width", np.int64),
+        ("cost", np.float64),
+        ("cost_unit", np.float64),  # targets are scaled to the node's range; this undoes it for a cost
+    ],
+    align=True,
+)
+
+PROGRESS = np.dtype(
+    [(name, np.int64) for name in ("n_nodes", "n_levels", "n_waiting", "n_candidates", "n_leaves")],
+    align=True,
+)
+
+
+class Problem(NamedTuple):
+    """What is learnt from, by table row. Rows carry a class code or a vector, and the other is empty."""
+
+    ranks: np.ndarray  # uint32 (columns, rows)
+    columns: np.ndarray  # COLUMN_RECORD
+    labels: np.ndarray  # int32
+    vectors: np.ndarray  # float64 (rows, outputs)
+    n_log_n: np.ndarray  # float64: n * log2(n) for the first whole numbers
+    rules: np.ndarray  # one RULES
+
+
+class Slots(NamedTuple):
+    """One tree's rows, by slot."""
+
+    row: np.ndarray  # uint32
+    weight: np.ndarray  # float64; empty if every weight is 1
+    label: np.ndarray  # int32: the class, numbered within the node
+    moment: np.ndarray  # float64 (slots * outputs): weight times the target's distance from the node's mean
+    moved: np.ndarray  # uint32: the slot that a split sends this one to
+    lists: np.ndarray  # int64 (listed columns, slots): entries of rank and slot, sorted within each node
+    list_of: np.ndarray  # int64 by column: its list, or NONE
+
+
+class Scratch(NamedTuple):
+    """One thread's buffers."""
+
+    entries: np.ndarray  # int64 by slot
+    spare: np.ndarray  # int64 by slot
+    buckets: np.ndarray  # uint32, for sorting
+    groups: np.ndarray  # float64: totals for each rank, end to end
+    sides: np.ndarray  # float64: rows of totals named by the constants below
+    levels: np.ndarray  # int64: rows named by the constants below, one entry for each group or column
+    level_keys: np.ndarray  # float64 by group
+    cuts: np.ndarray  # CUT: BEST, then CURRENT
+    constant_in: np.ndarray  # int64 (columns, 2): a range of slots in which the column has one value
+
+
+LEFT, TRIAL, KNOWN, ABSENT = range(N_SIDES := 4)
+GROUP_RANK, GROUP_ORDER, GROUP_BRANCH, BEST_LEVELS, COLUMN_ORDER, COLUMN_SWAPS = range(N_LEVEL_ROWS := 6)
+BEST, CURRENT = range(2)
+
+
+class Store(NamedTuple):
+    """The nodes that one thread has made, and those that wait."""
+
+    nodes: np.ndarray  # NODE
+    values: np.ndarray  # float64 (nodes, classes or outputs)
+    levels: np.ndarray  # int64: entries of level and branch
+    queues: np.ndarray  # int64 (2, nodes): WAITING, a stack of nodes to search; CANDIDATES, a heap to split
+    progress: np.ndarray  # one PROGRESS
+    focus: np.ndarray  # one FOCUS
+    total: np.ndarray  # float64: the focus's totals
+
+
+WAITING, CANDIDATES = range(2)

@@ -1,0 +1,174 @@
+"""The life of a node, and the kernel that takes nodes through it."""
+
+import numpy as np
+
+from hornbeam.growing.partition import fill_lists, move_rows, part_lists, route_rows
+from hornbeam.growing.randomness import scramble
+from hornbeam.growing.records import (
+    BEST,
+    BEST_LEVELS,
+    CANDIDATES,
+    GROUP_BRANCH,
+    NONE,
+    WAITING,
+    WEIGHT,
+    Problem,
+    Record,
+    Scratch,
+    Slots,
+    Store,
+)
+from hornbeam.growing.search import search_columns
+from hornbeam.growing.totals import summarise_classes, summarise_vectors
+from hornbeam.jit import inlined, kernel, routine
+from hornbeam.model.tree import TIE_TOLERANCE
+
+# The steps. FILL, SEARCH and PART take a range of columns or lists, so threads can share them.
+FILL, CHOOSE, OPEN, SEARCH, SETTLE, DIVIDE, PART, DONE, FULL, PAUSED = range(10)
+
+
+@inlined
+def _may_split(rules: Record, node: Record) -> bool:
+    return node.depth < rules.max_depth and node.n_rows >= rules.min_rows_split
+
+
+@routine
+def _push_candidate(nodes: np.ndarray, heap: np.ndarray, size: int, node: int) -> None:
+    place = size
+    while place and nodes[heap[(place - 1) >> 1]].gain < nodes[node].gain:
+        heap[place] = heap[(place - 1) >> 1]
+        place = (place - 1) >> 1
+    heap[place] = node
+
+
+@routine
+def _pop_candidate(nodes: np.ndarray, heap: np.ndarray, size: int) -> int:
+    top, last = heap[0], heap[size - 1]
+    place = 0
+    while 2 * place + 2 < size:
+        child = 2 * place + 1
+        child += child + 2 < size and nodes[heap[child + 1]].gain > nodes[heap[child]].gain
+        if nodes[heap[child]].gain <= nodes[last].gain:
+            break
+        heap[place] = heap[child]
+        place = child
+    heap[place] = last
+    return top
+
+
+@kernel
+def advance(
+    problem: Problem,
+    slots: Slots,
+    scratch: Scratch,
+    store: Store,
+    step: int,
+    current: int,
+    first: int,
+    last: int,
+    shared_rows: int,
+    budget: int,
+) -> tuple[int, int]:
+    """Grow from `step` at the node `current`, and return the step and node at which to go on.
+
+    With `last` above 0 it takes one step, on that range. Otherwise it goes on until the store's nodes are DONE, the
+    store is FULL, it has PAUSED after `budget` rows, or a node of `shared_rows` rows is due for SEARCH or PART.
+    One kernel serves all these uses because each further entry point would compile the whole engine again.
+    """
+    rules, progress, focus = problem.rules[0], store.progress[0], store.focus[0]
+    nodes, best = store.nodes, scratch.cuts[BEST]
+    one_step = last > 0
+    while True:
+        if step == FILL:
+            fill_lists(problem, slots, scratch.spare.view(np.uint32), first, last if one_step else len(problem.ranks))
+            step = CHOOSE
+        if step == CHOOSE and not one_step:
+            if progress.n_nodes + 2 > len(nodes) or progress.n_levels + len(scratch.level_keys) > len(store.levels):
+                return FULL, NONE
+            if progress.n_waiting:
+                if budget <= 0:
+                    return PAUSED, NONE
+                progress.n_waiting -= 1
+                step, current = OPEN, store.queues[WAITING, progress.n_waiting]
+            elif progress.n_candidates and progress.n_leaves < rules.max_leaves:
+                step, current = DIVIDE, _pop_candidate(nodes, store.queues[CANDIDATES], progress.n_candidates)
+                progress.n_candidates -= 1
+            else:
+                return DONE, NONE
+        node = nodes[current]
+
+        if step == OPEN:
+            focus.start, focus.n_rows, focus.seed = node.start, node.n_rows, node.seed
+            if len(problem.labels):
+                renumbered = scratch.levels[GROUP_BRANCH]
+                value = store.values[current]
+                summarise_classes(rules, problem.labels, problem.n_log_n, slots, focus, store.total, value, renumbered)
+            else:
+                summarise_vectors(rules, problem.vectors, slots, focus, store.total, store.values[current])
+            node.weight = store.total[WEIGHT]
+            node.impurity = focus.cost / node.weight * focus.cost_unit
+            budget -= node.n_rows + 8
+            step = CHOOSE
+            out_of_leaves = rules.max_leaves and progress.n_leaves >= rules.max_leaves
+            if (
+                focus.cost > 0.0
+                and focus.cost * focus.cost_unit >= rules.min_cost
+                and _may_split(rules, node)
+                and not out_of_leaves
+            ):
+                step = SEARCH
+                if node.n_rows >= shared_rows:
+                    return step, current
+
+        if step == SEARCH:
+            search_columns(problem, slots, scratch, focus, store.total, first, last if one_step else len(problem.ranks))
+            step = SETTLE
+
+        if step == SETTLE and not one_step:
+            step = CHOOSE
+            if best.column != NONE and (best.gain + TIE_TOLERANCE * focus.cost) * focus.cost_unit >= rules.min_gain:
+                node.column, node.gain, node.missing_branch = (
+                    best.column,
+                    best.gain * focus.cost_unit,
+                    best.missing_branch,
+                )
+                node.low, node.high = best.low_rank, best.high_rank
+                node.level_start, node.n_levels = progress.n_levels, best.n_levels
+                for i in range(best.n_levels):
+                    store.levels[progress.n_levels + i] = scratch.levels[BEST_LEVELS, i]
+                progress.n_levels += best.n_levels
+                if rules.max_leaves:
+                    _push_candidate(nodes, store.queues[CANDIDATES], progress.n_candidates, current)
+                    progress.n_candidates += 1
+                else:
+                    step = DIVIDE
+
+        if step == DIVIDE:
+            route_rows(problem, slots, node, store.levels, scratch.levels[GROUP_BRANCH])
+            n_left = move_rows(slots, node, rules.weighted, scratch.spare)
+            node.first_child, node.n_children = progress.n_nodes, 2
+            step = CHOOSE
+            for branch in range(2):
+                child = nodes[progress.n_nodes + branch]
+                child.start = node.start + n_left * branch
+                child.n_rows = node.n_rows - n_left if branch else n_left
+                child.depth, child.n_children = node.depth + 1, 0
+                child.seed = scramble(node.seed ^ np.uint64(branch + 1))
+                if _may_split(rules, child):
+                    step = PART
+                # The smaller child is grown first, which keeps the stack short and leaves larger jobs to share.
+                on_top = branch == (2 * n_left > node.n_rows)
+                store.queues[WAITING, progress.n_waiting + on_top] = progress.n_nodes + branch
+            progress.n_nodes += 2
+            progress.n_waiting += 2
+            progress.n_leaves += 1
+            if step == PART and node.n_rows >= shared_rows:
+                return step, current
+
+        if step == PART:
+            n_left = nodes[node.first_child].n_rows
+            end = last if one_step else len(slots.lists)
+            part_lists(slots.lists, slots.moved, node, n_left, scratch.spare, first, end)
+            step = CHOOSE
+        if one_step:
+            return step, current

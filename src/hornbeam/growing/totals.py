@@ -1,0 +1,170 @@
+"""Adding rows up: for a whole node, and for each rank of a column within it."""
+
+import numpy as np
+
+from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.growing.impurity import side_costs
+from hornbeam.growing.records import ROWS, SQUARED_ERROR, SUMS, WEIGHT, Record, Slots
+from hornbeam.jit import at, inlined, routine
+
+
+@routine
+def summarise_classes(
+    rules: Record,
+    labels: np.ndarray,
+    n_log_n: np.ndarray,
+    slots: Slots,
+    focus: Record,
+    total: np.ndarray,
+    value: np.ndarray,
+    renumbered: np.ndarray,
+) -> None:
+    """Fill the focus, its totals, its class shares in `value`, and its slots' labels and moments."""
+    start, n = focus.start, focus.n_rows
+    for k in range(len(value)):
+        value[k] = 0.0
+        renumbered[k] = 0
+    for i in range(n):
+        slot = at(start + i)
+        label = labels[slots.row[slot]]
+        slots.label[slot] = label
+        if rules.weighted:
+            value[at(label)] += slots.weight[slot]
+        else:
+            renumbered[at(label)] += 1
+    width, weight = SUMS, 0.0
+    for k in range(len(value)):
+        value[k] += renumbered[k]
+        renumbered[k] = width - SUMS
+        if value[k] > 0.0:
+            total[width] = value[k]
+            weight += value[k]
+            width += 1
+    for k in range(len(value)):
+        value[k] /= weight
+    total[ROWS], total[WEIGHT] = n, weight
+    focus.width, focus.cost, focus.cost_unit = width, 0.0, 1.0
+    if width == SUMS + 1:
+        return
+    # Rounding must not pass off a mixed node as pure.
+    focus.cost = max(side_costs(rules.criterion, width, total, total, n_log_n)[0], 1e-16 * weight)
+    share = total[SUMS + 1] / weight
+    for i in range(n):
+        slot = at(start + i)
+        label = renumbered[at(slots.label[slot])]
+        slots.label[slot] = label
+        slots.moment[slot] = (label - share) * (slots.weight[slot] if rules.weighted else 1.0)
+
+
+@routine
+def summarise_vectors(
+    rules: Record, vectors: np.ndarray, slots: Slots, focus: Record, total: np.ndarray, value: np.ndarray
+) -> None:
+    """Fill the focus, its totals, its means in `value`, and its slots' moments.
+
+    Targets are centred and scaled within the node, so that neither a large offset nor a tiny spread loses digits.
+    """
+    start, n, outputs = focus.start, focus.n_rows, len(value)
+    spread = weight = 0.0
+    for k in range(outputs):
+        pivot = vectors[slots.row[start], k]
+        moment = weight = 0.0
+        for i in range(n):
+            slot = at(start + i)
+            distance = vectors[slots.row[slot], k] - pivot
+            slots.moment[at((start + i) * outputs + k)] = distance
+            row_weight = slots.weight[slot] if rules.weighted else 1.0
+            moment += row_weight * distance
+            weight += row_weight
+            spread = max(spread, abs(distance))
+        total[SUMS + k] = moment / weight
+        value[k] = pivot + moment / weight
+    total[ROWS], total[WEIGHT] = n, weight
+    focus.width, focus.cost, focus.cost_unit = SUMS + outputs, 0.0, spread * spread / outputs
+    if spread == 0.0:
+        return
+    scale = 1.0 / max(spread, 1e-300)
+    cost = 0.0
+    for k in range(outputs):
+        mean = total[SUMS + k]
+        residue = 0.0
+        for i in range(n):
+            place = at((start + i) * outputs + k)
+            distance = (slots.moment[place] - mean) * scale
+            moment = distance * (slots.weight[at(start + i)] if rules.weighted else 1.0)
+            slots.moment[place] = moment
+            cost += moment * distance
+            residue += moment
+        total[SUMS + k] = residue
+    focus.cost = cost
+
+
+@inlined
+def add_rows(
+    cut: Record, slots: Slots, entries: np.ndarray, first: int, last: int, step: int, totals: np.ndarray
+) -> None:
+    """Add the rows of `entries[first:last]` to the totals at `step` times their rank; 0 pools them."""
+    outputs = cut.width - SUMS
+    weighted, numbers = cut.weighted, cut.criterion == SQUARED_ERROR
+    for i in range(last - first):
+        entry = entries[at(first + i)]
+        slot = entry & LOWER_HALF
+        place = (entry >> KEY_SHIFT) * step
+        weight = slots.weight[slot] if weighted else 1.0
+        totals[at(place + ROWS)] += 1.0
+        totals[at(place + WEIGHT)] += weight
+        if not numbers:
+            totals[at(place + SUMS + slots.label[slot])] += weight
+        elif outputs == 1:
+            totals[at(place + SUMS)] += slots.moment[slot]
+        else:
+            for k in range(outputs):
+                totals[at(place + SUMS + k)] += slots.moment[at(slot * outputs + k)]
+
+
+@routine
+def total_by_rank(
+    cut: Record,
+    slots: Slots,
+    entries: np.ndarray,
+    n: int,
+    n_ranks: int,
+    omitted: int,
+    total: np.ndarray,
+    groups: np.ndarray,
+    group_rank: np.ndarray,
+) -> int:
+    """Totals for each rank that occurs, in order; returns their number.
+
+    With `n_ranks` above 0, the entries are in any order and lack the rank `omitted`, which gets what is left of
+    `total`. With 0, they are whole and sorted, and their ranks are overwritten.
+    """
+    width = cut.width
+    is_sorted = n_ranks == 0
+    if is_sorted:
+        previous = -1
+        for i in range(n):
+            rank = entries[i] >> KEY_SHIFT
+            n_ranks += rank != previous
+            previous = rank
+            group_rank[at(n_ranks - 1)] = rank
+            entries[i] = (n_ranks - 1) << KEY_SHIFT | entries[i] & LOWER_HALF
+    for place in range(n_ranks * width):
+        groups[place] = 0.0
+    add_rows(cut, slots, entries, 0, n, width, groups)
+    if is_sorted:
+        return n_ranks
+    for k in range(width):
+        rest = total[k]
+        for rank in range(n_ranks):
+            rest -= groups[at(rank * width + k)]
+        groups[at(omitted * width + k)] = rest
+    n_groups = 0
+    for rank in range(n_ranks):
+        if groups[at(rank * width + ROWS)] > 0.0:
+            if n_groups < rank:
+                for k in range(width):
+                    groups[at(n_groups * width + k)] = groups[at(rank * width + k)]
+            group_rank[at(n_groups)] = rank
+            n_groups += 1
+    return n_groups

@@ -1,0 +1,189 @@
+"""Allocating what the kernels work in."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from hornbeam.data.ranking import RankedTable
+from hornbeam.data.sorting import N_BUCKETS
+from hornbeam.growing.impurity import n_log_n_table
+from hornbeam.growing.records import (
+    COLUMN_ORDER,
+    CUT,
+    ENTROPY,
+    FOCUS,
+    N_LEVEL_ROWS,
+    N_SIDES,
+    NODE,
+    NONE,
+    PROGRESS,
+    RULES,
+    SUMS,
+    Problem,
+    Scratch,
+    Slots,
+    Store,
+)
+from hornbeam.growing.search import CELLS_PER_ROW, FREE_CELLS
+from hornbeam.jit import read_only
+
+UNLIMITED = 1 << 40
+
+# A column with fewer distinct values is searched by totals, which need no list kept in order.
+_MIN_VALUES_LISTED = 32
+# Every list is parted at every node, which costs more than sorting the drawn columns once they are this rare.
+_MAX_COLUMNS_PER_DRAW = 12
+_MAX_KNAPSACK_CELLS = 1 << 24
+_MAX_LOG_TABLE = 1 << 22
+_CELLS_WORTH_THREADS = 1 << 12
+
+_NO_LABELS = read_only(np.empty(0, np.int32))
+_NO_VECTORS = read_only(np.empty((0, 1)))
+_NO_FLOATS = np.empty(0)
+
+
+@dataclass(frozen=True)
+class Rules:
+    """How to grow, in absolute terms. The fields are those of RULES."""
+
+    criterion: int
+    max_depth: int = UNLIMITED
+    min_rows_split: int = 2
+    min_rows_leaf: int = 1
+    min_weight_leaf: float = 0.0
+    min_gain: float = 0.0
+    min_cost: float = 0.0
+    max_leaves: int = 0
+    columns_drawn: int = 0
+    level_penalty: float = 0.0
+    by_ratio: bool = False
+    known_only: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """The rows that one tree learns from."""
+
+    table: RankedTable
+    target: np.ndarray  # by table row: int32 class codes, or float64 (rows, outputs)
+    width: int  # the number of classes or outputs
+    rows: np.ndarray  # ascending table rows
+    weights: np.ndarray | None  # positive, one for each of `rows`
+
+    @property
+    def total_weight(self) -> float:
+        return len(self.rows) if self.weights is None else float(self.weights.sum())
+
+    @property
+    def is_worth_threads(self) -> bool:
+        """Whether a tree on it spends more time in kernels than in Python, which threads cannot share."""
+        return len(self.rows) * len(self.table.columns) >= _CELLS_WORTH_THREADS
+
+    def scaled(self, factors: np.ndarray) -> Self:
+        """The sample with each row's weight multiplied, and without the rows that then have none."""
+        weights = factors if self.weights is None else factors * self.weights
+        (kept,) = weights.nonzero()
+        return replace(self, rows=self.rows[kept], weights=weights[kept].astype(np.float64, copy=False))
+
+
+def make_problem(sample: Sample, rules: Rules) -> Problem:
+    record = (
+        rules.criterion,
+        rules.max_depth,
+        max(rules.min_rows_split, 2 * rules.min_rows_leaf),
+        rules.min_rows_leaf,
+        # A side that weighs exactly the minimum must pass, in whatever order it was summed.
+        rules.min_weight_leaf * (1 - 1e-12) if rules.min_weight_leaf else -np.inf,
+        rules.min_gain,
+        rules.min_cost,
+        rules.max_leaves,
+        rules.columns_drawn,
+        rules.level_penalty,
+        rules.by_ratio,
+        rules.known_only,
+        sample.weights is not None,
+    )
+    target = read_only(sample.target)
+    labels, vectors = (target, _NO_VECTORS) if target.ndim == 1 else (_NO_LABELS, target)
+    n_log_n = _NO_FLOATS
+    if rules.criterion == ENTROPY:
+        n_log_n = n_log_n_table(min(1 << sample.table.n_rows.bit_length(), _MAX_LOG_TABLE))
+    return Problem(sample.table.ranks, sample.table.columns, labels, vectors, n_log_n, np.array([record], RULES))
+
+
+def columns_to_list(sample: Sample, rules: Rules) -> np.ndarray:
+    """Which columns repay a sorted list."""
+    columns = sample.table.columns
+    if rules.columns_drawn and len(columns) > _MAX_COLUMNS_PER_DRAW * rules.columns_drawn:
+        return np.zeros(len(columns), bool)
+    return (columns["n_values"] >= _MIN_VALUES_LISTED) & ~columns["is_category"]
+
+
+def make_slots(sample: Sample, listed: np.ndarray) -> Slots:
+    n = len(sample.rows)
+    has_labels = sample.target.ndim == 1
+    count = listed.cumsum()
+    return Slots(
+        row=sample.rows.astype(np.uint32),
+        weight=_NO_FLOATS if sample.weights is None else sample.weights.astype(np.float64),
+        label=np.empty(n if has_labels else 0, np.int32),
+        moment=np.empty(n if has_labels else n * sample.width),
+        moved=np.empty(n, np.uint32),
+        lists=np.empty((count[-1], n), np.int64),
+        list_of=np.where(listed, count - 1, NONE),
+    )
+
+
+def make_scratch(sample: Sample, rules: Rules, listed: np.ndarray) -> Scratch:
+    columns, n, width = sample.table.columns, len(sample.rows), SUMS + sample.width
+    n_levels = int(columns["n_values"].max(initial=0, where=columns["is_category"])) + 1
+    n_ranks = int(columns["n_values"].max(initial=0, where=~listed)) + 1
+    n_groups = max(n_levels, min(n_ranks, CELLS_PER_ROW * n + FREE_CELLS))
+    knapsack = min(rules.min_rows_leaf * (width + n_levels), _MAX_KNAPSACK_CELLS)
+    cells = max(min(n_levels, n) * width + knapsack, min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS))
+    levels = np.empty((N_LEVEL_ROWS, max(n_groups, len(columns), width)), np.int64)
+    levels[COLUMN_ORDER, : len(columns)] = np.arange(len(columns))
+    return Scratch(
+        entries=np.empty(n + 1, np.int64),
+        spare=np.empty(max(n, sample.table.n_rows // 2) + 1, np.int64),  # also 32-bit counts by rank
+        buckets=np.empty(N_BUCKETS, np.uint32),
+        groups=np.empty(cells),
+        sides=np.empty((N_SIDES, width)),
+        levels=levels,
+        level_keys=np.empty(n_levels),
+        cuts=np.zeros(2, CUT),
+        constant_in=np.zeros((len(columns), 2), np.int64),
+    )
+
+
+def make_store(width: int, n_nodes: int, n_levels: int) -> Store:
+    return Store(
+        nodes=np.empty(n_nodes, NODE),
+        values=np.empty((n_nodes, width)),
+        levels=np.empty(n_levels, np.int64),
+        queues=np.empty((2, n_nodes), np.int64),
+        progress=np.zeros(1, PROGRESS),
+        focus=np.zeros(1, FOCUS),
+        total=np.empty(SUMS + width),
+    )
+
+
+def with_room(store: Store, n_nodes: int, n_levels: int) -> Store:
+    """The store, with room for that many more nodes and levels."""
+    progress = store.progress[0]
+    if progress["n_nodes"] + n_nodes > len(store.nodes):
+        size = 2 * (len(store.nodes) + n_nodes)
+        queues = np.empty((2, size), np.int64)
+        used = max(progress["n_waiting"], progress["n_candidates"])
+        queues[:, :used] = store.queues[:, :used]
+        store = store._replace(nodes=_longer(store.nodes, size), values=_longer(store.values, size), queues=queues)
+    if progress["n_levels"] + n_levels > len(store.levels):
+        store = store._replace(levels=_longer(store.levels, 2 * (len(store.levels) + n_levels)))
+    return store
+
+
+def _longer(array: np.ndarray, size: int) -> np.ndarray:
+    longer = np.empty((size, *array.shape[1:]), array.dtype)
+    longer.view(np.uint8)[: array.view(np.uint8).shape[0]] = array.view(np.uint8)  # Records copy field by field.
+    return longer
