@@ -7,13 +7,26 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from hornbeam import metrics as metrics
     from hornbeam.errors import HornbeamError as HornbeamError
+    from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
+    from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
+    from hornbeam.estimators.saving import load as load
+    from hornbeam.estimators.saving import save as save
+    from hornbeam.metrics import evaluate as evaluate
+    from hornbeam.views.text import export_text as export_text
 
 _HOMES = {
     "HornbeamError": "errors",
+    "DecisionTreeClassifier": "estimators.cart",
+    "DecisionTreeRegressor": "estimators.cart",
+    "load": "estimators.saving",
+    "save": "estimators.saving",
+    "evaluate": "metrics",
+    "export_text": "views.text",
 }
 
-__all__ = [*_HOMES]  # noqa: PLE0604
+__all__ = ["metrics", *_HOMES]
 
 
 def __getattr__(name: str) -> Any:

@@ -2,13 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from hornbeam.data.encoding import Columns, encode
 from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError, InputTypeError
-from hornbeam.model.tree import Tree
+from hornbeam.model.tree import TIE_TOLERANCE, Tree
+
+if TYPE_CHECKING:
+    from hornbeam.model.prediction import Predictor
+
+
+def decide(shares: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
+    """For each row of class shares, the likeliest class, or the one of least expected cost. Ties go to the first."""
+    if costs is None:
+        return shares.argmax(axis=1)
+    expected = shares @ costs
+    return (expected <= expected.min(axis=1, keepdims=True) * (1 + TIE_TOLERANCE)).argmax(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,8 +38,35 @@ class Model:
     findings: Mapping[str, Any] = field(default_factory=dict)  # what fitting measured, as plain JSON values
 
     def decide(self, values: np.ndarray) -> np.ndarray:
-        """The position in `classes` that each row of class shares stands for; ties go to the first."""
-        return values.argmax(axis=1) if self.costs is None else (values @ self.costs).argmin(axis=1)
+        """The position in `classes` that each row of class shares stands for."""
+        return decide(values, self.costs)
+
+    @cached_property
+    def predictor(self) -> "Predictor":
+        from hornbeam.model.prediction import Predictor  # Showing or saving a model needs no Numba.
+
+        return Predictor(self.trees)
+
+    def encode(self, X: Any, owner: str = "the model") -> Columns:
+        """New rows as the predictor reads them. `owner` is what an error calls the model."""
+        return encode(self.schema, X, self.predictor.tested_columns, owner=owner)
+
+    def answers(self, values: np.ndarray) -> np.ndarray:
+        """The label or number that each row of values stands for."""
+        return values[:, 0] if self.classes is None else self.classes.take(self.decide(values))
+
+    def predict(self, columns: Columns, n_jobs: int | None = None) -> np.ndarray:
+        if self.predictor.ends_at_one_node:
+            return self._node_answers.take(self.predictor.ends(columns, n_jobs)[0])
+        return self.answers(self.predictor.values(columns, n_jobs))
+
+    @cached_property
+    def _node_answers(self) -> np.ndarray:
+        return np.ascontiguousarray(self.answers(self.trees[0].value))
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles leave out what is cached."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
 
 def model_of(fitted: object) -> Model:

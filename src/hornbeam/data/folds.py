@@ -1,0 +1,103 @@
+"""Parting rows into those to learn from and those to test on."""
+
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from hornbeam.errors import InputError, SettingError
+
+Fold = tuple[np.ndarray, np.ndarray]
+
+
+@dataclass(frozen=True, eq=False)
+class Folding:
+    """What folds must respect. Each array has one entry for each row of the table."""
+
+    strata: np.ndarray | None = None  # class codes, which are spread evenly
+    groups: np.ndarray | None = None  # codes of groups, which are never parted
+    times: np.ndarray | None = None  # a row is tested only on a model of earlier rows
+    weights: np.ndarray | None = None  # a row without weight is in no fold
+
+    def folds(self, rows: np.ndarray, cv: Any, seed: int = 0) -> list[Fold]:
+        """Pairs of training and test rows, drawn from `rows`.
+
+        `cv` is a number of folds, a scikit-learn splitter, or pairs of positions in `rows`. A number gives fewer
+        folds if there are fewer rows, groups or times, and none if there is only one.
+        """
+        if not isinstance(cv, Integral):
+            return self._given_folds(rows, cv)
+        rows = self._weighty(rows)
+        if self.times is not None:
+            period = _periods(self.times[rows], int(cv) + 1)
+            folds = [self._apart(rows[period < k], rows[period == k]) for k in range(1, period.max() + 1)]
+            return [fold for fold in folds if len(fold[0])]
+        place = self._shuffled_places(rows, seed)
+        part = place % int(cv)
+        return [(rows[part != k], rows[part == k]) for k in range(part.max() + 1)] if place.any() else []
+
+    def hold_out(self, rows: np.ndarray, fraction: float, seed: int = 0) -> Fold:
+        """Training rows, and about `fraction` of the rows or groups to test on: the latest, if there are times."""
+        rows = self._weighty(rows)
+        if self.times is not None:
+            times = self.times[rows]
+            start = np.sort(times)[min(int(len(rows) * (1 - fraction)), len(rows) - 1)]
+            held = times >= start if start > times.min() else times > start
+            fold = self._apart(rows[~held], rows[held])
+        else:
+            place = self._shuffled_places(rows, seed)
+            n_places = int(place.max()) + 1
+            n_held = min(max(round(n_places * fraction), 1), n_places - 1)
+            held = (place + 1) * n_held // n_places > place * n_held // n_places
+            fold = rows[~held], rows[held]
+        if not len(fold[0]) or not len(fold[1]):
+            raise InputError(f"No rows can be held out: there is only 1 {self.unit}.")
+        return fold
+
+    @property
+    def unit(self) -> str:
+        """What a fold is made of, for messages."""
+        return "time" if self.times is not None else "group" if self.groups is not None else "sample"
+
+    def _weighty(self, rows: np.ndarray) -> np.ndarray:
+        return rows if self.weights is None else rows[self.weights[rows] > 0]
+
+    def _shuffled_places(self, rows: np.ndarray, seed: int) -> np.ndarray:
+        """Each row's place in a random order from which evenly spaced picks are a fair sample."""
+        random = np.random.default_rng(seed)
+        if self.groups is None:
+            members, order = None, random.permutation(len(rows))
+            if self.strata is not None:
+                order = order[np.argsort(self.strata[rows[order]], kind="stable")]
+        else:
+            _, members, sizes = np.unique(self.groups[rows], return_inverse=True, return_counts=True)
+            order = random.permutation(len(sizes))
+            order = order[np.argsort(sizes[order], kind="stable")]
+        place = np.empty(len(order), np.int64)
+        place[order] = np.arange(len(order))
+        return place if members is None else place[members]
+
+    def _apart(self, training: np.ndarray, test: np.ndarray) -> Fold:
+        if self.groups is None:
+            return training, test
+        return training[~np.isin(self.groups[training], self.groups[test])], test
+
+    def _given_folds(self, rows: np.ndarray, cv: Any) -> list[Fold]:
+        if hasattr(cv, "split"):
+            labels = np.zeros(len(rows)) if self.strata is None else self.strata[rows]
+            cv = cv.split(np.empty((len(rows), 0)), labels, None if self.groups is None else self.groups[rows])
+        try:
+            folds = [(self._weighty(np.sort(rows[training])), rows[test]) for training, test in cv]
+        except (IndexError, TypeError, ValueError) as error:
+            raise SettingError(f"cv cannot part these {len(rows):,} rows: {error}") from error
+        if not folds or not all(len(training) and len(test) for training, test in folds):
+            raise SettingError("cv must give at least one fold, each with training rows and test rows.")
+        return folds
+
+
+def _periods(times: np.ndarray, count: int) -> np.ndarray:
+    """Each row's period, of at most `count` of about equal size. Equal times share a period."""
+    earlier = np.searchsorted(np.sort(times), times)
+    period = np.unique(earlier * count // len(times), return_inverse=True)[1]
+    return period if period.any() else (earlier > 0).astype(np.intp)

@@ -1,0 +1,132 @@
+"""What every estimator shares: scikit-learn's protocol around a learner's settings and a Model."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
+
+import numpy as np
+from sklearn import exceptions
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+
+from hornbeam import metrics
+from hornbeam.data.encoding import Columns
+from hornbeam.errors import HornbeamError
+from hornbeam.learners.settings import Settings
+from hornbeam.learners.training import Training, prepare
+from hornbeam.model.importance import impurity_importances
+from hornbeam.model.model import Model
+
+Class = TypeVar("Class", bound=type)
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def parameters(estimator: Class) -> Class:
+    """Write an estimator's `__init__`, which only stores its arguments, from its annotated attributes."""
+    dataclass(eq=False, repr=False, kw_only=True)(estimator)
+    return estimator
+
+
+class NotFittedError(HornbeamError, exceptions.NotFittedError):
+    """An estimator was asked for what only `fit` gives it."""
+
+
+@parameters
+class Estimator(BaseEstimator):
+    learner: ClassVar[type[Settings]]
+
+    categorical_features: Any = None
+    random_state: Any = None
+    n_jobs: int | None = None
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Learn from an array, a list of rows, or a pandas, Polars or Arrow table."""
+        settings = self._settings()
+        training = self._prepare(settings, X, y, sample_weight)
+        self.model_ = settings.fit(training, training.all_rows(), settings.threads)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class or number for each row. A table's columns are matched by name."""
+        return self._model.predict(self._encode(X), self.n_jobs)
+
+    @property
+    def n_features_in_(self) -> int:
+        return len(self._model.schema.columns)
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        if not self._model.schema.named:
+            raise AttributeError("There is no feature_names_in_, since the training table had no column names.")
+        return np.array(self._model.schema.names, dtype=object)
+
+    @property
+    def n_outputs_(self) -> int:
+        return 1 if self._model.classes is not None else self._model.trees[0].value.shape[1]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each column's share of the fall in impurity. It favours columns with many values."""
+        return impurity_importances(self._model)
+
+    @property
+    def _model(self) -> Model:
+        try:
+            return self.model_
+        except AttributeError:
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call fit first.") from None
+
+    def _settings(self) -> Settings:
+        values = vars(self)
+        return self.learner(**{name: values[name] for name in self.learner.defaults()})
+
+    def _prepare(self, settings: Settings, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Training:
+        if getattr(y, "shape", ())[1:] == (1,):
+            message = "A column-vector y was passed when a 1d array was expected. It was flattened."
+            warnings.warn(message, exceptions.DataConversionWarning, stacklevel=3)
+        return prepare(
+            X,
+            y,
+            classify=settings.classifies,
+            sample_weight=sample_weight,
+            categorical_features=settings.categorical_features,
+            groups=groups,
+            threads=settings.threads,
+        )
+
+    def _encode(self, X: Any) -> Columns:
+        return self._model.encode(X, type(self).__name__)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        return tags
+
+
+class Classifier(ClassifierMixin, Estimator):
+    @property
+    def classes_(self) -> np.ndarray:
+        classes = self._model.classes
+        assert classes is not None
+        return classes
+
+    @property
+    def n_classes_(self) -> int:
+        return len(self.classes_)
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each row's probability of each class, in the order of `classes_`."""
+        return self._model.predictor.values(self._encode(X), self.n_jobs)
+
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log(self.predict_proba(X))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy."""
+        return metrics.accuracy_score(y, self.predict(X), sample_weight=sample_weight)
+
+
+class Regressor(RegressorMixin, Estimator):
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R²."""
+        return float(metrics.r2_score(y, self.predict(X), sample_weight=sample_weight))

@@ -1,0 +1,81 @@
+"""What the estimators of a single tree share."""
+
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from scipy.sparse import csr_matrix
+from sklearn.utils import Bunch
+
+from hornbeam.errors import InputError
+from hornbeam.estimators.base import Estimator, parameters
+from hornbeam.learners.single import TreeSettings
+from hornbeam.model.paths import paths_to
+
+
+@parameters
+class SingleTree(Estimator):
+    max_depth: int | None = None
+    prune: str | None = None
+    ccp_alpha: float = 0.0
+    cp: float | None = None
+    cv: Any = 10
+    validation_fraction: float = 0.25
+
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+        X_val: Any = None,
+        y_val: Any = None,
+        sample_weight_val: Any = None,
+    ) -> Self:
+        """Learn from an array, a list of rows, or a pandas, Polars or Arrow table.
+
+        Rows with the same value in `groups` stay together when rows are held out for pruning. `X_val` and `y_val`
+        are the held-out rows for `prune="validation"` and `"reduced_error"`.
+        """
+        if (X_val is None) != (y_val is None):
+            raise InputError("X_val and y_val must be given together.")
+        settings = self._settings()
+        training = self._prepare(settings, X, y, sample_weight, groups)
+        validation = None if X_val is None else training.other_rows(X_val, y_val, sample_weight_val)
+        self.model_ = settings.fit(training, training.all_rows(), settings.threads, validation)
+        return self
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The node at which each row ends. Nodes are numbered breadth first from the root, 0."""
+        return self._model.predictor.ends(self._encode(X), self.n_jobs)[0]
+
+    def decision_path(self, X: Any) -> csr_matrix:
+        """A matrix of rows by nodes, with 1 where the row passes the node."""
+        tree = self._model.trees[0]
+        starts, nodes = paths_to(tree, self.apply(X))
+        return csr_matrix((np.ones(len(nodes), np.int64), nodes, starts), shape=(len(starts) - 1, tree.n_nodes))
+
+    def get_depth(self) -> int:
+        return self._model.trees[0].depth
+
+    def get_n_leaves(self) -> int:
+        return self._model.trees[0].n_leaves
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """Each distinct `ccp_alpha` at which the unpruned tree changes, with its leaves' total impurity and number."""
+        settings = self._settings()
+        assert isinstance(settings, TreeSettings)
+        settings = replace(settings, prune=None, ccp_alpha=0.0, cp=None)
+        training = self._prepare(settings, X, y, sample_weight)
+        tree = settings.fit(training, training.all_rows(), settings.threads).trees[0]
+        alphas, impurities, leaves = settings.complexity(tree, None).path()
+        leaves[0] = tree.n_leaves  # An alpha of 0 prunes nothing, not even splits that gain nothing.
+        return Bunch(ccp_alphas=alphas, impurities=impurities, n_leaves=leaves)
+
+    @property
+    def pruning_table_(self) -> dict[str, np.ndarray]:
+        """Size against loss, smallest tree first, after a fit with `cp` or with a `prune` that chooses a price."""
+        if "pruning" not in self._model.findings:
+            raise AttributeError("pruning_table_ needs cp, or prune='cv', 'cv_1se' or 'validation'.")
+        return {name: np.array(column) for name, column in self._model.findings["pruning"].items()}

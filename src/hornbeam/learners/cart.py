@@ -1,0 +1,156 @@
+"""CART: two-way splits, for classes or numbers."""
+
+from dataclasses import dataclass, replace
+from math import ceil, isqrt, log2
+from numbers import Integral
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from hornbeam.errors import SettingError
+from hornbeam.growing.binary import grow_binary
+from hornbeam.growing.records import ENTROPY, GINI, SQUARED_ERROR
+from hornbeam.growing.workspace import UNLIMITED, Rules, Sample
+from hornbeam.learners.allowed import one_of
+from hornbeam.learners.single import TreeSettings
+from hornbeam.learners.training import Training
+from hornbeam.model.tree import Tree
+
+_CRITERIA = {
+    "gini": GINI,
+    "entropy": ENTROPY,
+    "log_loss": ENTROPY,
+    "gain_ratio": ENTROPY,
+    "squared_error": SQUARED_ERROR,
+    "friedman_mse": SQUARED_ERROR,
+}
+CLASS_CRITERIA = one_of("gini", "entropy", "log_loss", "gain_ratio")
+NUMBER_CRITERIA = one_of("squared_error", "friedman_mse")
+
+_LEVEL_PENALTIES = (0.0, 2.0)
+_MANY_LEVELS = 6
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinaryGrowth:
+    """The settings that shape a tree of two-way splits, alone or in a forest."""
+
+    criterion: str = "gini"
+    splitter: str = "best"
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: float | str | None = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    level_penalty: float | None = None
+
+    def columns_searched(self, n_columns: int) -> int:
+        """`max_features` as a count."""
+        if isinstance(self.max_features, str):
+            return max(1, isqrt(n_columns) if self.max_features == "sqrt" else int(log2(n_columns)))
+        if isinstance(self.max_features, Integral):
+            return min(int(self.max_features), n_columns)
+        return n_columns if self.max_features is None else max(1, int(self.max_features * n_columns))
+
+    def rules(self, sample: Sample, n_rows: int, price: float) -> Rules:
+        """The rules for a sample. Sizes that are given as shares are shares of `n_rows`."""
+        n_columns = len(sample.table.columns)
+        searched = self.columns_searched(n_columns)
+        weight = sample.total_weight
+        return Rules(
+            criterion=_CRITERIA[self.criterion],
+            max_depth=min(self.max_depth or UNLIMITED, UNLIMITED),
+            min_rows_split=count_of(self.min_samples_split, n_rows),
+            min_rows_leaf=count_of(self.min_samples_leaf, n_rows),
+            min_weight_leaf=self.min_weight_fraction_leaf * weight,
+            min_gain=self.min_impurity_decrease * weight,
+            # Gini and entropy are never below the share of errors, so this holds for either kind of risk.
+            min_cost=price * weight,
+            max_leaves=min(self.max_leaf_nodes or 0, UNLIMITED),
+            columns_drawn=searched if searched < n_columns else 0,
+            level_penalty=self.level_penalty or 0.0,
+            by_ratio=self.criterion == "gain_ratio",
+        )
+
+
+def count_of(size: float, n_rows: int) -> int:
+    """A size that is a count or a share, as a count."""
+    return min(int(size), n_rows + 1) if isinstance(size, Integral) else ceil(size * n_rows)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CartSettings(BinaryGrowth, TreeSettings):
+    algorithm: ClassVar[str] = "cart"
+
+    missing: str = "learn"
+
+    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
+        return grow_binary(sample, self.rules(sample, len(sample.rows), price), seed, threads)
+
+    def growth_seed(self) -> int:
+        return 0 if self.max_features is None and self.splitter == "best" else self.draw_seed()
+
+    def rivals(self, training: Training) -> list[Self]:
+        columns = training.table.columns
+        has_many_levels = (columns["is_category"] & (columns["n_values"] >= _MANY_LEVELS)).any()
+        if self.level_penalty is None and self.cp is None and has_many_levels:
+            return [replace(self, level_penalty=penalty) for penalty in _LEVEL_PENALTIES]
+        return [self]
+
+    def findings(self) -> dict[str, Any]:
+        return {"level_penalty": float(self.level_penalty)} if self.level_penalty else {}
+
+
+@dataclass(frozen=True, kw_only=True)
+class CartRegression(CartSettings):
+    classifies: ClassVar[bool] = False
+    allowed: ClassVar = {"criterion": NUMBER_CRITERIA}
+
+    criterion: str = "squared_error"
+
+
+@dataclass(frozen=True, kw_only=True)
+class CartClassification(CartSettings):
+    classifies: ClassVar[bool] = True
+    allowed: ClassVar = {"criterion": CLASS_CRITERIA}
+
+    class_weight: Any = None
+    cost_matrix: Any = None
+    confidence: float = 0.25
+
+    def costs(self, training: Training) -> np.ndarray | None:
+        return None if self.cost_matrix is None else self._costs(training.width)
+
+    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
+        """With costs, splits are chosen as if each class weighed what its errors cost: Breiman's altered priors."""
+        if self.cost_matrix is None:
+            return super().grow(sample, threads, seed, price)
+        factors = self._costs(sample.width).sum(axis=1) if sample.width > 1 else np.ones(1)
+        labels = sample.target[sample.rows]
+        factors /= np.average(factors[labels], weights=sample.weights)
+        tree = super().grow(sample.scaled(factors[labels]), threads, seed, 0.0)
+        weights = tree.value * tree.weight[:, None] / factors
+        weight = weights.sum(axis=1)
+        return replace(
+            tree,
+            value=weights / weight[:, None],
+            weight=weight,
+            impurity=tree.impurity * tree.weight / weight,
+        )
+
+    def _costs(self, n_classes: int) -> np.ndarray:
+        try:
+            costs = np.array(self.cost_matrix, dtype=np.float64, order="C")
+        except (TypeError, ValueError) as error:
+            raise SettingError(f"cost_matrix must be a square table of numbers: {error}") from None
+        if costs.shape != (n_classes, n_classes):
+            raise SettingError(
+                f"cost_matrix has the shape {costs.shape}, but needs a row and a column for each of {n_classes} classes."
+            )
+        if not ((costs >= 0) & (costs < 1e30)).all() or costs.diagonal().any():
+            raise SettingError("cost_matrix must hold finite numbers from 0 up, with 0 on its diagonal.")
+        if n_classes > 1 and not costs.any(axis=1).all():
+            raise SettingError("cost_matrix has a row of zeros: some mistake must cost something for each class.")
+        return costs

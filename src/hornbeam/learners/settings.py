@@ -1,0 +1,126 @@
+"""What all learners share: settings that check themselves, travel as JSON, and fit a model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from hornbeam.data.weights import class_weights
+from hornbeam.errors import SettingError, did_you_mean
+from hornbeam.growing.workspace import Sample
+from hornbeam.learners.allowed import ALLOWED, Allowed
+from hornbeam.learners.training import Training
+from hornbeam.model.model import Model
+from hornbeam.model.tree import Tree
+from hornbeam.pruning.held_out import HeldOut
+from hornbeam.threads import count_threads
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings(ABC):
+    algorithm: ClassVar[str]
+    classifies: ClassVar[bool]
+    # What this learner takes for the settings where it differs from ALLOWED.
+    allowed: ClassVar[Mapping[str, Allowed]] = {}
+
+    categorical_features: Any = None
+    random_state: Any = None
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, default in self.defaults().items():
+            value = getattr(self, name)
+            if value is not default and not (allowed := self.allowed.get(name) or ALLOWED[name]).accepts(value):
+                raise SettingError(f"The setting {name!r} must be {allowed.words}; not {value!r}.")
+
+    @classmethod
+    @cache
+    def defaults(cls) -> Mapping[str, Any]:
+        return {field.name: field.default for field in fields(cls)}
+
+    @classmethod
+    def named(cls, values: Mapping[str, Any]) -> Self:
+        """Settings from names that may be misspelt."""
+        for name in values:
+            if name not in cls.defaults():
+                task = "classification" if cls.classifies else "regression"
+                hint = did_you_mean(name, cls.defaults()) or f" It has {', '.join(sorted(cls.defaults()))}."
+                raise SettingError(f"There is no setting {name!r} for {task} by {cls.algorithm}.{hint}")
+        return cls(**values)
+
+    @abstractmethod
+    def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
+        """Learn from the ascending `rows`, and look at the target of no other row of the table."""
+
+    @property
+    def threads(self) -> int:
+        return count_threads(self.n_jobs)
+
+    def draw_seed(self, when_unset: int | None = None) -> int:
+        """A seed from `random_state`. Without one it is `when_unset`, or else comes from NumPy's global state."""
+        state = self.random_state
+        if state is None and when_unset is not None:
+            return when_unset
+        if isinstance(state, np.random.Generator):
+            return int(state.integers(2**32))
+        if state is None or isinstance(state, np.random.RandomState):
+            return int((state or np.random).randint(2**31 - 1))
+        return int(state)
+
+    def class_factors(self, training: Training, rows: np.ndarray) -> np.ndarray | None:
+        """The weight of each class, or None if they weigh the same."""
+        class_weight = getattr(self, "class_weight", None)
+        if class_weight is None or training.classes is None:
+            return None
+        weights = None if training.weights is None else training.weights[rows]
+        return class_weights(class_weight, training.classes, training.target[rows], weights)
+
+    def sample(self, training: Training, rows: np.ndarray) -> Sample:
+        """The rows, weighted by row and class. A row without weight is as if it were not there."""
+        sample = Sample(training.table, training.target, training.width, rows, None)
+        if training.weights is not None:
+            sample = sample.scaled(training.weights[rows])
+        factors = self.class_factors(training, rows)
+        return sample if factors is None else sample.scaled(factors[training.target[sample.rows]])
+
+    def model(
+        self,
+        training: Training,
+        trees: tuple[Tree, ...],
+        findings: Mapping[str, Any],
+        costs: np.ndarray | None = None,
+    ) -> Model:
+        settings = {name: _plain(value) for name, value in vars(self).items()}
+        return Model(
+            self.algorithm,
+            settings,
+            training.schema,
+            training.target_name,
+            training.classes,
+            trees,
+            costs,
+            findings,
+        )
+
+
+def _plain(value: Any) -> Any:
+    """A setting as JSON. What JSON cannot hold becomes a description, which no setting accepts for a new fit."""
+    if value is None or type(value) in (int, float, str, bool):
+        return value
+    if isinstance(value, np.random.RandomState | np.random.Generator):
+        return None
+    if isinstance(value, Mapping):
+        return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    if isinstance(value, np.generic | np.ndarray) or hasattr(value, "__array__"):
+        return _plain(np.asarray(value).tolist())
+    if isinstance(value, list | tuple | set | frozenset | range):
+        return [_plain(item) for item in value]
+    return str(value)
+
+
+def from_plain(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The settings that a model keeps, as the values that were given."""
+    return {name: dict(value["pairs"]) if isinstance(value, dict) else value for name, value in settings.items()}

@@ -1,0 +1,173 @@
+"""What every single tree shares: growing it, then cutting it back in the way that `prune` names."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from hornbeam.data.folds import Fold
+from hornbeam.errors import SettingError
+from hornbeam.growing.workspace import Sample
+from hornbeam.learners.settings import Settings
+from hornbeam.learners.training import Training
+from hornbeam.model.model import Model
+from hornbeam.model.tree import Tree
+from hornbeam.progress import map_counted
+from hornbeam.pruning.bottom_up import prune_pessimistic, prune_reduced_error
+from hornbeam.pruning.complexity import Complexity
+from hornbeam.pruning.curve import Curve
+from hornbeam.pruning.held_out import HeldOut, class_losses, node_losses
+
+_BY_FOLDS = ("cv", "cv_1se")
+_BY_VALIDATION = ("validation", "reduced_error")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeSettings(Settings):
+    max_depth: int | None = None
+    prune: str | None = None
+    ccp_alpha: float = 0.0
+    cp: float | None = None
+    cv: Any = 10
+    validation_fraction: float = 0.25
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.cp is not None and self.ccp_alpha:
+            raise SettingError("ccp_alpha and cp both set the price of a leaf. Give only one of them.")
+        if self.prune == "pessimistic" and not self.classifies:
+            raise SettingError("prune='pessimistic' counts misclassified rows, so it has no meaning in regression.")
+
+    @abstractmethod
+    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
+        """The unpruned tree. It may lack splits that a leaf's `price` would remove in any case."""
+
+    def costs(self, training: Training) -> np.ndarray | None:
+        return None
+
+    def rivals(self, training: Training) -> list[Self]:
+        """Ways to grow, among which cross-validation chooses along with the price."""
+        return [self]
+
+    def findings(self) -> dict[str, Any]:
+        """What this way to grow adds to a model's findings."""
+        return {}
+
+    def growth_seed(self) -> int:
+        return 0
+
+    def prune_by_estimate(self, tree: Tree, sample: Sample) -> Tree:
+        return prune_pessimistic(tree, vars(self)["confidence"])
+
+    def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
+        if validation is not None and self.prune not in _BY_VALIDATION:
+            raise SettingError(
+                f"X_val and y_val serve only prune='validation' and 'reduced_error', not {self.prune!r}."
+            )
+        fit = _Fit(self, training, rows)
+        if self.prune in _BY_FOLDS:
+            tree, findings = fit.by_folds(threads)
+        elif self.prune in _BY_VALIDATION:
+            tree, findings = fit.by_validation(threads, validation)
+        else:
+            tree, findings = fit.on_all_rows(threads)
+        return self.model(training, (tree,), findings, fit.costs)
+
+    def complexity(self, tree: Tree, costs: np.ndarray | None) -> Complexity:
+        """A tree's subtrees by impurity, as in scikit-learn; with `cp` by training loss, as in rpart."""
+        if self.cp is None or not self.classifies:
+            return Complexity(tree, tree.cost)
+        return Complexity(tree, class_losses(tree.value, tree.value, costs)[:, 0] * (tree.weight / tree.weight[0]))
+
+
+class _Fit:
+    """One fit of a single tree."""
+
+    def __init__(self, settings: TreeSettings, training: Training, rows: np.ndarray) -> None:
+        self.settings, self.training, self.rows = settings, training, rows
+        self.costs = settings.costs(training)
+        self.seed = settings.growth_seed()
+
+    def on_all_rows(self, threads: int) -> tuple[Tree, dict[str, Any]]:
+        settings = self.settings
+        sample = settings.sample(self.training, self.rows)
+        price = self._lowest_price(sample)
+        tree = self._grow(settings, sample, threads, price)
+        findings = settings.findings()
+        if settings.cp is not None:
+            findings["pruning"] = Curve.of(settings.complexity(tree, self.costs), price).to_plain("cp", 0)
+        return settings.prune_by_estimate(tree, sample) if settings.prune else tree, findings
+
+    def by_folds(self, threads: int) -> tuple[Tree, dict[str, Any]]:
+        settings = self.settings
+        folds = self.training.folding.folds(self.rows, settings.cv, settings.draw_seed(when_unset=0))
+        sample = settings.sample(self.training, self.rows)
+        price = self._lowest_price(sample)
+        if not folds:
+            if len(sample.rows) > 1:
+                raise SettingError(
+                    f"prune={settings.prune!r} needs folds, but there is only 1 {self.training.folding.unit}."
+                )
+            return self._grow(settings, sample, threads, price), settings.findings()
+        tried = [
+            (self._cross_validated(rival, sample, folds, threads, price), rival)
+            for rival in settings.rivals(self.training)
+        ]
+        curve, rival = min(tried, key=lambda pair: pair[0].least_loss)
+        return self._cut(curve, rival)
+
+    def by_validation(self, threads: int, validation: HeldOut | None) -> tuple[Tree, dict[str, Any]]:
+        settings, rows = self.settings, self.rows
+        if validation is None:
+            seed = settings.draw_seed(when_unset=0)
+            rows, held = self.training.folding.hold_out(rows, settings.validation_fraction, seed)
+            validation = self.training.held_out(held)
+        sample = settings.sample(self.training, rows)
+        price = self._lowest_price(sample)
+        tree = self._grow(settings, sample, threads, price)
+        curve = Curve.of(settings.complexity(tree, self.costs), price)
+        validation = self._weighted(validation)
+        losses = node_losses(tree, validation, self.costs, curve.unit)
+        if settings.prune == "reduced_error":
+            return prune_reduced_error(tree, losses), settings.findings()
+        return self._cut(curve.tested([curve.losses_of(curve.complexity, losses, validation)]), settings)
+
+    def _cross_validated(
+        self, rival: TreeSettings, sample: Sample, folds: list[Fold], threads: int, price: float
+    ) -> Curve:
+        curve = Curve.of(rival.complexity(self._grow(rival, sample, threads, price), self.costs), price)
+
+        def test(fold: Fold) -> np.ndarray:
+            tree = rival.grow(rival.sample(self.training, fold[0]), 1, self.seed, price)
+            held_out = self._weighted(self.training.held_out(fold[1]))
+            losses = node_losses(tree, held_out, self.costs, curve.unit)
+            return curve.losses_of(rival.complexity(tree, self.costs), losses, held_out)
+
+        return curve.tested(map_counted("Choosing the size", test, folds, threads if sample.is_worth_threads else 1))
+
+    def _cut(self, curve: Curve, rival: TreeSettings) -> tuple[Tree, dict[str, Any]]:
+        step = curve.best_step(standard_errors=self.settings.prune == "cv_1se")
+        table = curve.to_plain("ccp_alpha" if self.settings.cp is None else "cp", step)
+        return curve.complexity.cut_at(curve.prices[step]), rival.findings() | {"pruning": table}
+
+    def _grow(self, settings: TreeSettings, sample: Sample, threads: int, price: float) -> Tree:
+        tree = settings.grow(sample, threads, self.seed, price)
+        return settings.complexity(tree, self.costs).cut_at(price) if price or settings.cp is not None else tree
+
+    def _lowest_price(self, sample: Sample) -> float:
+        """What `ccp_alpha` or `cp` charges for a leaf. `cp` is a share of the root's risk."""
+        if not self.settings.cp:
+            return float(self.settings.ccp_alpha)
+        target = sample.target[sample.rows]
+        if target.ndim == 2:
+            deviations = target - np.average(target, axis=0, weights=sample.weights)
+            return self.settings.cp * float(np.average((deviations**2).mean(axis=1), weights=sample.weights))
+        shares = np.bincount(target, sample.weights, sample.width)[None] / sample.total_weight
+        return self.settings.cp * float(class_losses(shares, shares, self.costs)[0, 0])
+
+    def _weighted(self, held_out: HeldOut) -> HeldOut:
+        factors = self.settings.class_factors(self.training, self.rows)
+        if factors is None:
+            return held_out
+        return held_out._replace(weights=held_out.weights * np.append(factors, 1.0)[held_out.target])

@@ -1,0 +1,135 @@
+"""Answers for encoded rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hornbeam.data.encoding import Columns
+from hornbeam.data.matrix import flat_cells
+from hornbeam.model.routing import BLOCK, STEP, Routes, descend, fill_steps, mix_shares
+from hornbeam.model.stack import stacked
+from hornbeam.model.tree import SHARES, Surrogates, Tests, Tree
+from hornbeam.threads import checkpoint, count_threads, even_ranges, map_on_threads
+
+# A chunk's cells stay in the cache while each tree in turn reads them.
+_CHUNK_CELLS = 1 << 18
+_STEPS_WORTH_A_THREAD = 1 << 13
+
+_NO_SUMS = np.empty((0, 0))
+_NO_TESTS = Tests(
+    np.empty(0, np.int32), np.empty(0), np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int32)
+)
+_NO_SURROGATES = Surrogates(np.empty(0, np.int64), _NO_TESTS, np.empty(0, bool), np.empty(0), np.empty(0))
+
+_Cells = tuple[np.ndarray, int, int]
+
+
+def _joined(trees: Sequence[Tree]) -> Tree:
+    if len(trees) == 1:
+        return trees[0]
+    if any(tree.surrogates for tree in trees):
+        trees = [
+            replace(
+                tree,
+                surrogates=tree.surrogates or _NO_SURROGATES._replace(start=np.zeros(tree.n_nodes + 1, np.int64)),
+            )
+            for tree in trees
+        ]
+    return stacked(trees).nodes
+
+
+class Predictor:
+    """One tree or several, laid out for prediction."""
+
+    def __init__(self, trees: Sequence[Tree]) -> None:
+        nodes = self._nodes = _joined(trees)
+        self._n_trees = len(trees)
+        self._routes = Routes(
+            steps=np.empty(nodes.n_nodes, STEP),
+            roots=np.cumsum([0, *(tree.n_nodes for tree in trees[:-1])], dtype=np.int64),
+            tests=nodes.tests,
+            missing=nodes.missing,
+            unlisted=nodes.unlisted,
+            surrogates=nodes.surrogates or _NO_SURROGATES,
+        )
+        fill_steps(self._routes, nodes.n_children)
+        tested = np.concatenate((nodes.tests.column, self._routes.surrogates.tests.column))
+        self.tested_columns: list[int] = np.bincount(tested + 1)[1:].nonzero()[0].tolist()
+        self._has_shares = SHARES in nodes.missing
+        self.ends_at_one_node = self._n_trees == 1 and not self._has_shares
+
+    def ends(self, columns: Columns, n_jobs: int | None = 1) -> np.ndarray:
+        """The node at which each row ends in each tree, as (trees, rows). A row that is shared out ends there."""
+        ends = np.empty((self._n_trees, len(columns[0])), np.int64)
+
+        def fill(cells: _Cells, rows: slice) -> None:
+            part = ends[:, rows] if self._n_trees == 1 else ends[:, rows].copy()
+            descend(self._routes, *cells, part, _NO_SUMS, _NO_SUMS, np.empty(BLOCK, np.int64))
+            if self._n_trees > 1:
+                ends[:, rows] = part - self._routes.roots[:, None]
+
+        self._by_chunks(fill, columns, n_jobs)
+        return ends
+
+    def values(self, columns: Columns, n_jobs: int | None = 1) -> np.ndarray:
+        """Each row's class shares or predicted outputs, averaged over the trees."""
+        nodes = self._nodes
+        if self.ends_at_one_node:
+            return nodes.value.take(self.ends(columns, n_jobs)[0], axis=0)
+        sums = np.zeros((len(columns[0]), nodes.value.shape[1]))
+
+        def fill(cells: _Cells, rows: slice) -> None:
+            part = sums[rows]
+            if self._has_shares:
+                self._mix(cells, nodes.value, part, to_nodes=False)
+            else:
+                ends = np.empty((1, len(part)), np.int64)
+                descend(self._routes, *cells, ends, nodes.value, part, np.empty(BLOCK, np.int64))
+            part /= self._n_trees
+
+        self._by_chunks(fill, columns, n_jobs)
+        return sums
+
+    def class_weights_by_end(self, columns: Columns, labels: np.ndarray, weights: np.ndarray, width: int) -> np.ndarray:
+        """For a single tree: the weight of each of `width` classes that ends at each node."""
+        n_nodes = self._nodes.n_nodes
+        if self.ends_at_one_node:
+            return np.bincount(self.ends(columns)[0] * width + labels, weights, n_nodes * width).reshape(-1, width)
+        sums = np.zeros((n_nodes, width))
+
+        def fill(cells: _Cells, rows: slice) -> None:
+            by_class = (labels[rows, None] == np.arange(width)) * weights[rows, None]
+            self._mix(cells, by_class, sums, to_nodes=True)
+
+        self._by_chunks(fill, columns, 1)
+        return sums
+
+    def _mix(self, cells: _Cells, values: np.ndarray, sums: np.ndarray, to_nodes: bool) -> None:
+        nodes = self._nodes
+        stack = np.empty(nodes.n_nodes + 1, np.int64), np.empty(nodes.n_nodes + 1)
+        mix_shares(self._routes, nodes.n_children, nodes.weight, *cells, values, sums, to_nodes, *stack)
+
+    def _by_chunks(self, fill: Callable[[_Cells, slice], None], columns: Columns, n_jobs: int | None) -> None:
+        n_rows = len(columns[0])
+        steps = n_rows * self._n_trees
+        if steps < _STEPS_WORTH_A_THREAD:
+            fill(self._cells(columns, slice(None), n_rows), slice(None))
+            return
+
+        def fill_chunk(chunk: tuple[int, int]) -> None:
+            checkpoint()
+            fill(self._cells(columns, slice(*chunk), chunk[1] - chunk[0]), slice(*chunk))
+
+        threads = min(count_threads(n_jobs), 1 + steps // _STEPS_WORTH_A_THREAD)
+        chunk_rows = max(BLOCK, _CHUNK_CELLS // len(columns))
+        map_on_threads(fill_chunk, even_ranges(n_rows, threads * -(-n_rows // (threads * chunk_rows))), threads)
+
+    def _cells(self, columns: Columns, rows: slice, n_rows: int) -> _Cells:
+        if isinstance(columns, np.ndarray):
+            return flat_cells(columns[:, rows])
+        block = np.empty((len(columns), n_rows))
+        block[0] = 0.0  # A leaf reads column 0 and ignores it.
+        for position in self.tested_columns:
+            block[position] = columns[position][rows]
+        return flat_cells(block)

@@ -1,0 +1,76 @@
+"""Pruning in one pass from the leaves: a subtree goes if a leaf in its place is charged no more."""
+
+from statistics import NormalDist
+
+import numpy as np
+
+from hornbeam.jit import kernel, routine
+from hornbeam.model.tree import TIE_TOLERANCE, Tree
+from hornbeam.pruning.cutting import cut
+from hornbeam.pruning.held_out import NodeLosses
+
+# C4.5 prefers the smaller tree unless the larger is ahead by a tenth of a row.
+PESSIMISTIC_SLACK = 0.1
+
+
+@kernel
+def _worth_splitting(
+    parent: np.ndarray, as_leaf: np.ndarray, as_split: np.ndarray, slack: float, splits: np.ndarray
+) -> None:
+    """`as_split` starts as what each node is charged apart from its children, and `splits` as the inner nodes."""
+    for node in range(len(parent) - 1, -1, -1):
+        splits[node] &= as_leaf[node] > as_split[node] * (1 + TIE_TOLERANCE) + slack
+        if node:
+            as_split[parent[node]] += as_split[node] if splits[node] else as_leaf[node]
+    for node in range(1, len(parent)):
+        splits[node] &= splits[parent[node]]
+
+
+def _pruned(tree: Tree, as_leaf: np.ndarray, own_charge: np.ndarray, slack: float) -> Tree:
+    splits = tree.n_children > 0
+    _worth_splitting(tree.parent, np.ascontiguousarray(as_leaf), own_charge.copy(), slack, splits)
+    return cut(tree, splits)
+
+
+def prune_reduced_error(tree: Tree, losses: NodeLosses) -> Tree:
+    """The smallest subtree that has the least loss on held-out rows."""
+    return _pruned(tree, losses.as_leaf[:, 0], losses.ending[:, 0], 0.0)
+
+
+def normal_deviate(confidence: float) -> float:
+    return NormalDist().inv_cdf(1 - confidence)
+
+
+@routine
+def pessimistic_errors(weight: float, errors: float, confidence: float, deviate: float) -> float:
+    """The upper confidence limit of a leaf's errors, as C4.5 estimates it."""
+    if weight <= 0.0:
+        return 0.0
+    # The normal approximation starts at one error. Below it, interpolate from the exact limit for none.
+    counted = max(errors, 1.0)
+    if counted + 0.5 >= weight:
+        limit = max(weight, counted)
+    else:
+        rate, spread = (counted + 0.5) / weight, deviate * deviate / weight
+        root = deviate * np.sqrt(rate * (1 - rate) / weight + spread / (4 * weight))
+        limit = weight * (rate + spread / 2 + root) / (1 + spread)
+    if errors >= 1.0:
+        return limit
+    for_none = weight * (1 - confidence ** (1 / weight))
+    return for_none + errors * (limit - for_none)
+
+
+@kernel
+def _charge_leaves(
+    weight: np.ndarray, errors: np.ndarray, confidence: float, deviate: float, charges: np.ndarray
+) -> None:
+    for node in range(len(weight)):
+        charges[node] = pessimistic_errors(weight[node], errors[node], confidence, deviate)
+
+
+def prune_pessimistic(tree: Tree, confidence: float) -> Tree:
+    """C4.5's pruning by estimated errors, without subtree raising."""
+    charges = np.empty(tree.n_nodes)
+    errors = tree.weight * (1 - tree.value.max(axis=1))
+    _charge_leaves(tree.weight, errors, float(confidence), normal_deviate(confidence), charges)
+    return _pruned(tree, charges, np.zeros(tree.n_nodes), PESSIMISTIC_SLACK)
