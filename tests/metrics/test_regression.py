@@ -65,3 +65,11 @@ def test_a_constant_target_is_recognised_exactly_and_warns():
 def test_refusals_name_the_cause(predicted, options, cause):
     with pytest.raises(InputError, match=cause):
         metrics.mean_squared_error([1, 2], predicted, **options)
+
+
+@pytest.mark.parametrize("name", ["mean_squared_error", "mean_absolute_error", "r2_score"])
+def test_long_columns_equal_scikit_learn(name):
+    true, predicted, weights = np.random.default_rng(0).random((3, 25_001))
+    for options in ({}, {"sample_weight": weights}):
+        expected = getattr(reference, name)(true, predicted, **options)
+        assert getattr(metrics, name)(true, predicted, **options) == pytest.approx(expected, rel=1e-12)
