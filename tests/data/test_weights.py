@@ -34,9 +34,7 @@ def test_bad_row_weights_are_refused(weights, cause):
         row_weights(weights, 2)
 
 
-@pytest.mark.parametrize(
-    "setting", [None, "balanced", {}, {"elm": 0}, {"ash": 2, "elm": 3, "oak": 4, "yew": 5}]
-)
+@pytest.mark.parametrize("setting", [None, "balanced", {}, {"elm": 0}, {"ash": 2, "elm": 3, "oak": 4, "yew": 5}])
 def test_class_weights_are_those_of_scikit_learn_trees(setting):
     classes, codes = encode_labels(Y)
     factors = class_weights(setting, classes, codes, np.arange(1.0, 6.0))

@@ -48,9 +48,7 @@ def test_accuracy_and_confusion_matrix_equal_scikit_learn(case, normalize, choos
     labels, true, predicted, weights = case
     assert_same("accuracy_score", true, predicted, sample_weight=weights, normalize=choose)
     chosen = list(dict.fromkeys([labels[2], true[0]])) if choose else None
-    assert_same(
-        "confusion_matrix", true, predicted, labels=chosen, sample_weight=weights, normalize=normalize
-    )
+    assert_same("confusion_matrix", true, predicted, labels=chosen, sample_weight=weights, normalize=normalize)
 
 
 def test_many_classes_equal_scikit_learn():
@@ -62,9 +60,7 @@ def test_many_classes_equal_scikit_learn():
 def test_f_at_the_ends_of_beta():
     assert metrics.f1_score([1, 1, 0, 0], [0, 0, 1, 1]) == 0
     for beta, expected in [(0, 1), (1e-200, 1), (1e154, 1 / 3), (1e200, 1 / 3), (np.inf, 1 / 3)]:
-        assert metrics.fbeta_score([1, 1, 1, 0], [1, 0, 0, 0], beta=beta) == pytest.approx(
-            expected, abs=0, rel=1e-14
-        )
+        assert metrics.fbeta_score([1, 1, 1, 0], [1, 0, 0, 0], beta=beta) == pytest.approx(expected, abs=0, rel=1e-14)
 
 
 @pytest.mark.parametrize("weight", [1e-300, 4e307])

@@ -41,18 +41,12 @@ def test_every_score_equals_scikit_learn(seed, n_classes, weighted):
             expected = reference.fbeta_score(true, predicted, beta=beta, average=average, **weights)
             assert found[average][key] == pytest.approx(expected)
     outcomes = [[[c["tn"], c["fp"]], [c["fn"], c["tp"]]] for c in found["per_class"].values()]
-    assert np.array(outcomes) == pytest.approx(
-        reference.multilabel_confusion_matrix(true, predicted, **weights)
-    )
-    np.testing.assert_allclose(
-        found["confusion_matrix"], reference.confusion_matrix(true, predicted, **weights)
-    )
+    assert np.array(outcomes) == pytest.approx(reference.multilabel_confusion_matrix(true, predicted, **weights))
+    np.testing.assert_allclose(found["confusion_matrix"], reference.confusion_matrix(true, predicted, **weights))
     assert found["accuracy"] == pytest.approx(reference.accuracy_score(true, predicted, **weights))
     assert found["log_loss"] == pytest.approx(reference.log_loss(true, proba, **weights))
     scores = proba[:, 1] if n_classes == 2 else proba
-    assert found["roc_auc"] == pytest.approx(
-        reference.roc_auc_score(true, scores, multi_class="ovr", **weights)
-    )
+    assert found["roc_auc"] == pytest.approx(reference.roc_auc_score(true, scores, multi_class="ovr", **weights))
 
 
 @pytest.mark.parametrize(

@@ -23,9 +23,7 @@ def test_scores_equal_scikit_learn(name, seed, n_rows, n_outputs, data):
     }
     container = data.draw(st.sampled_from([np.asarray, np.ndarray.tolist, pd.DataFrame]))
     ours = getattr(metrics, name)(container(true), container(predicted), **options)
-    np.testing.assert_allclose(
-        ours, getattr(reference, name)(true, predicted, **options), rtol=1e-10, strict=True
-    )
+    np.testing.assert_allclose(ours, getattr(reference, name)(true, predicted, **options), rtol=1e-10, strict=True)
 
 
 @pytest.mark.filterwarnings("error")

@@ -68,9 +68,7 @@ def label_positions(labels: Iterable[Any], classes: np.ndarray) -> np.ndarray:
 
 def listed(labels: np.ndarray) -> str:
     """The first few labels, for a message."""
-    shown = [
-        repr(label) for label in (labels.astype(str) if labels.dtype.kind in "mM" else labels)[:8].tolist()
-    ]
+    shown = [repr(label) for label in (labels.astype(str) if labels.dtype.kind in "mM" else labels)[:8].tolist()]
     return f"[{', '.join(shown)}{', ...' if len(labels) > 8 else ''}]"
 
 
@@ -138,9 +136,7 @@ def _vector(y: Any, name: str) -> np.ndarray:
         _refuse_missing(int(np.nonzero(np.atleast_1d(y.mask))[0][0]), name)
     library = _library(y)
     try:
-        values = np.asarray(
-            y.array if library == "pandas" and hasattr(y, "array") else _without_dictionary(y)
-        )
+        values = np.asarray(y.array if library == "pandas" and hasattr(y, "array") else _without_dictionary(y))
     except ValueError:
         raise InputError(f"{name} should be a 1d array, but its rows differ in length.") from None
     if values.ndim == 0:
@@ -204,9 +200,7 @@ def _encode_objects(items: list[Any] | tuple[Any, ...], name: str) -> tuple[np.n
         distinct = set(items)
     except TypeError:
         row = _first_row(items, lambda item: type(item).__hash__ is None)
-        raise InputTypeError(
-            f"{name} needs one label a row; row {row} is {_described(items[row])}."
-        ) from None
+        raise InputTypeError(f"{name} needs one label a row; row {row} is {_described(items[row])}.") from None
     if any(map(_refusal, distinct)):
         _refuse_unusable(items, name)
     try:

@@ -38,9 +38,7 @@ def class_weights(
         return np.ones(len(classes))
     if isinstance(class_weight, str) and class_weight == "balanced":
         rows = np.bincount(codes, minlength=len(classes))
-        factors = np.divide(
-            len(codes), np.count_nonzero(rows) * rows, out=np.zeros(len(rows)), where=rows > 0
-        )
+        factors = np.divide(len(codes), np.count_nonzero(rows) * rows, out=np.zeros(len(rows)), where=rows > 0)
     elif isinstance(class_weight, Mapping):
         factors = _listed_factors(class_weight, classes)
     else:
@@ -60,18 +58,12 @@ def _listed_factors(class_weight: Mapping[Any, Any], classes: np.ndarray) -> np.
     factors = np.ones(len(classes))
     for position, (label, factor) in zip(positions, class_weight.items(), strict=True):
         if not isinstance(factor, Real) or not 0 <= float(factor) < np.inf:
-            raise SettingError(
-                f"class_weight for {label!r} must be a finite number from 0 up, not {factor!r}."
-            )
+            raise SettingError(f"class_weight for {label!r} must be a finite number from 0 up, not {factor!r}.")
         if position >= 0:
             factors[position] = factor
         elif not covered:
-            hint = (
-                did_you_mean(label, classes) if isinstance(label, str) and isinstance(classes[0], str) else ""
-            )
-            raise SettingError(
-                f"class_weight names {label!r}, which is not among the classes {listed(classes)}.{hint}"
-            )
+            hint = did_you_mean(label, classes) if isinstance(label, str) and isinstance(classes[0], str) else ""
+            raise SettingError(f"class_weight names {label!r}, which is not among the classes {listed(classes)}.{hint}")
     return factors
 
 

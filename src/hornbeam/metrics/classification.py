@@ -108,9 +108,7 @@ def _positions(labels: np.ndarray, counts: Counts) -> np.ndarray:
     return label_positions(labels, counts.classes)
 
 
-def _score(
-    counts: Counts, beta: float, labels: Any, pos_label: Any, average: str | None, zero_division: Any
-) -> Any:
+def _score(counts: Counts, beta: float, labels: Any, pos_label: Any, average: str | None, zero_division: Any) -> Any:
     check_choice("average", average, ("binary", "micro", "macro", "weighted", None))
     substitute = _substitute(zero_division)
     if average == "binary":
@@ -118,9 +116,7 @@ def _score(
         positions = _binary_position(labels, counts.classes)
     else:
         if pos_label not in (None, 1):
-            message = (
-                f"pos_label is ignored with average={average!r}; labels=[{pos_label!r}] picks one class."
-            )
+            message = f"pos_label is ignored with average={average!r}; labels=[{pos_label!r}] picks one class."
             warnings.warn(message, HornbeamWarning, stacklevel=3)
         labels = counts.classes if labels is None else distinct_labels(labels, "labels")
         positions = _positions(labels, counts)

@@ -90,9 +90,7 @@ class Counts:
         return np.array([tp, tn, fp, fn], dtype=self.amounts.dtype)
 
 
-def count(
-    true: tuple[np.ndarray, np.ndarray], predicted: tuple[np.ndarray, np.ndarray], sample_weight: Any
-) -> Counts:
+def count(true: tuple[np.ndarray, np.ndarray], predicted: tuple[np.ndarray, np.ndarray], sample_weight: Any) -> Counts:
     """Count pairs of labels, each side given as `encode_labels` returns it."""
     (true_classes, true_codes), (predicted_classes, predicted_codes) = true, predicted
     check_same_rows(len(true_codes), len(predicted_codes), "y_pred")

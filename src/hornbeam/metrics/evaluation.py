@@ -48,9 +48,7 @@ def evaluate(
     if task == "regression" and given:
         raise SettingError(f"{given[0]} applies to classification, but the task is regression.")
     inferred = task is None and not given
-    if task == "regression" or (
-        inferred and (_starts_with_fractions(y_pred) or _starts_with_fractions(y_true))
-    ):
+    if task == "regression" or (inferred and (_starts_with_fractions(y_pred) or _starts_with_fractions(y_true))):
         return _evaluate_numbers(y_true, y_pred, sample_weight)
     true, predicted = encode_labels(y_true, "y_true"), encode_labels(y_pred, "y_pred")
     if inferred and _are_amounts(true, predicted[0]):
@@ -76,9 +74,7 @@ def _are_amounts(true: _Encoded, predicted: np.ndarray) -> bool:
     if has_fractions(classes) or has_fractions(predicted):
         return True
     # Many whole numbers are still classes if they repeat and come back as integers, as no regressor's do.
-    return len(classes) > _FEW_WHOLE_NUMBERS and (
-        predicted.dtype.kind == "f" or 2 * len(classes) > len(codes)
-    )
+    return len(classes) > _FEW_WHOLE_NUMBERS and (predicted.dtype.kind == "f" or 2 * len(classes) > len(codes))
 
 
 def _evaluate_numbers(y_true: Any, y_pred: Any, sample_weight: Any) -> RegressionEvaluation:
@@ -125,9 +121,7 @@ def _evaluate_classes(
     if proba is not None:
         probabilities = read_probabilities(proba, len(codes), "proba")
         asked = None if positive is None else position
-        probabilities, named = _named_columns(
-            probabilities, named, true_classes, counts.classes, asked, notes
-        )
+        probabilities, named = _named_columns(probabilities, named, true_classes, counts.classes, asked, notes)
         columns = label_positions(counts.classes, named)
         true_positions = label_positions(true_classes, counts.classes).take(codes)
         loss = probabilities.log_loss(columns.take(true_positions), weights)

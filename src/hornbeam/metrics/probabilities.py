@@ -43,9 +43,7 @@ def read_probabilities(values: Any, n_rows: int, name: str) -> Probabilities:
     ceiling = 1 + 8 * epsilon
     if table.min() < 0 or table.max() > ceiling:
         row, column = np.argwhere((table < 0) | (table > ceiling))[0]
-        raise InputError(
-            f"{name} must hold probabilities from 0 to 1, but row {row} has {table[row, column]}."
-        )
+        raise InputError(f"{name} must hold probabilities from 0 to 1, but row {row} has {table[row, column]}.")
     return Probabilities(table, epsilon)
 
 

@@ -77,9 +77,7 @@ class Residuals:
         return _MeanSquare(self._mean(np.ldexp(values, -exponent) ** 2), exponent)
 
     def _shrunk(self) -> "Residuals":
-        return Residuals(
-            np.ldexp(self._true, -_HEADROOM), np.ldexp(self._predicted, -_HEADROOM), self._shares
-        )
+        return Residuals(np.ldexp(self._true, -_HEADROOM), np.ldexp(self._predicted, -_HEADROOM), self._shares)
 
 
 def _grown(square: _MeanSquare) -> _MeanSquare:
@@ -99,9 +97,7 @@ class Outputs(NamedTuple):
         note = None
         if not all(output.variance.mantissa for output in self.each):
             exact, inexact = ("1", "0") if force_finite else ("NaN", "-inf")
-            note = (
-                f"y_true is constant, so R² counts as {exact} for exact predictions and {inexact} otherwise."
-            )
+            note = f"y_true is constant, so R² counts as {exact} for exact predictions and {inexact} otherwise."
         return [output.r2(force_finite) for output in self.each], note
 
     def relative_variances(self) -> np.ndarray | None:
@@ -127,18 +123,14 @@ def mean_squared_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
     """The mean squared error. `multioutput` is "uniform_average", "raw_values" or one weight an output."""
-    return _combined(
-        [output.mse() for output in read_outputs(y_true, y_pred, sample_weight).each], multioutput
-    )
+    return _combined([output.mse() for output in read_outputs(y_true, y_pred, sample_weight).each], multioutput)
 
 
 def mean_absolute_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
     """The mean absolute error. `multioutput` is "uniform_average", "raw_values" or one weight an output."""
-    return _combined(
-        [output.mae() for output in read_outputs(y_true, y_pred, sample_weight).each], multioutput
-    )
+    return _combined([output.mae() for output in read_outputs(y_true, y_pred, sample_weight).each], multioutput)
 
 
 def r2_score(

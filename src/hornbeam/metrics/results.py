@@ -89,9 +89,7 @@ class ClassificationEvaluation:
 
     @cached_property
     def headline(self) -> Scores:
-        return (
-            self.macro if self.positive_position is None else Scores.at(self.by_class, self.positive_position)
-        )
+        return self.macro if self.positive_position is None else Scores.at(self.by_class, self.positive_position)
 
     @cached_property
     def per_class(self) -> dict[Any, Scores]:

@@ -107,9 +107,7 @@ def roc_auc_score(
     return area
 
 
-def _one_against_rest(
-    columns: np.ndarray, scores: np.ndarray, weights: np.ndarray | None, average: str | None
-) -> Any:
+def _one_against_rest(columns: np.ndarray, scores: np.ndarray, weights: np.ndarray | None, average: str | None) -> Any:
     n_classes = scores.shape[1]
     if average == "micro":
         is_positive = columns[:, None] == np.arange(n_classes)
@@ -121,9 +119,7 @@ def _one_against_rest(
     return areas if average is None else float(areas.mean())
 
 
-def _pairwise(
-    columns: np.ndarray, scores: np.ndarray, weights: np.ndarray | None, average: str | None
-) -> float:
+def _pairwise(columns: np.ndarray, scores: np.ndarray, weights: np.ndarray | None, average: str | None) -> float:
     """Hand and Till's mean over the pairs of classes that occur."""
     check_choice("With multi_class='ovo', average", average, ("macro", "weighted"))
     support = np.bincount(columns, weights)

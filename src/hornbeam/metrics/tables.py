@@ -30,9 +30,7 @@ def with_notes(parts: list[str], notes: Sequence[str]) -> str:
 
 def headline_table(scores: dict[str, Any], beta: float | None) -> str:
     headings = {"accuracy": "accuracy", **_score_headings(beta), "log_loss": "log loss"}
-    cells = [
-        (heading, number(scores[name])) for name, heading in headings.items() if scores[name] is not None
-    ]
+    cells = [(heading, number(scores[name])) for name, heading in headings.items() if scores[name] is not None]
     if scores["tp"] is not None:
         cells += [(name.upper(), amount(scores[name])) for name in ("tp", "tn", "fp", "fn")]
     return aligned(list(zip(*cells, strict=True)), left=0)
