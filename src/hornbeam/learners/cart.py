@@ -147,7 +147,7 @@ class CartClassification(CartSettings):
             raise SettingError(f"cost_matrix must be a square table of numbers: {error}") from None
         if costs.shape != (n_classes, n_classes):
             raise SettingError(
-                f"cost_matrix has the shape {costs.shape}, but needs a row and a column for each of {n_classes} classes."
+                f"cost_matrix has the shape {costs.shape}, but {n_classes} classes need a row and a column each."
             )
         if not ((costs >= 0) & (costs < 1e30)).all() or costs.diagonal().any():
             raise SettingError("cost_matrix must hold finite numbers from 0 up, with 0 on its diagonal.")

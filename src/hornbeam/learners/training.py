@@ -96,7 +96,8 @@ def _classes(y: Any) -> tuple[np.ndarray, np.ndarray]:
         )
     if len(classes) > MAX_CLASSES:
         raise InputError(
-            f"The target has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. If it is a quantity, use regression."
+            f"The target has {len(classes):,} classes, and the limit is {MAX_CLASSES:,}. "
+            "If it is a quantity, use regression."
         )
     return classes, codes
 
