@@ -1,0 +1,87 @@
+"""Where a tree sends missing values and unlisted levels, said once wherever one sentence is true."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from hornbeam.model.conditions import Relation
+from hornbeam.model.tree import AS_MISSING, SHARES, STOP
+from hornbeam.model.view import Node
+
+
+class _Rule(Enum):
+    HEAVIEST_LAST = auto()
+    HEAVIEST_FIRST = auto()
+    STOP = auto()
+    SHARES = auto()
+    AS_MISSING = auto()
+
+
+_RULE_OF_CODE = {STOP: _Rule.STOP, SHARES: _Rule.SHARES, AS_MISSING: _Rule.AS_MISSING}
+_WORDS = {
+    _Rule.STOP: "stops at the test and takes the answer of all its rows",
+    _Rule.SHARES: "is shared among the branches by weight",
+    _Rule.AS_MISSING: "counts as missing",
+}
+
+
+def rule_words(code: int) -> str:
+    """What happens to a value under STOP, SHARES or AS_MISSING."""
+    return _WORDS[_RULE_OF_CODE[code]]
+
+
+@dataclass(frozen=True)
+class Fallbacks:
+    """The nodes that have to show their own way, and the sentence that is true of all the others."""
+
+    show_missing: frozenset[int]
+    show_unlisted: frozenset[int]
+    sentence: str  # empty if there are no others
+
+
+def fallbacks_of(opened: Iterable[Node], *, weighted: bool) -> Fallbacks:
+    """For the nodes whose branches are shown. A way that training learnt is always shown in place."""
+    nodes = list(opened)
+    learnt = {node.index for node in nodes if node.missing_seen or _relation(node) is Relation.PRESENT}
+    unseen = [(node, node.missing) for node in nodes if node.index not in learnt]
+    by_level = [(node, node.unlisted) for node in nodes if node.branches[0].condition.threshold is None]
+    missing, odd_missing = _common_rule(unseen, weighted)
+    unlisted, odd_unlisted = _common_rule(by_level, weighted)
+    if missing and any(node.surrogates for node, _ in unseen):
+        missing = f"follows the test's surrogates, or failing those {missing}"
+    said = {"a missing value": missing, "an unlisted level": unlisted}
+    if missing == unlisted:
+        said = {" or ".join(said): missing}
+    clauses = "; ".join(f"{subject} {words}" for subject, words in said.items() if words)
+    shown = learnt | odd_missing
+    opening = "Where not shown" if shown or odd_unlisted else "At every test"
+    return Fallbacks(frozenset(shown), frozenset(odd_unlisted), clauses and f"{opening}, {clauses}.")
+
+
+def _relation(node: Node) -> Relation:
+    return node.branches[0].condition.relation
+
+
+def _common_rule(ways: list[tuple[Node, int]], weighted: bool) -> tuple[str, set[int]]:
+    """The words for the rule that most of these ways follow, and the nodes that do not follow it."""
+    followed = {node.index: _rules_followed(node, way) for node, way in ways}
+    votes = Counter(rule for rules in followed.values() for rule in rules)
+    rule = max(_Rule, key=lambda rule: votes[rule])
+    others = {index for index, rules in followed.items() if rule not in rules}
+    if not votes:
+        return "", others
+    if rule in _WORDS:
+        return _WORDS[rule], others
+    ties = any(len(rules) == 1 and rule in rules for rules in followed.values())
+    on_tie = f" (the {'last' if rule is _Rule.HEAVIEST_LAST else 'first'}, in a tie)" if ties else ""
+    return f"takes the branch with the most {'weight' if weighted else 'rows'}{on_tie}", others
+
+
+def _rules_followed(node: Node, way: int) -> set[_Rule]:
+    if way < 0:
+        return {_RULE_OF_CODE[way]}
+    most = max(branch.weight for branch in node.branches)
+    heaviest = [at for at, branch in enumerate(node.branches) if branch.weight == most]
+    ends = {_Rule.HEAVIEST_FIRST: heaviest[0], _Rule.HEAVIEST_LAST: heaviest[-1]}
+    return {rule for rule, branch in ends.items() if branch == way}

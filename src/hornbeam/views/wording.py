@@ -1,0 +1,123 @@
+"""How numbers, names and conditions are put into words."""
+
+import math
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date, datetime
+
+import numpy as np
+
+from hornbeam.data.schema import Column, Level
+from hornbeam.errors import SettingError, did_you_mean
+from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.model import Model
+from hornbeam.terminal import printable
+
+# Text that could be taken for the words and marks around it, or that has spaces which cannot be seen.
+_NEEDS_QUOTES = re.compile(r'[,{}"<>=:|]|^$|^[ (]| $|  |[^\S ]|[\u200b\ufeff]|\.\.\.| (or|in|is|not)( |$)')
+
+
+def exact_number(number: float) -> str:
+    """The shortest decimal that reads back as the same float."""
+    return repr(number + 0.0).removesuffix(".0")
+
+
+def rounded_number(number: float, decimals: int | None = None, scale: float = 0) -> str:
+    """By default four digits, and more where those would hide differences of the size of `scale`."""
+    if decimals is not None:
+        return f"{number:z.{decimals}f}"
+    if number == 0 or not math.isfinite(number):
+        return exact_number(number)
+    magnitude = math.floor(math.log10(abs(number)))
+    finest = math.floor(math.log10(scale)) - 2 if 0 < scale < math.inf else magnitude
+    last_digit = min(magnitude - 3, finest, 0 if magnitude < 16 else magnitude)
+    rounded = float(f"{number:.{min(magnitude - last_digit, 16)}e}")
+    return exact_number(rounded if math.isfinite(rounded) else number)
+
+
+def percentage(share: float, decimals: int | None = None) -> str:
+    """Only all is 100%, and only none is 0%."""
+    places = 1 if decimals is None else decimals
+    text, step = f"{100 * share:.{places}f}", 10.0**-places
+    if float(text) == 100 and share < 1:
+        return f">{100 - step:.{places}f}%"
+    if float(text) == 0 and share > 0:
+        return f"<{step:.{places}f}%"
+    return f"{text.removesuffix('.0') if decimals is None else text}%"
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def spelled(value: object, *, quote_text: bool = False) -> str:
+    """A name, level, label or bound. Different values of one type never look alike."""
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
+    if isinstance(value, float):
+        return exact_number(float(value))
+    if isinstance(value, datetime):
+        return value.isoformat(" ")
+    if isinstance(value, date | np.datetime64):
+        return str(value)
+    text = str(value)
+    if (quote_text and isinstance(value, str)) or _NEEDS_QUOTES.search(text) or printable(text) != text:
+        return '"' + printable(text.replace("\\", "\\\\").replace('"', '\\"')) + '"'
+    return text
+
+
+class Wording:
+    """The words for one model's columns, classes and conditions.
+
+    New names come as a sequence in the model's order, or as a mapping from the old ones.
+    """
+
+    def __init__(
+        self, model: Model, feature_names: Iterable | None = None, class_names: Iterable | None = None
+    ) -> None:
+        self.columns = _renamed(model.schema.names, feature_names, "feature_names")
+        labels = model.classes
+        self.classes = [] if labels is None else _renamed(list(labels), class_names, "class_names")
+        self._mixed: dict[int, bool] = {}
+
+    def levels(self, condition: Condition) -> list[str]:
+        return [self._value(condition, level) for level in condition.levels]
+
+    def condition(self, condition: Condition) -> str:
+        """The whole of it, apart from the ways of missing values and unlisted levels."""
+        return f"{self.columns[condition.position]} {self.answer(condition)}"
+
+    def answer(self, condition: Condition) -> str:
+        """The part after the column's name."""
+        if condition.relation is Relation.AMONG:
+            levels = self.levels(condition)
+            return f"= {levels[0]}" if len(levels) == 1 else f"in {{{', '.join(levels)}}}"
+        if condition.bound is None:
+            return condition.relation.value
+        unit = " s" if condition.column.is_duration else ""
+        return f"{condition.relation.value} {self._value(condition, condition.bound)}{unit}"
+
+    def _value(self, condition: Condition, value: Level | date) -> str:
+        if condition.position not in self._mixed:
+            self._mixed[condition.position] = _mixes_text_and_numbers(condition.column)
+        return spelled(value, quote_text=self._mixed[condition.position])
+
+
+def _mixes_text_and_numbers(column: Column) -> bool:
+    return len({isinstance(level, str) for level in column.levels}) > 1
+
+
+def _renamed(old: Sequence[object], new: Iterable | None, option: str) -> list[str]:
+    if new is None or isinstance(new, bool):  # scikit-learn's class_names=True asks for the labels.
+        names = list(old)
+    elif isinstance(new, Mapping):
+        known = set(old)
+        for key in new:
+            if key not in known:
+                raise SettingError(f"{option} renames {key!r}, which the model lacks.{did_you_mean(key, old)}")
+        names = [new.get(name, name) for name in old]
+    elif isinstance(new, str) or not isinstance(new, Iterable):
+        raise SettingError(f"{option} must be a list of names or a mapping, not {new!r}.")
+    elif len(names := list(new)) != len(old):
+        raise SettingError(f"{option} has {counted(len(names), 'name', 'names')}, but needs {len(old):,}.")
+    return [spelled(name) for name in names]
