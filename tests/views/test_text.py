@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 
+from hornbeam import DecisionTreeClassifier
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import HornbeamError
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
@@ -158,6 +159,20 @@ def test_a_long_list_is_complete_below_the_tree():
 def test_classes_are_renamed_by_label():
     text = export_text(stump("x", 1), class_names={"yes": "是"}, feature_names={"x": "樹高"})
     assert text.splitlines()[:2] == ["|--- 樹高 <= 1: no (100%, 3 rows)", "|--- 樹高 > 1: 是 (100%, 2 rows)"]
+
+
+@pytest.mark.parametrize(
+    ("x", "y", "expected"),
+    [
+        ([0.001, 0.003], "ab", ["x0 <= 0.002: a", "x0 > 0.002: b"]),
+        ([1, 2, 8, 9, np.nan], "aabba", ["x0 <= 5 or missing: a", "x0 > 5: b"]),
+        ([5, 5, np.nan, np.nan], "aabb", ["x0 is not missing: a", "x0 is missing: b"]),
+        ([1, 2], "ba", ["x0 <= 1.5: b", "x0 > 1.5: a"]),
+    ],
+)
+def test_fitted_trees(x, y, expected):
+    text = export_text(DecisionTreeClassifier().fit(np.c_[x], list(y)))
+    assert [line[5:].partition(" (")[0] for line in text.splitlines()[:2]] == expected
 
 
 def test_depth_1500():

@@ -101,7 +101,7 @@ class NodeChecker:
         require((nodes.weight[stack.branching.roots] > 0).all(), "a tree has no weight")
         _check_shares_rule(stack)
         if nodes.surrogates:
-            self._check_surrogates(nodes.surrogates, at_leaf)
+            self._check_surrogates(nodes.surrogates, nodes)
 
     def _check_tests(self, tests: Tests, used: np.ndarray, n_branches: np.ndarray) -> None:
         column, threshold = tests.column[used].astype(np.intp), tests.threshold[used]
@@ -133,8 +133,9 @@ class NodeChecker:
             whole = _within(sums, 1 - _SHARE_SUM_TOLERANCE, 1 + _SHARE_SUM_TOLERANCE)
             require(whole and nodes.value.min() >= 0, "a node's class shares do not make a whole")
 
-    def _check_surrogates(self, surrogates: Surrogates, at_leaf: np.ndarray) -> None:
-        require(not np.diff(surrogates.start)[at_leaf].any(), "a leaf has a surrogate")
+    def _check_surrogates(self, surrogates: Surrogates, nodes: Tree) -> None:
+        needless = (nodes.n_children != 2) | (nodes.tests.threshold == np.inf)
+        require(not np.diff(surrogates.start)[needless].any(), "a node that takes no surrogate has one")
         count = len(surrogates.flipped)
         self._check_tests(surrogates.tests, np.arange(count), np.full(count, 2))
         finite = np.isfinite(surrogates.agreement) & np.isfinite(surrogates.adjusted)
@@ -150,6 +151,8 @@ def _check_rules(nodes: Tree, at_leaf: np.ndarray, by_level: np.ndarray) -> None
     missing, unlisted, n_children = nodes.missing, nodes.unlisted, nodes.n_children
     known = ((missing >= 0) & (missing < n_children)) | (missing == STOP) | ((missing == SHARES) & ~at_leaf)
     require(known.all(), "a node has an unknown rule for missing values")
+    contrary = (nodes.tests.threshold == np.inf) & (missing != 1) & ~at_leaf
+    require(not contrary.any(), "a test for missing values sends them the wrong way")
     known = ((unlisted >= 0) & (unlisted < n_children)) | (unlisted == AS_MISSING)
     require(((known & by_level) | (unlisted == STOP)).all(), "a node has an unknown rule for unlisted levels")
 

@@ -123,7 +123,7 @@ class _Page:
         if condition.unlisted and node.index in self._fallbacks.show_unlisted:
             text += " or unlisted"
         if condition.relation is Relation.ABSENT:
-            return text if condition.missing else f"{text} (never taken)"
+            return text
         shows_missing = node.index in self._fallbacks.show_missing and not node.surrogates
         return f"{text} or missing" if condition.missing and shows_missing else text
 
