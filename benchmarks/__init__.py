@@ -1,0 +1,1 @@
+"""Hornbeam beside its peers. Run `python -m benchmarks`."""
