@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
     from hornbeam.estimators.saving import load as load
     from hornbeam.estimators.saving import save as save
+    from hornbeam.files.table_file import read_table as read_table
     from hornbeam.metrics import evaluate as evaluate
     from hornbeam.views.text import export_text as export_text
 
@@ -22,6 +23,7 @@ _HOMES = {
     "DecisionTreeRegressor": "estimators.cart",
     "load": "estimators.saving",
     "save": "estimators.saving",
+    "read_table": "files.table_file",
     "evaluate": "metrics",
     "export_text": "views.text",
 }

@@ -28,6 +28,11 @@ def learn_column(name: str, cells: Cells, as_category: bool) -> tuple[Column, np
     return Column(name, Kind.BOOLEAN if cells.values.dtype.kind == "b" else Kind.NUMBER), reals
 
 
+def are_identifiers(n_rows: int, n_present: int, n_distinct: int) -> bool:
+    """Whether a column's values hardly repeat."""
+    return n_rows >= IDENTIFIER_MIN_ROWS and 100 * n_distinct > IDENTIFIER_DISTINCT_PERCENT * n_present
+
+
 def may_round(values: np.ndarray) -> bool:
     """Whether float64 might not hold all of these numbers exactly."""
     dtype = values.dtype
@@ -107,7 +112,7 @@ def _is_identifier(cells: Coded, n_levels: int) -> bool:
     if len(cells.codes) < IDENTIFIER_MIN_ROWS or _families(cells) != {Family.TEXT}:
         return False
     n_present = np.count_nonzero(cells.present() if None in cells.values else cells.codes >= 0)
-    return bool(100 * n_levels > IDENTIFIER_DISTINCT_PERCENT * n_present)
+    return are_identifiers(len(cells.codes), int(n_present), n_levels)
 
 
 def _families(cells: Coded) -> set[Family]:

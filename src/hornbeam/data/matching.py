@@ -30,7 +30,12 @@ def spelt_value(text: str) -> int | float | None:
     return float(text) if _NUMBER.fullmatch(text) else _TRUTHS.get(text)
 
 
-def match_names(wanted: Sequence[str], given: Sequence[str], optional: frozenset[str]) -> list[int]:
+def numbers_among(words: Iterable[str]) -> list[float]:
+    """The numbers that some of the words spell."""
+    return [float(number) for word in words if (number := spelt_value(word)) is not None]
+
+
+def match_names(wanted: Sequence[str], given: Sequence[str], optional: frozenset[str], table: str = "X") -> list[int]:
     """Where each wanted name is among the given ones; -1 for an optional one, which is not looked for."""
     exact = _unique_positions(given)
     found = [-1 if name in optional else exact.get(name) for name in wanted]
@@ -48,11 +53,11 @@ def match_names(wanted: Sequence[str], given: Sequence[str], optional: frozenset
         if found[index] is not None:
             continue
         if name in exact:
-            raise InputError(f"X has more than one column named {name!r}.")
+            raise InputError(f"{table} has more than one column named {name!r}.")
         candidates = spare[fold(name)]
         if len(candidates) > 1:
             spellings = " and ".join(repr(given[position]) for position in candidates[:2])
-            raise InputError(f"X has no column {name!r}, and both {spellings} could be it. Rename one.")
+            raise InputError(f"{table} has no column {name!r}, and both {spellings} could be it. Rename one.")
         if candidates and unmatched[fold(name)] is not None:
             found[index] = candidates[0]
         else:
@@ -60,7 +65,7 @@ def match_names(wanted: Sequence[str], given: Sequence[str], optional: frozenset
     if absent:
         listed = ", ".join(map(repr, absent[:5])) + (f" and {len(absent) - 5:,} more" if absent[5:] else "")
         raise InputError(
-            f"X lacks the column{'s' if absent[1:] else ''} {listed}, which the model was trained with."
+            f"{table} lacks the column{'s' if absent[1:] else ''} {listed}, which the model was trained with."
             + did_you_mean(absent[0], (name for name in given if name not in known))
         )
     return found  # type: ignore[return-value]

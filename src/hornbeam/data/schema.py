@@ -7,9 +7,11 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from hornbeam.data.date_text import DATE_ORDERS
 from hornbeam.data.dates import to_datetime, zone_named
 from hornbeam.data.limits import MAX_COLUMNS, MAX_LEVELS
 from hornbeam.data.matching import Level, LevelIndex
+from hornbeam.data.number_text import DECIMAL_MARKS
 from hornbeam.errors import ModelFileError
 
 __all__ = ["Column", "Kind", "Level", "Schema"]
@@ -34,6 +36,17 @@ class Column:
     zone: str | None = None  # a date column's time zone
     has_time: bool = False  # whether a date column held anything but midnights, in its zone
     is_duration: bool = False  # whether a number column holds durations, as seconds
+    # What reading the training file decided.
+    spelling: str | None = None  # its decimal mark or date order, which settles a doubt in later text
+    is_percent: bool = False  # whether a number column was written with percent signs
+    missing: tuple[str, ...] = ()  # the text that stands for a missing value, beside the usual words among numbers
+
+    @property
+    def contents(self) -> str:
+        """What a column without levels holds, for messages."""
+        if self.kind is Kind.NUMBER:
+            return "durations" if self.is_duration else "numbers"
+        return "dates" if self.kind is Kind.DATE else "true and false"
 
     @cached_property
     def level_index(self) -> LevelIndex:
@@ -64,7 +77,7 @@ class Schema:
     @cached_property
     def all_numbers(self) -> bool:
         """Whether an array of numbers needs no encoding."""
-        return all(column.kind is Kind.NUMBER and not column.is_duration for column in self.columns)
+        return all(column.kind is Kind.NUMBER and not (column.is_duration or column.missing) for column in self.columns)
 
     def to_plain(self) -> dict[str, Any]:
         """The schema as strict JSON. A plain number column is its name alone, and defaults are left out."""
@@ -87,11 +100,11 @@ class Schema:
 
 # The optional fields of each kind of column, with their types in JSON.
 _FIELDS_OF_KIND: dict[str, dict[str, type]] = {
-    Kind.NUMBER: {"is_duration": bool},
-    Kind.BOOLEAN: {},
-    Kind.DATE: {"zone": str, "has_time": bool},
-    Kind.ORDERED: {"levels": list},
-    Kind.CATEGORY: {"levels": list},
+    Kind.NUMBER: {"is_duration": bool, "spelling": str, "is_percent": bool, "missing": list},
+    Kind.BOOLEAN: {"missing": list},
+    Kind.DATE: {"zone": str, "has_time": bool, "spelling": str, "missing": list},
+    Kind.ORDERED: {"levels": list, "missing": list},
+    Kind.CATEGORY: {"levels": list, "missing": list},
     Kind.IDENTIFIER: {},
 }
 
@@ -114,11 +127,16 @@ def _column_from_plain(plain: object) -> Column:
     if not isinstance(kind, str) or kind not in _FIELDS_OF_KIND:
         raise _damaged("a column is of no known kind")
     fields = _fields(plain, {"name": str, "kind": str}, _FIELDS_OF_KIND[kind], "a column")
+    fields["missing"] = tuple(fields.get("missing", ()))
     column = Column(fields.pop("name"), Kind(fields.pop("kind")), tuple(fields.pop("levels", ())), **fields)
     if len(column.levels) > MAX_LEVELS or not all(map(_is_level, column.levels)):
         raise _damaged(f"column {column.name!r} has too many levels, or one that is not text or a number")
     if len(set(column.levels)) < len(column.levels):
         raise _damaged(f"column {column.name!r} has a level twice")
+    if column.spelling not in (None, *(DATE_ORDERS if column.kind is Kind.DATE else DECIMAL_MARKS)):
+        raise _damaged(f"column {column.name!r} has an unknown spelling")
+    if not all(isinstance(word, str) for word in column.missing):
+        raise _damaged(f"column {column.name!r} has a word for missing that is not text")
     if column.zone is not None:
         try:
             zone_named(column.zone)

@@ -1,0 +1,3 @@
+from hornbeam.cli.main import main
+
+main()

@@ -1,0 +1,112 @@
+"""What a command writes: results to standard output, and notices and progress to standard error."""
+
+import json
+import os
+import signal
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from threading import Event, Lock
+from typing import Any
+
+from hornbeam.errors import InputError
+from hornbeam.terminal import printable
+
+INTERRUPTED = 130
+
+_SECONDS_BEFORE_PROGRESS = 0.5
+_SHOW_CURSOR = b"\x1b[?25h\n"
+_is_writing = Event()
+
+
+def say(text: object = "") -> None:
+    """Prints a result. Users' text in it must be `printable` already."""
+    print(text)
+
+
+def say_json(document: dict[str, Any]) -> None:
+    print(json.dumps(document, indent=2, allow_nan=False))
+
+
+def notice(text: str) -> None:
+    """Prints one line beside the results."""
+    with suppress(OSError):
+        print(printable(text), file=sys.stderr, flush=True)
+
+
+def end_at_once_on_signals() -> None:
+    """Unwinding would wait for other threads, and prints tracebacks inside the compiler. Only a write needs it."""
+
+    def end(number: int, _: object) -> None:
+        if _is_writing.is_set():
+            raise KeyboardInterrupt
+        if os.isatty(2):
+            os.write(2, _SHOW_CURSOR)
+        os._exit(128 + number)
+
+    signal.signal(signal.SIGINT, end)
+    signal.signal(signal.SIGTERM, end)
+
+
+@contextmanager
+def writing() -> Iterator[None]:
+    """Around an atomic write, so that an interruption removes its unfinished file."""
+    _is_writing.set()
+    try:
+        yield
+    finally:
+        _is_writing.clear()
+
+
+def check_output(out: Path | None, inputs: Iterable[Path | None]) -> None:
+    """Refuses, before any work is done, an output that cannot be written or would replace an input."""
+    if out is None:
+        return
+    if out.is_dir() or not out.parent.is_dir():
+        raise InputError(
+            f"Cannot write {str(out)!r}: {'it is a folder' if out.is_dir() else 'its folder does not exist'}."
+        )
+    for path in filter(None, inputs):
+        with suppress(OSError):
+            if out.is_file() and os.path.samestat(out.stat(), os.fstat(0) if str(path) == "-" else path.stat()):
+                raise InputError(f"Cannot write {str(out)!r}: it is also an input. Choose another name.")
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Around anything that runs kernels: explains a wait for the compiler, and shows progress on a terminal."""
+    from hornbeam.jit import announcing_compilation
+    from hornbeam.progress import watched_by
+
+    def announce() -> None:
+        notice("Compiling the tree code for this machine. This takes some seconds, and happens only once.")
+
+    with announcing_compilation(announce), _Bar() as bar, watched_by(bar.update if sys.stderr.isatty() else None):
+        yield
+
+
+class _Bar(ExitStack):
+    """A progress bar that appears only once a job has proved slow."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._started, self._lock = time.monotonic(), Lock()
+        self._progress: Any = None
+
+    def update(self, task: str, done: int, total: int) -> None:
+        if time.monotonic() - self._started < _SECONDS_BEFORE_PROGRESS:
+            return
+        with self._lock:
+            if self._progress is None:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+                self._progress = self.enter_context(progress)
+                progress.add_task(task, total=total)
+            (bar,) = self._progress.task_ids
+            if not done:
+                self._progress.reset(bar)
+            self._progress.update(bar, description=task, completed=done, total=total)

@@ -1,0 +1,68 @@
+"""The entry point. Commands import NumPy, Polars and Numba only when they run, so that --help is instant."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Annotated, NoReturn
+
+import typer
+
+from hornbeam.cli import demo, evaluate, fit, predict, show
+from hornbeam.cli.console import INTERRUPTED, end_at_once_on_signals, notice, say
+from hornbeam.errors import HornbeamError
+
+_CLOSED_PIPE = 141
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
+for command in (demo.demo, fit.fit, predict.predict, evaluate.evaluate, show.show):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def _without_command(
+    context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
+) -> None:
+    """Exact, fast decision trees for real tables. Start with: hornbeam demo"""
+    if version:
+        from importlib.metadata import version as version_of
+
+        say(f"hornbeam {version_of('hornbeam')}")
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        say(context.get_help())
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Runs a command line, and gives its exit status."""
+    try:
+        status = typer.main.get_command(app).main(list(arguments), "hornbeam", standalone_mode=False)
+        sys.stdout.flush()
+    except typer.TyperException as error:
+        command = getattr(getattr(error, "ctx", None), "command_path", "hornbeam")
+        notice(f"Error: {error.format_message()} See '{command} --help'.")
+        return 2
+    except (KeyboardInterrupt, typer.Abort):
+        return INTERRUPTED
+    except BrokenPipeError:
+        return _CLOSED_PIPE
+    except (HornbeamError, OSError) as error:
+        notice(f"Error: {getattr(error, 'strerror', None) or error}")
+        return 1
+    except MemoryError:
+        notice("Error: there is not enough memory. Use fewer rows, columns or classes, or --set max_depth.")
+        return 1
+    return status or 0
+
+
+def main() -> NoReturn:
+    # Nearly all objects come from imports and live to the end, so that looking for garbage among them is waste.
+    gc.set_threshold(1_000_000)
+    end_at_once_on_signals()
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = run(sys.argv[1:])
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)  # Every file is closed, and taking the interpreter apart would cost a tenth of a second.

@@ -1,0 +1,103 @@
+"""The arguments and options that commands share."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from typer import Argument, Option
+
+if TYPE_CHECKING:
+    from hornbeam.files.file_options import FileOptions
+
+
+def _column(name: str, explanation: str) -> Any:
+    return Option(name, metavar="COLUMN", help=explanation)
+
+
+Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet table; - for standard input.")]
+ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file, from fit --out or hornbeam.save.")]
+AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How the table is written."""
+
+    sheet: Annotated[str | None, Option(metavar="NAME", help="An Excel sheet's name, or its number from 1.")] = None
+    encoding: Annotated[str | None, Option(metavar="NAME", help="Such as utf-8, gb18030 or cp1252.")] = None
+    separator: Annotated[str | None, Option(metavar="CHAR", help="What parts the cells, such as ';' or tab.")] = None
+    no_header: Annotated[bool, Option("--no-header", help="The first row is data. Columns are x0, x1, ...")] = False
+    na: Annotated[
+        list[str] | None, Option(metavar="TEXT", help="A cell that means missing, in place of ?. Repeatable.")
+    ] = None
+    decimal: Annotated[Literal[".", ","] | None, Option(help="The decimal mark, where 1,234 is in doubt.")] = None
+    date_order: Annotated[
+        Literal["dmy", "mdy", "ymd"] | None, Option(help="The order of dates, where 01/02/2025 is in doubt.")
+    ] = None
+
+    @property
+    def options(self) -> "FileOptions":
+        from hornbeam.files.file_options import FileOptions
+
+        na = None if self.na is None else tuple(word.strip() for word in self.na)
+        return FileOptions(
+            self.sheet, self.encoding, self.separator, not self.no_header, na, self.decimal, self.date_order
+        )
+
+
+@dataclass(frozen=True)
+class Roles:
+    """What the columns of a training table are for."""
+
+    target: Annotated[str | None, _column("--target", "The column to predict; by default the last.")] = None
+    task: Annotated[
+        Literal["classification", "regression"] | None,
+        Option(help="By default classification for text or up to 20 whole numbers."),
+    ] = None
+    ignore: Annotated[list[str] | None, _column("--ignore", "Leave a column out. Repeatable.")] = None
+    categorical: Annotated[list[str] | None, _column("--categorical", "Read as categories. Repeatable.")] = None
+    use: Annotated[list[str] | None, _column("--use", "Keep a column taken for an identifier. Repeatable.")] = None
+    weight: Annotated[str | None, _column("--weight", "The rows' weights.")] = None
+    group: Annotated[str | None, _column("--group", "Rows with one value here stay in one fold.")] = None
+    time: Annotated[str | None, _column("--time", "Score each row by a model of earlier rows.")] = None
+
+
+@dataclass(frozen=True)
+class Learning:
+    """Which learner, and its settings."""
+
+    algorithm: Annotated[str, Option(metavar="NAME", help="The learner.")] = "cart"
+    assignments: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting, such as max_depth=4. Repeatable.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Which scores to give."""
+
+    positive: Annotated[str | None, Option(metavar="LABEL", help="The class that gets the headline scores.")] = None
+    beta: Annotated[float | None, Option(metavar="B", help="Add the F score with this beta.")] = None
+
+
+def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer each field of a dataclass parameter as an option, and hands the command the dataclass."""
+    parameters = inspect.signature(command).parameters
+    groups: dict[str, Any] = {name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)}
+
+    @wraps(command)
+    def gathered(**values: Any) -> None:
+        grouped = {name: group(*(values.pop(f.name) for f in fields(group))) for name, group in groups.items()}
+        command(**values, **grouped)
+
+    flat = [
+        parameter.replace(kind=parameter.KEYWORD_ONLY)
+        for name, given in parameters.items()
+        for parameter in (inspect.signature(groups[name]).parameters.values() if name in groups else [given])
+    ]
+    gathered.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return gathered

@@ -1,0 +1,53 @@
+"""From --algorithm and --set to a learner's settings."""
+
+import json
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.matching import LevelIndex, spelt_value
+from hornbeam.errors import SettingError
+from hornbeam.files.targets import label_names
+from hornbeam.learners.catalog import learner_named
+from hornbeam.learners.settings import Settings
+
+_SIZE_SETTINGS = ("ccp_alpha", "cp", "max_leaf_nodes")
+
+
+def parse_value(text: str) -> Any:
+    """None, a truth value, a number, a JSON list or object, or else the text."""
+    text = text.strip()
+    if text.lower() in ("none", "null"):
+        return None
+    if text.startswith(("[", "{")):
+        with suppress(ValueError, RecursionError):
+            return json.loads(text)
+    value = spelt_value(text)
+    return text if value is None else value
+
+
+def parse_assignments(assignments: Iterable[str] | None) -> dict[str, Any]:
+    values = {}
+    for assignment in assignments or ():
+        name, equals, text = assignment.partition("=")
+        if not equals:
+            raise SettingError(f"--set takes NAME=VALUE, such as max_depth=4, not {assignment!r}.")
+        values[name.strip().replace("-", "_")] = parse_value(text)
+    if "categorical_features" in values:
+        raise SettingError("On the command line, name categorical columns with --categorical.")
+    return values
+
+
+def settings_for(algorithm: str, values: dict[str, Any], classes: np.ndarray | None) -> Settings:
+    """The settings, over the command line's defaults: a fixed seed, and for CART a size chosen by cross-validation."""
+    learner = learner_named(algorithm, classes is not None)
+    defaults: dict[str, Any] = {"random_state": 0}
+    if algorithm == "cart" and all(values.get(name) is None for name in _SIZE_SETTINGS):
+        defaults["prune"] = "cv"
+    if classes is not None and isinstance(weights := values.get("class_weight"), dict):
+        index, labels = LevelIndex(label_names(classes)), classes.tolist()  # JSON's keys are always text.
+        by_label = {name if (at := index.find(name)) is None else labels[at]: weights[name] for name in weights}
+        values = values | {"class_weight": by_label}
+    return learner.named(defaults | values)

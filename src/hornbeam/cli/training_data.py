@@ -1,0 +1,189 @@
+"""A training file, read, typed and prepared as the options say."""
+
+import re
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from hornbeam.cli.console import notice
+from hornbeam.cli.options import Reading, Roles
+from hornbeam.data.inference import are_identifiers
+from hornbeam.data.schema import Column, Kind
+from hornbeam.errors import InputError, SettingError
+from hornbeam.files.column_typing import ColumnTyper
+from hornbeam.files.layout import Sheet, rows_named
+from hornbeam.files.table_file import find_column, read_sheet
+from hornbeam.files.targets import are_classes, labels_as_written
+from hornbeam.learners.training import MAX_CLASSES, Training, prepare
+
+_NUMBERING_NAME = re.compile(
+    r"(?i:(.*[ _.-])?id|unnamed: 0|#|no\.?|nr\.?|index|idx|row[ _]?(no|num|number|names)?|rownames)"
+    r"|.*[a-z]I[dD]|.*(编号|序号|編號|序號|行号)"
+)
+_ROWS_TO_SHOW_NUMBERING = 20
+
+
+@dataclass(frozen=True)
+class TrainingData:
+    training: Training
+    source: str
+    task_reason: str
+    rows_without_target: int
+    row_numbers: tuple[str, ...]  # identifiers that are not text
+    ignored: tuple[str, ...]
+    weight: str | None
+    group: str | None
+    time: str | None
+
+
+def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> TrainingData:
+    options = reading.options
+    spelt = [
+        *(roles.categorical or ()),
+        *filter(None, (roles.group, roles.target if roles.task == "classification" else None)),
+    ]
+    sheet = read_sheet(path, options, notice, as_text=[part for name in spelt for part in (name, *name.split(","))])
+    named = {role: _column(sheet, getattr(roles, role), role) for role in ("target", "weight", "group", "time")}
+    target = named["target"] or sheet.frame.columns[-1]
+    weight, group, time = named["weight"], named["group"], named["time"]
+    ignored, categorical, used = (
+        _columns(sheet, getattr(roles, role), role) for role in ("ignore", "categorical", "use")
+    )
+    if target in (weight, group, time, *ignored):
+        raise SettingError(
+            f"Column {target!r} is the target, so it can have no other role. Name another with --target."
+        )
+    names = [name for name in sheet.frame.columns if name not in (target, weight, *ignored)]
+    names = [name for name in names if name != group or name in used]
+    if not names:
+        hint = " If it has several, give its --separator." if sheet.frame.width == 1 else ""
+        raise InputError(f"{sheet.source} has no column to learn from beside the target {target!r}.{hint}")
+
+    task = "classification" if target in categorical else roles.task
+    y, reason = _target(ColumnTyper(sheet, options, notice), sheet, target, task)
+    n_without = y.null_count()
+    sheet, y = rows_with_target(sheet, y)
+
+    typer = ColumnTyper(sheet, options, notice)
+    X = typer.inferred(names, categorical)
+    row_numbers = [name for name in names if name not in (time, *used, *categorical) and _numbers_rows(X[name], sheet)]
+    if len(row_numbers) == len(names):
+        row_numbers = []
+    X = X.with_columns(pl.lit(False).alias(name) for name in row_numbers)
+    for column in X:
+        _refuse_infinity(sheet, column)
+    weights = None if weight is None else weights_in(typer, sheet, weight)
+    groups = None if group is None else _complete(sheet, typer.levels(group), "--group")
+    times = None if time is None else _times(sheet, X[time] if time in names else typer.inferred([time])[time])
+    as_levels = [name for name in names if name in categorical or (name in used and X[name].dtype == pl.String)]
+    training = prepare(
+        X,
+        y,
+        classify=reason != _MANY_NUMBERS and task != "regression",
+        sample_weight=weights,
+        categorical_features=as_levels,
+        groups=groups,
+        times=times,
+        threads=threads,
+    )
+    columns = tuple(
+        Column(column.name, Kind.IDENTIFIER) if column.name in row_numbers else typer.with_decisions(column)
+        for column in training.schema.columns
+    )
+    if all(column.kind is Kind.IDENTIFIER for column in columns):
+        raise InputError(f"Every column of {sheet.source} but the target is an identifier. --use COLUMN keeps one.")
+    training = replace(training, schema=replace(training.schema, columns=columns))
+    return TrainingData(training, sheet.source, reason, n_without, tuple(row_numbers), ignored, weight, group, time)
+
+
+def rows_with_target(sheet: Sheet, y: pl.Series) -> tuple[Sheet, pl.Series]:
+    if not y.count():
+        raise InputError(f"The target {y.name!r} has no values in {sheet.source}. Name another column with --target.")
+    if y.has_nulls():
+        notice(f"Left out {rows_named(sheet.rows[y.is_null()])} of {sheet.source}: no value of {y.name!r}.")
+    _refuse_infinity(sheet, y)
+    return sheet.where(y.is_not_null()), y.drop_nulls()
+
+
+def weights_in(typer: ColumnTyper, sheet: Sheet, name: str) -> pl.Series:
+    weights = _complete(sheet, typer.numbers(name, "a weight must be a number"), "--weight")
+    if len(wrong := ((weights < 0) | weights.is_infinite()).arg_true()):
+        raise InputError(f"{sheet.cell(name, wrong[0])}, but a weight must be a finite number from 0 up.")
+    return weights
+
+
+def _column(sheet: Sheet, name: str | None, role: str) -> str | None:
+    return None if name is None else find_column(sheet, name, f"--{role}")
+
+
+def _columns(sheet: Sheet, entries: list[str] | None, role: str) -> tuple[str, ...]:
+    """The columns of a repeatable option, where an entry that is not a name may list several with commas."""
+    names = (name for entry in entries or () for name in ([entry] if entry in sheet.frame else entry.split(",")))
+    return tuple(dict.fromkeys(find_column(sheet, name, f"--{role}") for name in names))
+
+
+_MANY_NUMBERS = "it holds fractions or more than 20 numbers"
+
+
+def _target(typer: ColumnTyper, sheet: Sheet, name: str, task: str | None) -> tuple[pl.Series, str]:
+    """The labels or numbers, with null for missing, and the reason for the task."""
+    if task == "regression":
+        return typer.numbers(name, "regression needs numbers"), "as asked"
+    values = typer.target(name, is_text=task is not None)
+    if task is None and not are_classes(values):
+        return values, _MANY_NUMBERS
+    n_classes = values.drop_nulls().n_unique()
+    if n_classes > MAX_CLASSES:
+        raise InputError(
+            f"The target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}. "
+            "If it is a quantity, use --task regression; if it is the wrong column, --target."
+        )
+    if task is None and are_identifiers(len(values), values.count(), n_classes):
+        raise InputError(
+            f"The target {name!r} hardly repeats: {n_classes:,} values in {values.count():,} rows. "
+            "Name another column with --target, or insist with --task classification."
+        )
+    reason = (
+        "as asked" if task else "it holds a few whole numbers" if values.dtype.is_numeric() else "it is not numbers"
+    )
+    if sheet.is_typed and (values.dtype == pl.Boolean or values.dtype.is_integer()):
+        return values, reason
+    return labels_as_written(sheet.text(name).set(values.is_null(), None)), reason
+
+
+def _numbers_rows(values: pl.Series, sheet: Sheet) -> bool:
+    """Whether a column counts the rows from 0 or 1, or is named as an ID and hardly repeats."""
+    if not values.dtype.is_integer() or len(values) < 3:
+        return False
+    if _NUMBERING_NAME.fullmatch(values.name):
+        n_distinct = values.n_unique()
+        return n_distinct == len(values) or are_identifiers(len(values), values.count(), n_distinct)
+    if len(values) < _ROWS_TO_SHOW_NUMBERING or values.has_nulls() or not 0 <= values[0] <= sheet.rows[0]:
+        return False
+    steps = np.diff(values.to_numpy())
+    return values[0] <= 1 and bool(((steps >= 1) & (steps <= np.diff(sheet.rows))).all())
+
+
+def _refuse_infinity(sheet: Sheet, values: pl.Series) -> None:
+    if values.dtype.is_float() and (is_infinite := values.is_infinite()).any():
+        position = is_infinite.arg_true()[0]
+        raise InputError(
+            f"{sheet.cell(values.name, position)}, and infinity cannot be learnt from. "
+            f"Correct it, or pass --na={sheet.text(values.name)[position]} to make it missing."
+        )
+
+
+def _complete(sheet: Sheet, values: pl.Series, option: str) -> pl.Series:
+    if values.has_nulls():
+        raise InputError(
+            f"{sheet.cell(values.name, values.is_null().arg_true()[0])}, but {option} needs a value in each."
+        )
+    return values
+
+
+def _times(sheet: Sheet, values: pl.Series) -> pl.Series:
+    if not (values.dtype.is_numeric() or values.dtype.is_temporal()):
+        raise InputError(f"{sheet.cell(values.name, 0)}, but --time needs dates or numbers.")
+    return _complete(sheet, values, "--time").to_physical()

@@ -1,0 +1,107 @@
+"""A table file of any format, as cells or as a typed frame."""
+
+import io
+import os
+import warnings
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from hornbeam.data.matching import LevelIndex, fold, spelt_value
+from hornbeam.errors import HornbeamWarning, InputError, SettingError, did_you_mean
+from hornbeam.files.column_typing import ColumnTyper
+from hornbeam.files.delimited import read_delimited
+from hornbeam.files.file_options import FileOptions
+from hornbeam.files.layout import Notify, Sheet, is_unnamed, trimmed, without_padding
+from hornbeam.files.sources import Format, as_utf8, format_of, read_bytes, source_name
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    separator: str | None = None,
+    header: bool = True,
+    na: str | Sequence[str] | None = None,
+    decimal: str | None = None,
+    date_order: str | None = None,
+    categorical: str | Sequence[str] = (),
+) -> pl.DataFrame:
+    """A CSV, TSV, Excel or Parquet file as a typed Polars frame, read as the command line reads it.
+
+    The keywords are the command line's options of the same names, and its notices come as HornbeamWarning.
+    """
+    notices: list[str] = []
+    options = FileOptions(sheet, encoding, separator, header, None if na is None else _listed(na), decimal, date_order)
+    cells = read_sheet(path, options, notices.append, as_text=_listed(categorical))
+    as_text = {find_column(cells, name, "categorical") for name in _listed(categorical)}
+    frame = ColumnTyper(cells, options, notices.append).inferred(cells.frame.columns, as_text)
+    for notice in notices:
+        warnings.warn(notice, HornbeamWarning, stacklevel=2)
+    return frame
+
+
+def read_sheet(
+    path: str | os.PathLike[str], options: FileOptions, notify: Notify, as_text: Collection[str] | None = ()
+) -> Sheet:
+    """The cells of a file. The columns named in `as_text`, or all if that is None, keep their spelling."""
+    source, spelt = source_name(path), {fold(name) for name in as_text or ()}
+    try:
+        sheet = _read(path, options, notify, lambda name: as_text is None or fold(name) in spelt)
+        if sheet.is_typed:
+            return sheet
+        n_above = sheet.rows[0] - 2 if len(sheet.rows) else 0
+        sheet = trimmed(sheet, notify)
+    except InputError as error:
+        raise type(error)(f"Cannot read {source}: {error}") from None
+    names = sheet.frame.columns
+    if sheet.has_names and 2 * sum(spelt_value(name) is not None for name in names) >= len(names):
+        notify(f"The column names of {source} are numbers, such as {names[0]!r}. If they are data, pass --no-header.")
+    elif sheet.has_names and (n_above > 0 or any(map(is_unnamed, names[1:]))):
+        notify(f"Took row {n_above + 1} of {source} as the header: {', '.join(names[:4])}{', ...' * (len(names) > 4)}")
+    return sheet
+
+
+def find_column(sheet: Sheet, name: str, option: str) -> str:
+    """The column that a user means by a name."""
+    names = sheet.frame.columns
+    position = LevelIndex(names).find(name)
+    if position is None:
+        hint = did_you_mean(name, names) or f" It has {', '.join(map(repr, names[:10]))}{', ...' * (len(names) > 10)}."
+        raise SettingError(f"{option} names {name!r}, which is not a column of {sheet.source}.{hint}")
+    return names[position]
+
+
+def _read(path: str | os.PathLike[str], options: FileOptions, notify: Notify, as_text: Callable[[str], bool]) -> Sheet:
+    data, source = read_bytes(path), source_name(path)
+    file_format = format_of(data)
+    if file_format is Format.WORKBOOK:
+        from hornbeam.files.workbook import read_workbook
+
+        return read_workbook(data, source, options.sheet, options.header, notify)
+    if file_format is Format.PARQUET:
+        return _read_parquet(data, source)
+    if os.fspath(path).lower().endswith(".parquet"):
+        raise InputError("it is named as a Parquet file, but is not one.")
+    data = as_utf8(data, options.encoding)
+    sheet = read_delimited(data, source, options.separator, options.header, as_text)
+    return sheet if sheet.frame.width > 1 else replace(sheet, separator=None)
+
+
+def _read_parquet(data: bytes, source: str) -> Sheet:
+    try:
+        frame = pl.read_parquet(io.BytesIO(data))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"it is a damaged or truncated Parquet file ({str(error).splitlines()[0]}).") from None
+    frame = frame.drop("__index_level_0__", strict=False)  # pandas' row labels
+    if frame.is_empty():
+        raise InputError("it has no rows.")
+    frame = without_padding(frame.with_columns(pl.col(pl.Categorical).cast(pl.String)))
+    return Sheet(source, frame, np.arange(1, frame.height + 1), is_typed=True)
+
+
+def _listed(words: str | Sequence[str]) -> tuple[str, ...]:
+    return (words,) if isinstance(words, str) else tuple(map(str, words))

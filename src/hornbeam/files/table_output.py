@@ -1,0 +1,95 @@
+"""Writing a table as CSV, TSV, Excel or Parquet."""
+
+import gzip
+import io
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from hornbeam.errors import InputError
+from hornbeam.files.atomic import atomic_write
+from hornbeam.files.layout import Notify
+
+_CHUNK_ROWS = 100_000
+_SHEET_SHAPE = 1_048_575, 16_384
+_SHEET_CELL_CHARACTERS = 32_767
+# A spreadsheet would run these. Signed numbers and bare signs, such as the labels + and -, are harmless.
+_FORMULA = r"^\s*[=+\-@＝＋－＠](?s:.)"
+_HARMLESS = r"^[+-](?:[+\-/]*|\p{Sc}?[0-9.,' ]+(?:[eE][+-]?[0-9]+)? ?[%\p{Sc}]?|inf)$"
+
+
+def write_table(frame: pl.DataFrame, path: Path, notify: Notify, verbatim: bool = False) -> None:
+    """Writes atomically, in the format that the extension names; CSV if it names none."""
+    name = path.name.lower()
+    with atomic_write(path) as stream:
+        if name.endswith((".parquet", ".xlsx")):
+            # These writers would hide a full disk behind errors of their own.
+            whole = io.BytesIO()
+            (_write_workbook if name.endswith(".xlsx") else pl.DataFrame.write_parquet)(frame, whole)
+            stream.write(whole.getbuffer())
+            return
+        frame = frame if verbatim else without_formulas(frame, notify)
+        separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
+        if name.endswith(".gz"):
+            with gzip.GzipFile("", "wb", 6, stream, 0) as packed:
+                write_csv(frame, packed, separator)
+        else:
+            write_csv(frame, stream, separator)
+
+
+def write_csv(frame: pl.DataFrame, stream: BinaryIO | gzip.GzipFile, separator: str = ",") -> None:
+    if nested := [name for name, dtype in frame.schema.items() if dtype.is_nested() or dtype == pl.Binary]:
+        raise InputError(f"Column {nested[0]!r} cannot be written as text. Write a .parquet file.")
+    frame = frame.with_columns(pl.col(pl.Duration).dt.to_string())
+    for start in range(0, frame.height, _CHUNK_ROWS):
+        chunk = io.BytesIO()
+        frame.slice(start, _CHUNK_ROWS).write_csv(chunk, include_header=not start, separator=separator)
+        stream.write(chunk.getbuffer())
+
+
+def without_formulas(frame: pl.DataFrame, notify: Notify) -> pl.DataFrame:
+    """With an apostrophe before any name or text that a spreadsheet would take for a formula."""
+    changed: list[str] = []
+
+    def guarded(text: pl.Series) -> pl.Series:
+        is_risky = text.str.contains(_FORMULA)
+        if not is_risky.any() or not (is_risky := (is_risky & ~text.str.contains(_HARMLESS)).fill_null(False)).any():
+            return text
+        changed.append(text.filter(is_risky)[0])
+        return ("'" + text).zip_with(is_risky, text).alias(text.name)
+
+    frame = frame.with_columns(guarded(c.cast(pl.String)) for c in frame if c.dtype in (pl.String, pl.Enum))
+    frame.columns = guarded(pl.Series(frame.columns)).to_list()
+    if changed:
+        notify(
+            f"Text such as {changed[0][:40]!r} got a leading apostrophe, so that a spreadsheet does not run it. "
+            "--verbatim, .xlsx and .parquet keep it as it is."
+        )
+    return frame
+
+
+def _write_workbook(frame: pl.DataFrame, stream: BinaryIO) -> None:
+    from xlsxwriter import Workbook
+
+    if frame.height > _SHEET_SHAPE[0] or frame.width > _SHEET_SHAPE[1]:
+        raise InputError(
+            f"{frame.height:,} rows of {frame.width:,} columns do not fit on a sheet. Write CSV or Parquet."
+        )
+    options = {"in_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    with Workbook(stream, options) as book:
+        sheet = book.add_worksheet()
+        for position, column in enumerate(frame):
+            sheet.write_string(0, position, column.name)
+            style = None
+            if column.dtype in (pl.Date, pl.Datetime):
+                style = book.add_format({"num_format": "yyyy-mm-dd" + " hh:mm:ss" * (column.dtype == pl.Datetime)})
+            is_native = style or column.dtype.is_numeric() or column.dtype == pl.Boolean
+            for row, cell in enumerate(column, 1):
+                if is_native and not (isinstance(cell, int) and abs(cell) >= 10**15):
+                    sheet.write(row, position, cell, style)
+                elif cell is not None and sheet.write_string(row, position, str(cell)):
+                    raise InputError(
+                        f"Column {column.name!r} has more than {_SHEET_CELL_CHARACTERS:,} characters in a cell, "
+                        "which a sheet cannot hold. Write CSV or Parquet."
+                    )
