@@ -60,7 +60,9 @@ def ydf_entrant(learner_name, workload, **settings):
         answers = model.predict(test)
         if not workload.classify:
             return answers
-        return np.array(model.label_classes(), int)[answers.argmax(axis=1) if answers.ndim == 2 else 1 * (answers > 0.5)]
+        return np.array(model.label_classes(), int)[
+            answers.argmax(axis=1) if answers.ndim == 2 else 1 * (answers > 0.5)
+        ]
 
     return Entrant(lambda: learner.train(table), predict, lambda model: (model.num_nodes() + model.num_trees()) // 2)
 
@@ -77,7 +79,9 @@ def lightgbm_tree(workload):
     estimator = kind(
         n_estimators=1, learning_rate=1, max_depth=depth, num_leaves=2**depth, min_child_samples=1, verbose=-1
     )
-    return estimator_entrant(estimator, workload, leaves=lambda model: model.booster_.dump_model()["tree_info"][0]["num_leaves"])
+    return estimator_entrant(
+        estimator, workload, leaves=lambda model: model.booster_.dump_model()["tree_info"][0]["num_leaves"]
+    )
 
 
 def xgboost_tree(workload):
@@ -101,4 +105,7 @@ def tree_entrants(workload):
     if "max_depth" in workload.limits:
         optional |= {"LightGBM": ("lightgbm", lightgbm_tree), "XGBoost": ("xgboost", xgboost_tree)}
     makers = {name: make for name, (module, make) in optional.items() if find_spec(module)}
-    return {name: make(workload) for name, make in ({"hornbeam": hornbeam_tree, "scikit-learn": scikit_learn_tree} | makers).items()}
+    return {
+        name: make(workload)
+        for name, make in ({"hornbeam": hornbeam_tree, "scikit-learn": scikit_learn_tree} | makers).items()
+    }

@@ -17,7 +17,16 @@ def race_fits(title, entrants_for, repeats=3):
             seconds[name], models[name] = best_time(entrant.fit, 3 if name == "hornbeam" else repeats)
             score = workload.score(entrant.predict(models[name]))
             ratio = "" if name == "hornbeam" else times(seconds[name] / seconds["hornbeam"])
-            rows.append([workload.name, name, duration(seconds[name]), ratio, f"{entrant.leaves(models[name]):,}", f"{score:.4f}"])
+            rows.append(
+                [
+                    workload.name,
+                    name,
+                    duration(seconds[name]),
+                    ratio,
+                    f"{entrant.leaves(models[name]):,}",
+                    f"{score:.4f}",
+                ]
+            )
         ours = seconds.pop("hornbeam")
         over_scikit_learn.append(seconds["scikit-learn"] / ours)
         over_fastest.append(min(seconds.values()) / ours)
@@ -38,5 +47,9 @@ def prediction_row(workload, models, X):
 
 def main():
     fitted = race_fits("Fitting one tree", tree_entrants)
-    rows = [prediction_row(workload, models, X) for workload, _, models in fitted for X in (workload.X_test, workload.X_test[:1])]
+    rows = [
+        prediction_row(workload, models, X)
+        for workload, _, models in fitted
+        for X in (workload.X_test, workload.X_test[:1])
+    ]
     print_table("Predicting with it", ["workload", "rows", "hornbeam", "scikit-learn", "speed-up"], rows)

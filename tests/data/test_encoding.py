@@ -90,9 +90,7 @@ def test_every_container_reads_every_type_alike(case, container):
         assert_array_equal(encode(schema, X)[0], columns[0])
 
 
-@given(
-    st.lists(st.none() | st.text("aA é\0樹", max_size=2), min_size=1, max_size=40), st.sampled_from([1, 2000])
-)
+@given(st.lists(st.none() | st.text("aA é\0樹", max_size=2), min_size=1, max_size=40), st.sampled_from([1, 2000]))
 def test_text_is_coded_as_a_sorted_list_would(values, repeats):
     values = values * repeats
     levels = sorted(set(values) - {None})

@@ -45,10 +45,7 @@ def test_the_plain_form_is_stable():
         [{"name": "a", "kind": "category", "levels": [1, 1.0]}],
         [{"name": "a", "kind": "category", "levels": [[1]]}],
         [{"name": "a", "kind": "category", "levels": [float("nan")]}],
-        *(
-            [{"name": "a", "kind": "date", "zone": zone}]
-            for zone in ["", "Mars/Base", "../x", "+99:00", "Asia"]
-        ),
+        *([{"name": "a", "kind": "date", "zone": zone}] for zone in ["", "Mars/Base", "../x", "+99:00", "Asia"]),
     ],
 )
 def test_damage_is_refused(columns):

@@ -143,6 +143,15 @@ def test_an_identifier_is_left_out(kind):
     assert list(kind().fit(frame, y).feature_importances_) == [0, 1]
 
 
+def test_a_test_on_days_holds_all_day(fit):
+    fitted = fit(pd.DataFrame({"day": [date(2025, 1, 1), date(2025, 1, 2)]}), [0, 1])
+    assert "day <= 2025-01-01" in export_text(fitted)
+    assert list(fitted.predict(pd.DataFrame({"day": pd.to_datetime(["2025-01-01 23:59", "2025-01-02 00:00"])}))) == [
+        0,
+        1,
+    ]
+
+
 def test_dates_in_any_unit(fit):
     days = pd.to_datetime(["2025-01-01", "2025-01-02", "2025-01-03", "2025-01-04"])
     fitted = fit(pd.DataFrame({"day": days.as_unit("ns")}), [0, 0, 1, 1])

@@ -111,9 +111,7 @@ def _iso_date(text: str) -> datetime | None:
         return None
 
 
-def _parse(
-    cells: Coded, families: tuple[Family, ...], from_text: Callable[[str], Any], trained: str
-) -> Cells | None:
+def _parse(cells: Coded, families: tuple[Family, ...], from_text: Callable[[str], Any], trained: str) -> Cells | None:
     """The coded values, one entry each, as the wanted families; None if all are missing."""
     parsed = []
     for code, value in enumerate(cells.used_values()):

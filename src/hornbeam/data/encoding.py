@@ -29,12 +29,7 @@ def learn_schema(X: Any, categorical_features: Any = None) -> tuple[Schema, Colu
     """What the columns of a training table are, and their encoding. Floats are not searched for infinity."""
     table = open_table(X)
     array = table.array
-    if (
-        array is not None
-        and categorical_features is None
-        and array.dtype in NATIVE_REALS
-        and not may_round(array)
-    ):
+    if array is not None and categorical_features is None and array.dtype in NATIVE_REALS and not may_round(array):
         return _plain_schema(table.n_columns, Kind.BOOLEAN if array.dtype == bool else Kind.NUMBER), array.T
 
     named = table.names is not None and not table.numbered
@@ -53,9 +48,7 @@ def learn_schema(X: Any, categorical_features: Any = None) -> tuple[Schema, Colu
     return Schema(tuple(columns), named, table.numbered), encoded
 
 
-def encode(
-    schema: Schema, X: Any, needed: Iterable[int] | None = None, *, owner: str = "the model"
-) -> Columns:
+def encode(schema: Schema, X: Any, needed: Iterable[int] | None = None, *, owner: str = "the model") -> Columns:
     """New rows, encoded as the training table was.
 
     Only the `needed` positions are converted, but every column except identifiers must be there.
@@ -123,15 +116,11 @@ def _sources(schema: Schema, table: Table, owner: str) -> Sequence[int]:
             labels = [str(position) for position in range(n_columns)]
             if not set(labels).isdisjoint(table.names):
                 left_out = (
-                    label
-                    for label, name in zip(labels, schema.names, strict=True)
-                    if name in schema.identifiers
+                    label for label, name in zip(labels, schema.names, strict=True) if name in schema.identifiers
                 )
                 return match_names(labels, table.names, frozenset(left_out))
     if table.n_columns != n_columns:
-        raise InputError(
-            f"X has {table.n_columns} features, but {owner} is expecting {n_columns} features as input."
-        )
+        raise InputError(f"X has {table.n_columns} features, but {owner} is expecting {n_columns} features as input.")
     return range(n_columns)
 
 
@@ -140,9 +129,7 @@ def _chosen_positions(choice: Any, names: Sequence[str]) -> set[int]:
     if choice is None:
         return set()
     if isinstance(choice, str | bytes | dict) or not isinstance(choice, Iterable):
-        raise SettingError(
-            f"categorical_features must be a list of names, positions or booleans, not {choice!r}."
-        )
+        raise SettingError(f"categorical_features must be a list of names, positions or booleans, not {choice!r}.")
     entries = list(choice)
     if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
         if len(entries) != len(names):
@@ -159,8 +146,7 @@ def _chosen_position(entry: Any, names: Sequence[str], index: LevelIndex) -> int
         position = index.find(entry)
         if position is None:
             raise SettingError(
-                f"categorical_features names {str(entry)!r}, which is not a column of X."
-                + did_you_mean(entry, names)
+                f"categorical_features names {str(entry)!r}, which is not a column of X." + did_you_mean(entry, names)
             )
         return position
     if isinstance(entry, bool) or not isinstance(entry, Integral):

@@ -257,9 +257,7 @@ def _from_nanoseconds(ticks: list[int | None], kind: str) -> np.ndarray:
 
 def _unusable(values: Sequence[Any]) -> CellError:
     row, value = next(
-        (row, value)
-        for row, value in enumerate(values)
-        if family_of(type(value)) in (Family.OTHER, Family.COMPLEX)
+        (row, value) for row, value in enumerate(values) if family_of(type(value)) in (Family.OTHER, Family.COMPLEX)
     )
     found = f"holds {reprlib.repr(value)} in row {row}"
     if family_of(type(value)) is Family.COMPLEX:

@@ -15,14 +15,15 @@ from hornbeam.threads import checkpoint, even_ranges, map_on_threads
 COLUMN_RECORD = np.dtype(
     [
         ("n_values", np.int64),  # distinct values or levels; also the rank of a missing value
-        ("common", np.int64),  # a frequent rank, whose totals are found by subtraction
         ("is_category", np.bool_),
+        ("is_days", np.bool_),  # dates without a time of day
     ],
     align=True,
 )
 
 # Columns that need a cast are copied in batches that stay in the cache.
 _BATCH_CELLS = 1 << 17
+_COLUMNS_COPIED = 5
 _CELLS_WORTH_A_THREAD = 1 << 15
 
 
@@ -44,17 +45,22 @@ def rank_table(schema: Schema, values: Columns, threads: int) -> RankedTable:
     ranks = np.empty((n_columns, n_rows), np.uint32)
     columns = np.zeros(n_columns, COLUMN_RECORD)
     table_size = n_rows + N_BUCKETS
-    for position, column in enumerate(schema.columns):
+    for position, column in enumerate(() if schema.all_numbers else schema.columns):
         if column.kind is Kind.CATEGORY:
-            columns[position] = len(column.levels), 0, True
+            columns[position] = len(column.levels), True, False
             table_size = max(table_size, len(column.levels) + 1)
+        elif column.kind is Kind.DATE:
+            columns["is_days"][position] = not column.has_time
 
     threads = min(threads, 1 + ranks.size // _CELLS_WORTH_A_THREAD)
-    batches = iter(even_ranges(n_columns, max(threads, ranks.size // _BATCH_CELLS)))
+    is_by_rows = isinstance(values, np.ndarray) and values.strides[0] < values.strides[1]
+    together = min(_COLUMNS_COPIED, -(-n_columns // threads)) if is_by_rows else 1
+    n_batches = max(1, min(ranks.size // _BATCH_CELLS, n_columns // together) // threads) * threads
+    batches = iter(even_ranges(n_columns, n_batches))
 
     def rank_batches(_: int) -> None:
         scratch = (
-            np.empty(n_rows),
+            np.empty((together, n_rows)),
             np.empty((2, table_size), np.int64),
             np.empty(N_BUCKETS, np.uint32),
             np.empty(n_rows // SHORT_RUN + 1, np.int64),

@@ -10,6 +10,7 @@ from hornbeam.jit import at, kernel, routine, wide
 
 HAS_INFINITY = -1
 SHORT_RUN = 24
+_ROWS_COPIED = 128
 
 _MAGNITUDE = (1 << 63) - 1
 _INFINITY = 0x7FF << 52
@@ -53,7 +54,7 @@ def _sort_by_leading_bits(keys: np.ndarray, entries: np.ndarray, spare: np.ndarr
     if lowest == highest:
         return False
     width = bit_length((highest >> 1) - (lowest >> 1)) + 1  # halved, since the range may not fit 63 bits
-    dropped = max(0, width - min(bit_length(n) + 6, 30))
+    dropped = max(0, width - min(bit_length(n) + 10, 30))
     for i in range(n):
         entries[i] = ((spare[i] >> dropped) - (lowest >> dropped)) << KEY_SHIFT | entries[i] & LOWER_HALF
     top = (highest >> dropped) - (lowest >> dropped)
@@ -110,29 +111,19 @@ def _rank_by_sorting(
                 part[at(j)] = entry
             i += 1
 
-    n_values = 0
-    previous = _MISSING
+    n_values = previous = 0
     for i in range(n_known):
-        row = entries[i] & LOWER_HALF
-        n_values += keys[row] != previous
-        previous = keys[row]
-        ranks[row] = n_values - 1
+        entry = entries[i]
+        if i and (entry ^ previous) >> KEY_SHIFT == 0:
+            n_values -= keys[entry & LOWER_HALF] == keys[previous & LOWER_HALF]
+        ranks[entry & LOWER_HALF] = n_values
+        n_values += 1
+        previous = entry
     if n_known < len(ranks):
         for row in range(len(ranks)):
             if keys[row] == _MISSING:
                 ranks[row] = n_values
     return n_values
-
-
-@routine
-def _common_rank(ranks: np.ndarray) -> int:
-    """The majority's rank in a sample of rows, by Boyer and Moore's vote; any rank if none has a majority."""
-    leader, lead = 0, 0
-    for row in range(0, len(ranks), len(ranks) // 64 + 1):
-        if lead == 0:
-            leader = wide(ranks[row])
-        lead += 1 if ranks[row] == leader else -1
-    return leader
 
 
 @kernel
@@ -142,18 +133,23 @@ def rank_columns(
     column_step: int,
     columns: np.ndarray,
     ranks: np.ndarray,
-    values: np.ndarray,
+    copies: np.ndarray,
     buffers: np.ndarray,
     buckets: np.ndarray,
     runs: np.ndarray,
 ) -> None:
     """Fill `ranks` and the records in `columns` from `cells[row * row_step + column * column_step]`."""
     n = ranks.shape[1]
-    keys = values.view(np.int64)
     for position in range(len(columns)):
-        column = columns[position]
-        for row in range(n):
-            values[row] = cells[at(row * row_step + position * column_step)]
+        if position % len(copies) == 0:
+            # Neighbours in a row share a cache line, so copy them together.
+            for block in range(0, n, _ROWS_COPIED):
+                for copy in range(min(len(copies), len(columns) - position)):
+                    origin = block * row_step + (position + copy) * column_step
+                    for row in range(min(_ROWS_COPIED, n - block)):
+                        copies[copy, at(block + row)] = cells[at(origin + row * row_step)]
+        column, values = columns[position], copies[position % len(copies)]
+        keys = values.view(np.int64)
         lowest, highest, smallest_magnitude, fractions = _MAGNITUDE, -_MAGNITUDE, _MAGNITUDE, 0
         for row in range(n):
             magnitude = keys[row] & _MAGNITUDE
@@ -178,4 +174,3 @@ def rank_columns(
             column.n_values = _rank_by_sorting(
                 keys, smallest_magnitude, buffers[0], buffers[1], buckets, runs, ranks[position]
             )
-        column.common = _common_rank(ranks[position])

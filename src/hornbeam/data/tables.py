@@ -14,9 +14,7 @@ from hornbeam.data.limits import check_shape
 from hornbeam.data.objects import from_numpy, from_objects
 from hornbeam.errors import InputError, InputTypeError
 
-_RESHAPE = (
-    "Reshape your data: X.reshape(1, -1) or [row] for a single row, X.reshape(-1, 1) for a single column."
-)
+_RESHAPE = "Reshape your data: X.reshape(1, -1) or [row] for a single row, X.reshape(-1, 1) for a single column."
 
 
 @dataclass(slots=True)
@@ -79,9 +77,7 @@ def _from_array(X: np.ndarray) -> Table:
     if X.dtype.names is not None and X.ndim == 1:
         return _from_named_columns({name: X[name] for name in X.dtype.names})
     if X.ndim != 2:
-        raise InputError(
-            f"X must have 2 dimensions, rows and columns, but its shape is {X.shape}. {_RESHAPE}"
-        )
+        raise InputError(f"X must have 2 dimensions, rows and columns, but its shape is {X.shape}. {_RESHAPE}")
     if type(X) is not np.ndarray and isinstance(X, np.ma.MaskedArray):
         return Table(X.shape[0], X.shape[1], lambda position: from_numpy(X[:, position]))
     array = np.asarray(X)
@@ -113,9 +109,7 @@ def _from_rows(rows: Sequence[Any]) -> Table:
     if not row_types <= {list, tuple}:
         for number, row in enumerate(rows):
             if not _is_line(row):
-                raise InputError(
-                    f"Row {number} of X is a {type(row).__name__}, not a list of cells. {_RESHAPE}"
-                )
+                raise InputError(f"Row {number} of X is a {type(row).__name__}, not a list of cells. {_RESHAPE}")
     width = len(rows[0])
     if len(set(map(len, rows))) > 1:
         number = next(number for number, row in enumerate(rows) if len(row) != width)
@@ -137,9 +131,7 @@ def _from_named_columns(X: Mapping[Any, Any]) -> Table:
         if not _is_line(column):
             raise InputError(f"Column {name!r} is not a list of cells. Pass a single row as [row].")
         if len(column) != len(columns[0]):
-            raise InputError(
-                f"Column {name!r} has {len(column)} rows, but {names[0]!r} has {len(columns[0])}."
-            )
+            raise InputError(f"Column {name!r} has {len(column)} rows, but {names[0]!r} has {len(columns[0])}.")
     n_rows = len(columns[0]) if columns else 0
     return Table(n_rows, len(names), lambda position: _from_line(columns[position]), names)
 

@@ -11,6 +11,7 @@ from hornbeam.growing.records import NODE, NONE, Store
 from hornbeam.jit import kernel
 from hornbeam.model.tree import STOP, Tests, Tree
 
+_DAY = 86_400e6
 _POWERS_OF_TEN = 10.0 ** np.arange(23)  # those that a float holds exactly
 
 
@@ -81,7 +82,14 @@ def thresholds_between(table: RankedTable, column: np.ndarray, rows: np.ndarray)
     """Thresholds between the values of `rows[0]` and `rows[1]`. NONE in the first gives NaN, in the second infinity."""
     thresholds = np.where(rows[0] == NONE, np.nan, np.inf)
     (between,) = (rows[1] != NONE).nonzero()
-    thresholds[between] = midpoints(*values_at(table.values, column[between], rows[:, between]))
+    low, high = values_at(table.values, column[between], rows[:, between])
+    middle = midpoints(low, high)
+    if table.columns["is_days"].any():
+        # Such a test is shown as "up to a day", so it must hold at every time of that day.
+        (days,) = table.columns["is_days"][column[between]].nonzero()
+        next_day = low[days] + ((middle[days] - low[days]) // _DAY + 1) * _DAY
+        middle[days] = np.floor(np.nextafter(np.minimum(next_day, high[days]), -np.inf))
+    thresholds[between] = middle
     return thresholds
 
 

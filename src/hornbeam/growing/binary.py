@@ -13,11 +13,11 @@ from hornbeam.growing.workspace import (
     UNLIMITED,
     Rules,
     Sample,
-    columns_to_list,
     make_problem,
     make_scratch,
     make_slots,
     make_store,
+    plan_layout,
     with_room,
 )
 from hornbeam.model.tree import Tree
@@ -141,13 +141,17 @@ class _Team:
 
 def grow_binary(sample: Sample, rules: Rules, seed: int = 0, threads: int = 1) -> Tree:
     """Grow a tree. The result does not depend on `threads`."""
+    return assemble(sample.table, *_grow_nodes(sample, rules, seed, threads))  # The lists are freed in between.
+
+
+def _grow_nodes(sample: Sample, rules: Rules, seed: int, threads: int) -> tuple[list[Store], list[Graft]]:
     n_rows, n_columns = len(sample.rows), len(sample.table.columns)
     is_large = n_rows * n_columns >= _SHARED_NODE_CELLS
     shares_subtrees = threads > 1 and n_rows * n_columns >= 4 * _SUBTREE_CELLS and not rules.max_leaves
-    listed = columns_to_list(sample, rules)
-    problem, slots = make_problem(sample, rules), make_slots(sample, listed)
+    layout = plan_layout(sample.table, rules.columns_drawn)
+    problem, slots = make_problem(sample, rules), make_slots(sample, layout)
     growers = [
-        _Grower(problem, slots, make_scratch(sample, rules, listed), sample.width)
+        _Grower(problem, slots, make_scratch(sample, rules, layout), sample.width)
         for _ in range(threads if is_large or shares_subtrees else 1)
     ]
     lead = growers[0]
@@ -158,7 +162,7 @@ def grow_binary(sample: Sample, rules: Rules, seed: int = 0, threads: int = 1) -
     if not is_large and not shares_subtrees:
         while lead.run(step, node, UNLIMITED, _CELLS_BETWEEN_CHECKPOINTS)[0] != DONE:
             step = CHOOSE
-        return assemble(sample.table, [lead.store], [])
+        return [lead.store], []
 
     team = _Team(growers)
     shared_rows = max(_SHARED_NODE_CELLS // n_columns, n_rows // (64 if rules.max_leaves else 3))
@@ -177,4 +181,4 @@ def grow_binary(sample: Sample, rules: Rules, seed: int = 0, threads: int = 1) -
             team.offer(0, lead.take_waiting(0, 0, shared_rows - 1))
     if shares_subtrees:
         map_on_threads(team.grow_offers, range(threads), threads)
-    return assemble(sample.table, [grower.store for grower in growers], team.grafts)
+    return [grower.store for grower in growers], team.grafts

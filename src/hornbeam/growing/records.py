@@ -49,6 +49,7 @@ CUT = np.dtype(
         ("high_rank", np.int64),
         ("missing_branch", np.int64),  # NONE if no row decided it
         ("n_levels", np.int64),  # 0 for a threshold
+        ("missing_seen", np.bool_),
         # The terms of the search for it:
         ("bar", np.float64),  # the gain to beat, tolerance included
         ("tolerance", np.float64),
@@ -118,11 +119,14 @@ class Slots(NamedTuple):
 
     row: np.ndarray  # uint32
     weight: np.ndarray  # float64; empty if every weight is 1
-    label: np.ndarray  # int32: the class, numbered within the node
+    label: np.ndarray  # uint16: the class, numbered within the node
     moment: np.ndarray  # float64 (slots * outputs): weight times the target's distance from the node's mean
-    moved: np.ndarray  # uint32: the slot that a split sends this one to
+    mark: np.ndarray  # uint8: the branch that a split gives the row
+    moved: np.ndarray  # uint32: the slot that it sends this one to
     lists: np.ndarray  # int64 (listed columns, slots): entries of rank and slot, sorted within each node
     list_of: np.ndarray  # int64 by column: its list, or NONE
+    bytes: np.ndarray  # uint8 (copied columns, table rows): ranks
+    bytes_of: np.ndarray  # int64 by column: its copy, or NONE
 
 
 class Scratch(NamedTuple):

@@ -9,8 +9,11 @@ import numpy as np
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.impurity import is_allowed, keep, side_costs
 from hornbeam.growing.records import GINI, ROWS, SQUARED_ERROR, SUMS, WEIGHT, Record, Slots
-from hornbeam.growing.totals import add_rows
+from hornbeam.growing.totals import pool_rows
 from hornbeam.jit import at, inlined, routine
+
+_BLOCK = 16
+_ROUNDING_ALLOWED = 1e-10
 
 
 @inlined
@@ -27,29 +30,94 @@ def scan_moments(
     """Scan sorted rows that carry one number: a target, or under Gini one of two classes as 0 or 1.
 
     If the left side has weight a and `moment` m about the `mean`, and the right side weight b, the gain is
-    m^2 (a + b) / (a b), and twice that for Gini. The loop compares without dividing, and looks at the other
-    conditions only when a cut would win.
+    m^2 (a + b) / (a b), and twice that for Gini. Within a block of rows, m moves no further than the sum of their
+    positive or of their negative moments, and a b is least at an end. That rules out most blocks from two sums.
     """
     weight, left_weight = total[WEIGHT], left[WEIGHT]
     factor = 2.0 * weight if cut.criterion == GINI else weight
     bar = max(cut.bar / factor, -1.0)
     least = max(weight * 1e-16, 1e-300)  # what rounding may leave of a right side
     first = cut.min_rows - int(left[ROWS])
-    weighted = cut.weighted
+    end = min(n, int(total[ROWS] - left[ROWS]) - cut.min_rows)
+    weighted, moments = cut.weighted, slots.moment
     found = 0
-    for i in range(min(n, int(total[ROWS] - left[ROWS]) - cut.min_rows)):
-        slot = entries[i] & LOWER_HALF
-        row_weight = slots.weight[slot] if weighted else 1.0
-        left_weight += row_weight
-        moment += slots.moment[slot] - mean * row_weight
-        if moment * moment > bar * (left_weight * (weight - left_weight)):
-            if i + 1 < first or entries[i] >> KEY_SHIFT == entries[i + 1] >> KEY_SHIFT:
+    for block in range(0, end, _BLOCK):
+        if block and block + _BLOCK <= end:
+            net = gross = 0.0
+            for i in range(0, _BLOCK, 2):
+                one, other = (
+                    moments[entries[at(block + i)] & LOWER_HALF],
+                    moments[entries[at(block + i + 1)] & LOWER_HALF],
+                )
+                net += one + other
+                gross += abs(one) + abs(other)
+            added = float(_BLOCK)
+            if weighted:
+                added = 0.0
+                for i in range(_BLOCK):
+                    added += slots.weight[entries[at(block + i)] & LOWER_HALF]
+            net -= mean * added
+            reach = abs(moment + net / 2) + (gross + abs(mean) * added) / 2
+            after = left_weight + added
+            is_hopeless = reach * reach < bar * min(left_weight * (weight - left_weight), after * (weight - after))
+            if is_hopeless or entries[at(block)] >> KEY_SHIFT == entries[at(block + _BLOCK)] >> KEY_SHIFT:
+                moment, left_weight = moment + net, after
                 continue
-            gain = factor * moment * moment / (left_weight * max(weight - left_weight, least))
-            if gain > cut.bar and min(left_weight, weight - left_weight) >= cut.min_weight:
-                keep(cut, gain, left_weight)
-                bar = cut.bar / factor
-                found = i + 1
+        for i in range(block, min(block + _BLOCK, end)):
+            entry = entries[at(i)]
+            row_weight = slots.weight[entry & LOWER_HALF] if weighted else 1.0
+            left_weight += row_weight
+            moment += moments[entry & LOWER_HALF] - mean * row_weight
+            if moment * moment > bar * (left_weight * (weight - left_weight)):
+                if i + 1 < first or entry >> KEY_SHIFT == entries[at(i + 1)] >> KEY_SHIFT:
+                    continue
+                gain = factor * moment * moment / (left_weight * max(weight - left_weight, least))
+                if gain > cut.bar and min(left_weight, weight - left_weight) >= cut.min_weight:
+                    keep(cut, gain, left_weight)
+                    bar = cut.bar / factor
+                    found = i + 1
+    return found
+
+
+@routine
+def scan_squares(
+    cut: Record, slots: Slots, entries: np.ndarray, n: int, left: np.ndarray, total: np.ndarray, n_log_n: np.ndarray
+) -> int:
+    """Scan sorted rows of several classes under Gini.
+
+    The gain is that of `scan_moments` summed over the classes, and sum((left - a share)^2) expands into two sums
+    that a row updates in one step. The expansion loses digits, so it only picks the cuts to score in full.
+    """
+    width, weight, left_weight = cut.width, total[WEIGHT], left[WEIGHT]
+    squares = products = share_squares = 0.0
+    for k in range(SUMS, width):
+        squares += left[k] * left[k]
+        products += left[k] * total[k]
+        share_squares += total[k] * total[k]
+    cost = weight - share_squares / weight
+    share_squares = share_squares / (weight * weight) + _ROUNDING_ALLOWED
+    bar, twice_inverse = max(cut.bar / weight, -1.0), 2.0 / weight
+    rows_before, weighted = left[ROWS], cut.weighted
+    found = 0
+    for i in range(min(n, int(total[ROWS] - rows_before) - cut.min_rows)):
+        slot = entries[i] & LOWER_HALF
+        k = at(SUMS + slots.label[slot])
+        row_weight = slots.weight[slot] if weighted else 1.0
+        before = left[k]
+        left[k] = before + row_weight
+        squares += row_weight * (2.0 * before + row_weight)
+        products += row_weight * total[k]
+        left_weight += row_weight
+        if squares > left_weight * (
+            products * twice_inverse - left_weight * share_squares + bar * (weight - left_weight)
+        ):
+            left[ROWS], left[WEIGHT] = rows_before + i + 1, left_weight
+            if entries[i] >> KEY_SHIFT != entries[i + 1] >> KEY_SHIFT and is_allowed(cut, left, total):
+                left_cost, right_cost = side_costs(GINI, width, left, total, n_log_n)
+                if cost - (left_cost + right_cost) > cut.bar:
+                    keep(cut, cost - (left_cost + right_cost), left_weight)
+                    bar = cut.bar / weight
+                    found = i + 1
     return found
 
 
@@ -82,7 +150,7 @@ def scan_rows(
             landing += 1
         for k in range(width):
             trial[k] = left[k]
-        add_rows(cut, slots, entries, position, landing, 0, trial)
+        pool_rows(cut, slots, entries, position, landing, trial)
         trial_cost, right_cost = side_costs(criterion, width, trial, total, n_log_n)
         passed_a_cut = entries[at(position)] >> KEY_SHIFT != rank
         if passed_a_cut and cost - left_cost - right_cost > cut.bar - cut.tolerance:

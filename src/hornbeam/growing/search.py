@@ -4,6 +4,7 @@ import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, sort_entries
 from hornbeam.growing.impurity import x_log_x
+from hornbeam.growing.ordering import gather_entries
 from hornbeam.growing.randomness import next_random
 from hornbeam.growing.records import (
     ABSENT,
@@ -27,27 +28,15 @@ from hornbeam.growing.records import (
     Scratch,
     Slots,
 )
-from hornbeam.growing.scans import carries_one_number, scan_groups, scan_moments, scan_rows
+from hornbeam.growing.scans import carries_one_number, scan_groups, scan_moments, scan_rows, scan_squares
 from hornbeam.growing.subsets import search_subsets
-from hornbeam.growing.totals import add_rows, total_by_rank
-from hornbeam.jit import at, inlined, routine, wide
+from hornbeam.growing.totals import pool_rows, total_by_rank
+from hornbeam.jit import at, routine
 from hornbeam.model.tree import TIE_TOLERANCE
 
 # Totals for every rank beat sorting while they take no more than this many cells a row.
 CELLS_PER_ROW = 2
 FREE_CELLS = 32
-
-
-@inlined
-def gather_entries(ranks: np.ndarray, rows: np.ndarray, focus: Record, omitted: int, entries: np.ndarray) -> int:
-    """The node's entries for a column, in slot order and without the rank `omitted`; returns their number."""
-    n = 0
-    start = focus.start
-    for i in range(focus.n_rows):
-        rank = wide(ranks[rows[at(start + i)]])
-        entries[at(n)] = rank << KEY_SHIFT | (start + i)
-        n += rank != omitted
-    return n
 
 
 @routine
@@ -94,17 +83,11 @@ def search_columns(
             if constant[0] <= start and start + n <= constant[1]:
                 continue
             by_totals = (missing_rank + 1) * width <= CELLS_PER_ROW * n + FREE_CELLS
-            omitted = record.common if by_totals else NONE
-            n_entries = gather_entries(problem.ranks[at(column)], slots.row, focus, omitted, entries)
-            lowest = highest = omitted
-            if n_entries == n:
-                lowest = highest = entries[0] >> KEY_SHIFT
-                for i in range(n):
-                    lowest, highest = (
-                        min(lowest, entries[i] >> KEY_SHIFT),
-                        max(highest, entries[i] >> KEY_SHIFT),
-                    )
-            if lowest == highest and (n_entries == 0 or n_entries == n):
+            n_entries, omitted = gather_entries(problem.ranks, slots, column, start, n, by_totals, entries)
+            lowest = highest = entries[0] >> KEY_SHIFT
+            for i in range(0 if by_totals else n):
+                lowest, highest = min(lowest, entries[i] >> KEY_SHIFT), max(highest, entries[i] >> KEY_SHIFT)
+            if n_entries == 0 or (lowest == highest and not by_totals):
                 constant[0], constant[1] = start, start + n
                 continue
             if not by_totals:
@@ -124,11 +107,13 @@ def search_columns(
         if n_groups == 0:
             while entries[at(n_known - 1)] >> KEY_SHIFT == missing_rank:
                 n_known -= 1
-            add_rows(cut, slots, entries, n_known, n, 0, absent)
+            if n_known < n:
+                pool_rows(cut, slots, entries, n_known, n, absent)
         elif group_rank[at(n_groups - 1)] == missing_rank:
             n_known -= 1
             for k in range(width):
                 absent[k] = scratch.groups[at(n_known * width + k)]
+        cut.missing_seen = n_known < n_items
         shared = total
         if rules.known_only and n_known < n_items:
             for k in range(width):
@@ -158,6 +143,8 @@ def search_columns(
                     if cut.criterion == GINI:
                         mean -= total[width - 1] / total[WEIGHT]
                     size = scan_moments(cut, slots, entries, n_known, left, shared, moment, mean)
+                elif cut.criterion == GINI:
+                    size = scan_squares(cut, slots, entries, n_known, left, shared, problem.n_log_n)
                 else:
                     trial = scratch.sides[TRIAL]
                     size = scan_rows(cut, slots, entries, n_known, left, trial, shared, problem.n_log_n)

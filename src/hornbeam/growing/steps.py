@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from hornbeam.growing.partition import fill_lists, move_rows, part_lists, route_rows
+from hornbeam.growing.ordering import fill_lists
+from hornbeam.growing.partition import move_rows, part_lists, route_rows
 from hornbeam.growing.randomness import scramble
 from hornbeam.growing.records import (
     BEST,
@@ -20,7 +21,7 @@ from hornbeam.growing.records import (
 )
 from hornbeam.growing.search import search_columns
 from hornbeam.growing.totals import summarise_classes, summarise_vectors
-from hornbeam.jit import inlined, kernel, routine
+from hornbeam.jit import inlined, kernel, routine, wide
 from hornbeam.model.tree import TIE_TOLERANCE
 
 # The steps. FILL, SEARCH and PART take a range of columns or lists, so threads can share them.
@@ -127,11 +128,8 @@ def advance(
         if step == SETTLE and not one_step:
             step = CHOOSE
             if best.column != NONE and (best.gain + TIE_TOLERANCE * focus.cost) * focus.cost_unit >= rules.min_gain:
-                node.column, node.gain, node.missing_branch = (
-                    best.column,
-                    best.gain * focus.cost_unit,
-                    best.missing_branch,
-                )
+                node.column, node.gain = best.column, best.gain * focus.cost_unit
+                node.missing_branch, node.missing_seen = best.missing_branch, best.missing_seen
                 node.low, node.high = best.low_rank, best.high_rank
                 node.level_start, node.n_levels = progress.n_levels, best.n_levels
                 for i in range(best.n_levels):
@@ -144,21 +142,20 @@ def advance(
                     step = DIVIDE
 
         if step == DIVIDE:
-            route_rows(problem, slots, node, store.levels, scratch.levels[GROUP_BRANCH])
-            n_left = move_rows(slots, node, rules.weighted, scratch.spare)
+            route_rows(problem, slots, scratch, node, store.levels)
+            larger, n_larger = move_rows(slots, node, rules.weighted, scratch.spare)
             node.first_child, node.n_children = progress.n_nodes, 2
             step = CHOOSE
             for branch in range(2):
                 child = nodes[progress.n_nodes + branch]
-                child.start = node.start + n_left * branch
-                child.n_rows = node.n_rows - n_left if branch else n_left
+                child.start = node.start if branch == larger else node.start + n_larger
+                child.n_rows = n_larger if branch == larger else node.n_rows - n_larger
                 child.depth, child.n_children = node.depth + 1, 0
                 child.seed = scramble(node.seed ^ np.uint64(branch + 1))
                 if _may_split(rules, child):
                     step = PART
                 # The smaller child is grown first, which keeps the stack short and leaves larger jobs to share.
-                on_top = branch == (2 * n_left > node.n_rows)
-                store.queues[WAITING, progress.n_waiting + on_top] = progress.n_nodes + branch
+                store.queues[WAITING, progress.n_waiting + (branch != larger)] = progress.n_nodes + branch
             progress.n_nodes += 2
             progress.n_waiting += 2
             progress.n_leaves += 1
@@ -166,9 +163,8 @@ def advance(
                 return step, current
 
         if step == PART:
-            n_left = nodes[node.first_child].n_rows
-            end = last if one_step else len(slots.lists)
-            part_lists(slots.lists, slots.moved, node, n_left, scratch.spare, first, end)
+            n_larger = wide(max(nodes[node.first_child].n_rows, nodes[node.first_child + 1].n_rows))
+            part_lists(slots, node, n_larger, scratch.spare, first, last if one_step else len(slots.lists))
             step = CHOOSE
         if one_step:
             return step, current

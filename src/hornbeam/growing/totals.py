@@ -100,26 +100,52 @@ def summarise_vectors(
 
 
 @inlined
-def add_rows(
-    cut: Record, slots: Slots, entries: np.ndarray, first: int, last: int, step: int, totals: np.ndarray
-) -> None:
-    """Add the rows of `entries[first:last]` to the totals at `step` times their rank; 0 pools them."""
+def pool_rows(cut: Record, slots: Slots, entries: np.ndarray, first: int, last: int, totals: np.ndarray) -> None:
+    """Add the rows of `entries[first:last]` to one set of totals."""
     outputs = cut.width - SUMS
     weighted, numbers = cut.weighted, cut.criterion == SQUARED_ERROR
+    weight = 0.0
     for i in range(last - first):
-        entry = entries[at(first + i)]
-        slot = entry & LOWER_HALF
-        place = (entry >> KEY_SHIFT) * step
-        weight = slots.weight[slot] if weighted else 1.0
-        totals[at(place + ROWS)] += 1.0
-        totals[at(place + WEIGHT)] += weight
-        if not numbers:
-            totals[at(place + SUMS + slots.label[slot])] += weight
-        elif outputs == 1:
-            totals[at(place + SUMS)] += slots.moment[slot]
-        else:
+        slot = entries[at(first + i)] & LOWER_HALF
+        row_weight = slots.weight[slot] if weighted else 1.0
+        weight += row_weight
+        if numbers:
             for k in range(outputs):
-                totals[at(place + SUMS + k)] += slots.moment[at(slot * outputs + k)]
+                totals[SUMS + k] += slots.moment[at(slot * outputs + k)]
+        else:
+            totals[at(SUMS + slots.label[slot])] += row_weight
+    totals[ROWS] += last - first
+    totals[WEIGHT] += weight
+
+
+@inlined
+def _add_by_rank(cut: Record, slots: Slots, entries: np.ndarray, n: int, n_ranks: int, groups: np.ndarray) -> None:
+    """Without weights, a row touches as few cells as it can, and the others are derived."""
+    width, weighted, outputs = cut.width, cut.weighted, cut.width - SUMS
+    if cut.criterion != SQUARED_ERROR:
+        for i in range(n):
+            slot, place = entries[i] & LOWER_HALF, (entries[i] >> KEY_SHIFT) * width
+            groups[at(place + SUMS + slots.label[slot])] += slots.weight[slot] if weighted else 1.0
+            if weighted:
+                groups[at(place + ROWS)] += 1.0
+        for rank in range(n_ranks):
+            weight = 0.0
+            for k in range(SUMS, width):
+                weight += groups[at(rank * width + k)]
+            groups[at(rank * width + WEIGHT)] = weight
+            if not weighted:
+                groups[at(rank * width + ROWS)] = weight
+        return
+    for i in range(n):
+        slot, place = entries[i] & LOWER_HALF, (entries[i] >> KEY_SHIFT) * width
+        groups[at(place + ROWS)] += 1.0
+        if weighted:
+            groups[at(place + WEIGHT)] += slots.weight[slot]
+        groups[at(place + SUMS)] += slots.moment[at(slot * outputs)]
+        for k in range(1, outputs):
+            groups[at(place + SUMS + k)] += slots.moment[at(slot * outputs + k)]
+    for rank in range(0 if weighted else n_ranks):
+        groups[at(rank * width + WEIGHT)] = groups[at(rank * width + ROWS)]
 
 
 @routine
@@ -151,7 +177,7 @@ def total_by_rank(
             entries[i] = (n_ranks - 1) << KEY_SHIFT | entries[i] & LOWER_HALF
     for place in range(n_ranks * width):
         groups[place] = 0.0
-    add_rows(cut, slots, entries, 0, n, width, groups)
+    _add_by_rank(cut, slots, entries, n, n_ranks, groups)
     if is_sorted:
         return n_ranks
     for k in range(width):

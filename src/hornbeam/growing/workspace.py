@@ -1,7 +1,7 @@
 """Allocating what the kernels work in."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -16,7 +16,6 @@ from hornbeam.growing.records import (
     N_LEVEL_ROWS,
     N_SIDES,
     NODE,
-    NONE,
     PROGRESS,
     RULES,
     SUMS,
@@ -31,7 +30,7 @@ from hornbeam.jit import read_only
 UNLIMITED = 1 << 40
 
 # A column with fewer distinct values is searched by totals, which need no list kept in order.
-_MIN_VALUES_LISTED = 32
+_MAX_RANKS_UNLISTED = 64
 # Every list is parted at every node, which costs more than sorting the drawn columns once they are this rare.
 _MAX_COLUMNS_PER_DRAW = 12
 _MAX_KNAPSACK_CELLS = 1 << 24
@@ -112,48 +111,60 @@ def make_problem(sample: Sample, rules: Rules) -> Problem:
     return Problem(sample.table.ranks, sample.table.columns, labels, vectors, n_log_n, np.array([record], RULES))
 
 
-def columns_to_list(sample: Sample, rules: Rules) -> np.ndarray:
-    """Which columns repay a sorted list."""
-    columns = sample.table.columns
-    if rules.columns_drawn and len(columns) > _MAX_COLUMNS_PER_DRAW * rules.columns_drawn:
-        return np.zeros(len(columns), bool)
-    return (columns["n_values"] >= _MIN_VALUES_LISTED) & ~columns["is_category"]
+class Layout(NamedTuple):
+    """Where each column's ranks are read from, and the sizes that follow."""
+
+    listed: np.ndarray  # bool by column
+    copied: np.ndarray  # bool by column
+    most_levels: int  # of a category, counting missing as one
+    most_ranks: int  # of a column without a list; 0 if there is none
 
 
-def make_slots(sample: Sample, listed: np.ndarray) -> Slots:
+def plan_layout(table: RankedTable, columns_drawn: int, with_lists: bool = True) -> Layout:
+    n_ranks, is_category = table.columns["n_values"] + 1, table.columns["is_category"]
+    are_drawn_often = not columns_drawn or len(n_ranks) <= _MAX_COLUMNS_PER_DRAW * columns_drawn
+    listed = (n_ranks > _MAX_RANKS_UNLISTED) & ~is_category & (with_lists and are_drawn_often)
+    copied = (n_ranks <= 256) & ~listed & are_drawn_often
+    return Layout(listed, copied, int((n_ranks * is_category).max()), int((n_ranks * ~listed).max()))
+
+
+def make_slots(sample: Sample, layout: Layout) -> Slots:
     n = len(sample.rows)
     has_labels = sample.target.ndim == 1
-    count = listed.cumsum()
+    lists, copies = layout.listed.cumsum(), layout.copied.cumsum()
     return Slots(
         row=sample.rows.astype(np.uint32),
         weight=_NO_FLOATS if sample.weights is None else sample.weights.astype(np.float64),
-        label=np.empty(n if has_labels else 0, np.int32),
+        label=np.empty(n if has_labels else 0, np.uint16),
         moment=np.empty(n if has_labels else n * sample.width),
+        mark=np.empty(n, np.uint8),
         moved=np.empty(n, np.uint32),
-        lists=np.empty((count[-1], n), np.int64),
-        list_of=np.where(listed, count - 1, NONE),
+        lists=np.empty((lists[-1], n), np.int64),
+        list_of=lists * layout.listed - 1,
+        bytes=np.empty((copies[-1], sample.table.n_rows), np.uint8),
+        bytes_of=copies * layout.copied - 1,
     )
 
 
-def make_scratch(sample: Sample, rules: Rules, listed: np.ndarray) -> Scratch:
-    columns, n, width = sample.table.columns, len(sample.rows), SUMS + sample.width
-    n_levels = int(columns["n_values"].max(initial=0, where=columns["is_category"])) + 1
-    n_ranks = int(columns["n_values"].max(initial=0, where=~listed)) + 1
+def make_scratch(sample: Sample, rules: Rules, layout: Layout) -> Scratch:
+    n_columns, n, width = len(layout.listed), len(sample.rows), SUMS + sample.width
+    n_levels, n_ranks = layout.most_levels + 1, layout.most_ranks
     n_groups = max(n_levels, min(n_ranks, CELLS_PER_ROW * n + FREE_CELLS))
     knapsack = min(rules.min_rows_leaf * (width + n_levels), _MAX_KNAPSACK_CELLS)
     cells = max(min(n_levels, n) * width + knapsack, min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS))
-    levels = np.empty((N_LEVEL_ROWS, max(n_groups, len(columns), width)), np.int64)
-    levels[COLUMN_ORDER, : len(columns)] = np.arange(len(columns))
+    levels = np.empty((N_LEVEL_ROWS, max(n_groups, n_columns, width)), np.int64)
+    levels[COLUMN_ORDER, :n_columns] = np.arange(n_columns)
+    n_gathered = n + 1 if n_ranks else 0
     return Scratch(
-        entries=np.empty(n + 1, np.int64),
-        spare=np.empty(max(n, sample.table.n_rows // 2) + 1, np.int64),  # also 32-bit counts by rank
+        entries=np.empty(n_gathered, np.int64),
+        spare=np.empty(max(n_gathered, sample.table.n_rows // 2 + 1), np.int64),  # also a smaller child, or counts
         buckets=np.empty(N_BUCKETS, np.uint32),
         groups=np.empty(cells),
         sides=np.empty((N_SIDES, width)),
         levels=levels,
         level_keys=np.empty(n_levels),
         cuts=np.zeros(2, CUT),
-        constant_in=np.zeros((len(columns), 2), np.int64),
+        constant_in=np.zeros((n_columns, 2), np.int64),
     )
 
 
@@ -173,7 +184,7 @@ def with_room(store: Store, n_nodes: int, n_levels: int) -> Store:
     """The store, with room for that many more nodes and levels."""
     progress = store.progress[0]
     if progress["n_nodes"] + n_nodes > len(store.nodes):
-        size = 2 * (len(store.nodes) + n_nodes)
+        size = (len(store.nodes) + n_nodes) * 3 // 2
         queues = np.empty((2, size), np.int64)
         used = max(progress["n_waiting"], progress["n_candidates"])
         queues[:, :used] = store.queues[:, :used]

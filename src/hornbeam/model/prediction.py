@@ -7,14 +7,14 @@ import numpy as np
 
 from hornbeam.data.encoding import Columns
 from hornbeam.data.matrix import flat_cells
-from hornbeam.model.routing import BLOCK, STEP, Routes, descend, fill_steps, mix_shares
+from hornbeam.model.routing import BLOCK, STEP, Routes, descend, fill_steps, mask_bytes, mix_shares
 from hornbeam.model.stack import stacked
 from hornbeam.model.tree import SHARES, Surrogates, Tests, Tree
 from hornbeam.threads import checkpoint, count_threads, even_ranges, map_on_threads
 
 # A chunk's cells stay in the cache while each tree in turn reads them.
 _CHUNK_CELLS = 1 << 18
-_STEPS_WORTH_A_THREAD = 1 << 13
+_STEPS_WORTH_A_THREAD = 1 << 12
 
 _NO_SUMS = np.empty((0, 0))
 _NO_TESTS = Tests(
@@ -47,6 +47,8 @@ class Predictor:
         self._n_trees = len(trees)
         self._routes = Routes(
             steps=np.empty(nodes.n_nodes, STEP),
+            masks=np.zeros(mask_bytes(nodes.tests), np.uint8),
+            first_child=np.empty(nodes.n_nodes, np.int64),
             roots=np.cumsum([0, *(tree.n_nodes for tree in trees[:-1])], dtype=np.int64),
             tests=nodes.tests,
             missing=nodes.missing,
@@ -65,7 +67,7 @@ class Predictor:
 
         def fill(cells: _Cells, rows: slice) -> None:
             part = ends[:, rows] if self._n_trees == 1 else ends[:, rows].copy()
-            descend(self._routes, *cells, part, _NO_SUMS, _NO_SUMS, np.empty(BLOCK, np.int64))
+            descend(self._routes, *cells, part, _NO_SUMS, _NO_SUMS, np.empty((3, BLOCK), np.int64))
             if self._n_trees > 1:
                 ends[:, rows] = part - self._routes.roots[:, None]
 
@@ -85,7 +87,7 @@ class Predictor:
                 self._mix(cells, nodes.value, part, to_nodes=False)
             else:
                 ends = np.empty((1, len(part)), np.int64)
-                descend(self._routes, *cells, ends, nodes.value, part, np.empty(BLOCK, np.int64))
+                descend(self._routes, *cells, ends, nodes.value, part, np.empty((3, BLOCK), np.int64))
             part /= self._n_trees
 
         self._by_chunks(fill, columns, n_jobs)

@@ -10,12 +10,21 @@ from hornbeam.model.tree import AS_MISSING, SHARES, STOP, Surrogates, Tests
 # All that the usual step needs, in a quarter of a cache line.
 STEP = np.dtype([("threshold", np.float64), ("child", np.uint32), ("code", np.uint32)])
 
-# A code is a column above these flags.
-_MISSING_RIGHT, _LEAF, _BY_MASK, _IN_FULL = 1, 2, 4, 8
-_FLAG_BITS = 4
-# With _BY_MASK, the threshold's bits are the branches of the first levels; the last bit serves all others.
-_LAST_BIT = 63
+# A code is a column above these flags. A step at a leaf, or at a node marked _IN_FULL, leads back to itself.
+_LEAF_FLAG_BIT, _MASK_FLAG_BIT, _FLAG_BITS = 1, 2, 4
+_MISSING_RIGHT, _LEAF, _BY_MASK, _IN_FULL = 1, 1 << _LEAF_FLAG_BIT, 1 << _MASK_FLAG_BIT, 8
+
+# With _BY_MASK, each level's branch is a byte of `Routes.masks`, and one more serves all later levels. The
+# threshold is then a NaN whose spare bits say where those bytes start, and which serves the later levels.
+_NAN = 0x7FF8 << 48
+_LATER_BITS = 8
+_MAX_LATER = (1 << _LATER_BITS) - 1
+_MAX_MASK_BYTES = (1 << 40) - 1
+_WHOLE = 2.0**52  # Adding this leaves a small whole number in a float's low bits.
+
 _UNLISTED = -4
+_STEPS_A_ROUND = 4
+_NODE, _ORIGIN, _ROW = range(3)
 BLOCK = 256
 
 
@@ -23,6 +32,8 @@ class Routes(NamedTuple):
     """The nodes of one or more trees, end to end."""
 
     steps: np.ndarray  # STEP
+    masks: np.ndarray  # uint8; empty if no node has one
+    first_child: np.ndarray
     roots: np.ndarray
     tests: Tests
     missing: np.ndarray
@@ -30,37 +41,45 @@ class Routes(NamedTuple):
     surrogates: Surrogates  # with an empty `start` if there are none
 
 
+def mask_bytes(tests: Tests) -> int:
+    """Room for every mask that `fill_steps` may write."""
+    if not len(tests.levels):
+        return 0
+    highest = tests.levels[tests.level_start[1:][np.diff(tests.level_start) > 0] - 1]
+    return 1 + int((highest[highest < _MAX_LATER] + 2).sum())
+
+
 @kernel
 def fill_steps(routes: Routes, n_children: np.ndarray) -> None:
-    tests = routes.tests
-    next_child = tree = 0
+    tests, stand_ins = routes.tests, routes.surrogates.start
+    next_child, next_mask, tree = 0, 1, 0
     for node in range(len(n_children)):
         if tree < len(routes.roots) and node == routes.roots[tree]:
             tree += 1
             next_child = node + 1
         step = routes.steps[node]
-        step.child, step.threshold = next_child, tests.threshold[node]
+        routes.first_child[node] = next_child
+        step.child, step.threshold, step.code = node, np.inf, _IN_FULL if n_children[node] else _LEAF
         next_child += n_children[node]
-        first, last = tests.level_start[node], tests.level_start[node + 1]
-        has_surrogates = (
-            len(routes.surrogates.start) and routes.surrogates.start[node] < routes.surrogates.start[node + 1]
-        )
-        flags = wide(routes.missing[node] == 1)
-        if n_children[node] == 0:
-            step.child, step.threshold, step.code = node, np.inf, _LEAF
+        if (
+            n_children[node] != 2
+            or routes.missing[node] < 0
+            or (len(stand_ins) and stand_ins[node] < stand_ins[node + 1])
+        ):
             continue
-        if n_children[node] != 2 or routes.missing[node] < 0 or has_surrogates:
-            flags = _IN_FULL
-        elif np.isnan(step.threshold):
-            if routes.unlisted[node] < 0 or (last > first and tests.levels[last - 1] >= _LAST_BIT):
-                flags = _IN_FULL
-            else:
-                mask = -wide(routes.unlisted[node])
-                for i in range(first, last):
-                    mask = mask & ~(1 << tests.levels[i]) | wide(tests.level_branch[i]) << tests.levels[i]
-                step.threshold = wide(mask).view(np.float64)
-                flags |= _BY_MASK
-        step.code = tests.column[node] << _FLAG_BITS | flags
+        threshold, flags = tests.threshold[node], routes.missing[node] * _MISSING_RIGHT
+        if np.isnan(threshold):
+            first, last = tests.level_start[node], tests.level_start[node + 1]
+            if routes.unlisted[node] < 0 or last == first or tests.levels[last - 1] >= _MAX_LATER:
+                continue
+            later = wide(tests.levels[last - 1]) + 1
+            for level in range(later + 1):
+                routes.masks[next_mask + level] = routes.unlisted[node]
+            for i in range(first, last):
+                routes.masks[next_mask + tests.levels[i]] = tests.level_branch[i]
+            threshold, flags = wide(_NAN | next_mask << _LATER_BITS | later).view(np.float64), flags | _BY_MASK
+            next_mask += later + 1
+        step.child, step.threshold, step.code = next_child - 2, threshold, tests.column[node] << _FLAG_BITS | flags
 
 
 @inlined
@@ -97,6 +116,29 @@ def _branch_in_full(routes: Routes, node: int, cells: np.ndarray, origin: int, c
 
 
 @routine
+def _take_steps(
+    steps: np.ndarray, masks: np.ndarray, cells: np.ndarray, column_step: int, moving: np.ndarray, n: int
+) -> None:
+    """Move rows down some levels together: they do not wait for each other, and there is no branch to mispredict."""
+    nodes, origins = moving[_NODE], moving[_ORIGIN]
+    for _ in range(_STEPS_A_ROUND):
+        if len(masks) == 0:
+            for i in range(n):
+                step = steps[at(nodes[i])]
+                value = cells[at(origins[i] + (step.code >> _FLAG_BITS) * column_step)]
+                nodes[i] = step.child + (wide(value > step.threshold) | wide(np.isnan(value)) & step.code)
+            continue
+        for i in range(n):  # Do both kinds of test. A mask is a NaN as a threshold, and byte 0 is no mask's.
+            step = steps[at(nodes[i])]
+            value = cells[at(origins[i] + (step.code >> _FLAG_BITS) * column_step)]
+            mask = np.float64(step.threshold).view(np.int64) * (wide(step.code) >> _MASK_FLAG_BIT & 1)
+            level = min(at(np.float64(value + _WHOLE).view(np.int64) & 0xFFFFFFFF), at(mask & _MAX_LATER))
+            by_mask = masks[at((mask >> _LATER_BITS & _MAX_MASK_BYTES) + wide(level))]
+            is_missing = wide(np.isnan(value))
+            nodes[i] = step.child + (wide(value > step.threshold) | by_mask & ~is_missing | is_missing & step.code)
+
+
+@routine
 def _descend_block(
     routes: Routes,
     root: int,
@@ -107,30 +149,25 @@ def _descend_block(
     ends: np.ndarray,
     moving: np.ndarray,
 ) -> None:
-    """Move all rows one level at a time: their steps do not wait for each other, and none is a branch to mispredict."""
-    steps = routes.steps
+    """Take rounds of steps. Between rounds, answer the tests that need it in full, and drop the finished rows."""
     for row in range(n_rows):
-        moving[row] = root << 32 | row
+        moving[_NODE, row], moving[_ORIGIN, row], moving[_ROW, row] = root, row * row_step, row
     n_moving = n_rows
     while n_moving:
+        _take_steps(routes.steps, routes.masks, cells, column_step, moving, n_moving)
         kept = 0
         for i in range(n_moving):
-            node, row = moving[i] >> 32, moving[i] & 0xFFFFFFFF
-            step = steps[at(node)]
-            code = wide(step.code)
-            value = cells[at(row * row_step + (code >> _FLAG_BITS) * column_step)]
-            branch = wide(value > step.threshold) | wide(np.isnan(value)) & code
-            if code & (_BY_MASK | _IN_FULL):
-                if code & _IN_FULL:
-                    branch = _branch_in_full(routes, node, cells, row * row_step, column_step)
-                    if branch < 0:
-                        ends[row] = node
-                        continue
-                elif not np.isnan(value):
-                    branch = np.float64(step.threshold).view(np.int64) >> int(min(value, _LAST_BIT)) & 1
-            ends[row] = node
-            moving[at(kept)] = (step.child + branch) << 32 | row
-            kept += not code & _LEAF
+            node, origin, row = moving[_NODE, i], moving[_ORIGIN, i], moving[_ROW, i]
+            code = wide(routes.steps[at(node)].code)
+            while code & _IN_FULL:
+                branch = _branch_in_full(routes, node, cells, origin, column_step)
+                code = _LEAF
+                if branch >= 0:
+                    node = routes.first_child[at(node)] + branch
+                    code = wide(routes.steps[at(node)].code)
+            ends[at(row)] = node
+            moving[_NODE, at(kept)], moving[_ORIGIN, at(kept)], moving[_ROW, at(kept)] = node, origin, row
+            kept += 1 - (code >> _LEAF_FLAG_BIT & 1)
         n_moving = kept
 
 
@@ -191,8 +228,8 @@ def mix_shares(
                     branch = _branch_in_full(routes, node, cells, row * row_step, column_step)
                     if branch < 0:
                         break
-                    node = routes.steps[node].child + branch
-                first = wide(routes.steps[node].child)
+                    node = routes.first_child[node] + branch
+                first = routes.first_child[node]
                 total = 0.0
                 for child in range(first, first + n_children[node] * (branch == SHARES)):
                     total += weight[child]
