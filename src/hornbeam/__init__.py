@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     from hornbeam.errors import HornbeamError as HornbeamError
     from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
+    from hornbeam.estimators.multiway import C45Classifier as C45Classifier
+    from hornbeam.estimators.multiway import ID3Classifier as ID3Classifier
     from hornbeam.estimators.saving import load as load
     from hornbeam.estimators.saving import save as save
     from hornbeam.files.table_file import read_table as read_table
@@ -26,6 +28,8 @@ _HOMES = {
     "read_table": "files.table_file",
     "evaluate": "metrics",
     "export_text": "views.text",
+    "ID3Classifier": "estimators.multiway",
+    "C45Classifier": "estimators.multiway",
 }
 
 __all__ = ["metrics", *_HOMES]

@@ -64,6 +64,13 @@ def read_only(array: np.ndarray) -> np.ndarray:
     return view
 
 
+def longer(array: np.ndarray, size: int) -> np.ndarray:
+    """A copy with room for `size` rows, for a kernel that has run out of it."""
+    copy = np.empty((size, *array.shape[1:]), array.dtype)
+    copy[: len(array)].view(np.uint8)[:] = array.view(np.uint8)  # As records, they would go field by field.
+    return copy
+
+
 class _FirstCompile(event.Listener):
     def __init__(self, announce: Callable[[], None]) -> None:
         self._pending = [announce]

@@ -16,6 +16,9 @@ COLUMN_RECORD = np.dtype(
     [
         ("n_values", np.int64),  # distinct values or levels; also the rank of a missing value
         ("is_category", np.bool_),
+        ("has_missing", np.bool_),
+        ("is_boolean", np.bool_),
+        ("is_left_out", np.bool_),
         ("is_days", np.bool_),  # dates without a time of day
     ],
     align=True,
@@ -39,6 +42,12 @@ class RankedTable:
     def n_rows(self) -> int:
         return self.ranks.shape[1]
 
+    def values_by_rank(self, column: int) -> np.ndarray:
+        """A column's distinct values, ascending."""
+        values = np.empty(self.columns["n_values"][column] + 1)
+        values[self.ranks[column]] = self.values[column]
+        return values[:-1]
+
 
 def rank_table(schema: Schema, values: Columns, threads: int) -> RankedTable:
     n_columns, n_rows = len(values), len(values[0])
@@ -46,11 +55,13 @@ def rank_table(schema: Schema, values: Columns, threads: int) -> RankedTable:
     columns = np.zeros(n_columns, COLUMN_RECORD)
     table_size = n_rows + N_BUCKETS
     for position, column in enumerate(() if schema.all_numbers else schema.columns):
-        if column.kind is Kind.CATEGORY:
-            columns[position] = len(column.levels), True, False
-            table_size = max(table_size, len(column.levels) + 1)
-        elif column.kind is Kind.DATE:
-            columns["is_days"][position] = not column.has_time
+        if column.kind is Kind.NUMBER:
+            continue
+        record = columns[position]
+        record["n_values"], record["is_category"] = len(column.levels), column.kind is Kind.CATEGORY
+        record["is_boolean"], record["is_left_out"] = column.kind is Kind.BOOLEAN, column.kind is Kind.IDENTIFIER
+        record["is_days"] = column.kind is Kind.DATE and not column.has_time
+        table_size = max(table_size, len(column.levels) + 1)
 
     threads = min(threads, 1 + ranks.size // _CELLS_WORTH_A_THREAD)
     is_by_rows = isinstance(values, np.ndarray) and values.strides[0] < values.strides[1]

@@ -150,7 +150,7 @@ def rank_columns(
                         copies[copy, at(block + row)] = cells[at(origin + row * row_step)]
         column, values = columns[position], copies[position % len(copies)]
         keys = values.view(np.int64)
-        lowest, highest, smallest_magnitude, fractions = _MAGNITUDE, -_MAGNITUDE, _MAGNITUDE, 0
+        lowest, highest, smallest_magnitude, fractions, gaps = _MAGNITUDE, -_MAGNITUDE, _MAGNITUDE, 0, 0
         for row in range(n):
             magnitude = keys[row] & _MAGNITUDE
             key = -magnitude if keys[row] < 0 else magnitude
@@ -158,6 +158,8 @@ def rank_columns(
             highest = max(highest, key if magnitude <= _INFINITY else -_MAGNITUDE)
             smallest_magnitude = min(smallest_magnitude, magnitude if magnitude else _MAGNITUDE)
             fractions += np.floor(values[row]) < values[row]
+            gaps += magnitude > _INFINITY
+        column.has_missing = gaps > 0
         if lowest == -_INFINITY or highest == _INFINITY:
             column.n_values = HAS_INFINITY
             continue

@@ -6,11 +6,12 @@ from typing import Any
 from hornbeam.errors import ModelFileError
 from hornbeam.estimators.base import Estimator
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam.estimators.multiway import C45Classifier, ID3Classifier
 from hornbeam.files.model_file import read_model, write_model
 from hornbeam.learners.settings import from_plain
 from hornbeam.model.model import Model, model_of
 
-_ESTIMATORS: tuple[type[Estimator], ...] = (DecisionTreeClassifier, DecisionTreeRegressor)
+_ESTIMATORS: tuple[type[Estimator], ...] = (DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier, C45Classifier)
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:

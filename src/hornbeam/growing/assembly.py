@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from hornbeam.data.dates import DAY
 from hornbeam.data.matrix import values_at
 from hornbeam.data.ranking import RankedTable
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.records import NODE, NONE, Store
 from hornbeam.jit import kernel
-from hornbeam.model.tree import STOP, Tests, Tree
+from hornbeam.model.stack import places_in_runs, starts_of
+from hornbeam.model.tree import AS_MISSING, STOP, Surrogates, Tests, Tree
 
-_DAY = 86_400e6
 _POWERS_OF_TEN = 10.0 ** np.arange(23)  # those that a float holds exactly
 
 
@@ -78,6 +79,12 @@ def midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     return np.where((low <= middle) & (middle < high), middle, low) + 0.0
 
 
+def through_the_day(low: np.ndarray, thresholds: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """A test between the midnights `low` and `high` is shown as "up to a day", so it must hold all that day."""
+    next_day = low + ((thresholds - low) // DAY + 1) * DAY
+    return np.floor(np.nextafter(np.minimum(next_day, high), -np.inf))
+
+
 def thresholds_between(table: RankedTable, column: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Thresholds between the values of `rows[0]` and `rows[1]`. NONE in the first gives NaN, in the second infinity."""
     thresholds = np.where(rows[0] == NONE, np.nan, np.inf)
@@ -85,10 +92,8 @@ def thresholds_between(table: RankedTable, column: np.ndarray, rows: np.ndarray)
     low, high = values_at(table.values, column[between], rows[:, between])
     middle = midpoints(low, high)
     if table.columns["is_days"].any():
-        # Such a test is shown as "up to a day", so it must hold at every time of that day.
         (days,) = table.columns["is_days"][column[between]].nonzero()
-        next_day = low[days] + ((middle[days] - low[days]) // _DAY + 1) * _DAY
-        middle[days] = np.floor(np.nextafter(np.minimum(next_day, high[days]), -np.inf))
+        middle[days] = through_the_day(low[days], middle[days], high[days])
     thresholds[between] = middle
     return thresholds
 
@@ -113,9 +118,20 @@ def _join(stores: list[Store], grafts: list[Graft]) -> tuple[np.ndarray, np.ndar
     return nodes, values, np.concatenate([store.levels for store in stores]), grown_as
 
 
-def assemble(table: RankedTable, stores: list[Store], grafts: list[Graft]) -> Tree:
+def _surrogates_of(table: RankedTable, nodes: np.ndarray, level_entries: np.ndarray, order: np.ndarray) -> Surrogates:
+    counts = nodes["n_surrogates"][order]
+    found = nodes[np.repeat(nodes["first_child"][order] + 2, counts) + places_in_runs(counts)]
+    n_levels, column = found["n_levels"], found["column"].copy()
+    entries = level_entries[np.repeat(found["level_start"], n_levels) + places_in_runs(n_levels)]
+    threshold = thresholds_between(table, column, np.where(n_levels, NONE, [found["low"], found["high"]]))
+    levels, branches = (entries >> KEY_SHIFT).astype(np.int32), (entries & LOWER_HALF).astype(np.int32)
+    tests = Tests(column, threshold, starts_of(n_levels), levels, branches)
+    return Surrogates(starts_of(counts), tests, found["flipped"].copy(), found["weight"].copy(), found["gain"].copy())
+
+
+def assemble(table: RankedTable, stores: list[Store], grafts: list[Graft], with_surrogates: bool) -> Tree:
     nodes, values, level_entries, grown_as = _join(stores, grafts)
-    n = len(nodes) - len(grafts)
+    n = len(nodes) - len(grafts) - sum(int(store.progress["n_surrogates"][0]) for store in stores)
     order = np.empty(n, np.int64)
     integers, floats, counts = np.empty((6, n), np.int32), np.empty((2, n)), np.empty((2, n + 1), np.int64)
     missing_seen = np.empty(n, bool)
@@ -127,10 +143,11 @@ def assemble(table: RankedTable, stores: list[Store], grafts: list[Graft]) -> Tr
         n_children=integers[0],
         tests=Tests(column, threshold, counts[1], levels[0, :n_levels], levels[1, :n_levels]),
         missing=integers[2],
-        unlisted=integers[3],
+        unlisted=np.where(integers[3] == STOP, integers[3], AS_MISSING) if with_surrogates else integers[3],
         missing_seen=missing_seen,
         value=values.take(order, axis=0),
         weight=floats[0],
         n_rows=counts[0, :n],
         impurity=floats[1],
+        surrogates=_surrogates_of(table, nodes, level_entries, order) if with_surrogates else None,
     )

@@ -8,9 +8,10 @@ import numpy as np
 
 from hornbeam.growing.assembly import Graft, assemble
 from hornbeam.growing.records import BEST, BEST_LEVELS, CURRENT, NODE, WAITING, Problem, Scratch, Slots, Store
-from hornbeam.growing.steps import CHOOSE, DONE, FILL, FULL, PART, PAUSED, SEARCH, SETTLE, advance
+from hornbeam.growing.steps import CHOOSE, DONE, FILL, FULL, NODES_A_SPLIT, PART, PAUSED, SEARCH, SETTLE, advance
 from hornbeam.growing.workspace import (
     UNLIMITED,
+    Layout,
     Rules,
     Sample,
     make_problem,
@@ -34,11 +35,21 @@ _CELLS_BETWEEN_CHECKPOINTS = 1 << 23
 class _Grower:
     """One thread's part of a tree."""
 
-    def __init__(self, problem: Problem, slots: Slots, scratch: Scratch, width: int) -> None:
-        self.problem, self.slots, self.scratch = problem, slots, scratch
-        room = min(2 * len(slots.row) + 2, 256 + (1 << 16) // width)
-        self.store: Store = make_store(width, room, 16 * len(scratch.level_keys))
+    def __init__(self, problem: Problem, slots: Slots, sample: Sample, rules: Rules, layout: Layout) -> None:
+        self.problem, self.slots, self.scratch = problem, slots, make_scratch(sample, rules, layout)
+        self._surrogates = rules.known_only or None
+        self._levels_a_split = layout.most_levels
+        if rules.known_only:
+            self._levels_a_split += int(problem.columns["n_values"].sum(where=problem.columns["is_category"]))
+        room = min(2 * len(slots.row), 256 + (1 << 16) // sample.width) + NODES_A_SPLIT
+        self.store: Store = make_store(sample.width, room, 16 * self._levels_a_split)
         self.progress = self.store.progress[0]
+
+    def advance(
+        self, scratch: Scratch, step: int, node: int, first: int, last: int, shared_rows: int, budget: int
+    ) -> tuple[int, int]:
+        state = self.problem, self.slots, scratch, self.store, self._surrogates
+        return advance(*state, step, node, first, last, shared_rows, budget, self._levels_a_split)
 
     def add_root(self, node: np.ndarray) -> int:
         self.store = with_room(self.store, 1, 0)
@@ -54,12 +65,10 @@ class _Grower:
         checkpoint()
         budget = cells // len(self.problem.ranks) + 1
         while True:
-            step, node = advance(
-                self.problem, self.slots, self.scratch, self.store, step, node, 0, 0, shared_rows, budget
-            )
+            step, node = self.advance(self.scratch, step, node, 0, 0, shared_rows, budget)
             if step != FULL:
                 return step, node
-            step, self.store = CHOOSE, with_room(self.store, 2, len(self.scratch.level_keys))
+            step, self.store = CHOOSE, with_room(self.store, NODES_A_SPLIT, self._levels_a_split)
 
     def take_waiting(self, keep: int, smallest: int, largest: int) -> list[int]:
         """Remove the waiting nodes whose rows are within the bounds, except for the top `keep` of the stack."""
@@ -96,7 +105,7 @@ class _Team:
         def take(part: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
             scratch = self._idle_scratch.get()
             try:
-                advance(lead.problem, lead.slots, scratch, lead.store, step, node, *part, 0, 0)
+                lead.advance(scratch, step, node, *part, 0, 0)
                 return scratch.cuts.copy(), scratch.levels[BEST_LEVELS, : scratch.cuts[BEST]["n_levels"]].copy()
             finally:
                 self._idle_scratch.put(scratch)
@@ -141,18 +150,18 @@ class _Team:
 
 def grow_binary(sample: Sample, rules: Rules, seed: int = 0, threads: int = 1) -> Tree:
     """Grow a tree. The result does not depend on `threads`."""
-    return assemble(sample.table, *_grow_nodes(sample, rules, seed, threads))  # The lists are freed in between.
+    stores, grafts = _grow_nodes(sample, rules, seed, threads)  # The lists are freed before the Tree is made.
+    return assemble(sample.table, stores, grafts, rules.known_only)
 
 
 def _grow_nodes(sample: Sample, rules: Rules, seed: int, threads: int) -> tuple[list[Store], list[Graft]]:
     n_rows, n_columns = len(sample.rows), len(sample.table.columns)
     is_large = n_rows * n_columns >= _SHARED_NODE_CELLS
     shares_subtrees = threads > 1 and n_rows * n_columns >= 4 * _SUBTREE_CELLS and not rules.max_leaves
-    layout = plan_layout(sample.table, rules.columns_drawn)
-    problem, slots = make_problem(sample, rules), make_slots(sample, layout)
+    layout = plan_layout(sample.table, rules)
+    problem, slots = make_problem(sample, rules), make_slots(sample, rules, layout)
     growers = [
-        _Grower(problem, slots, make_scratch(sample, rules, layout), sample.width)
-        for _ in range(threads if is_large or shares_subtrees else 1)
+        _Grower(problem, slots, sample, rules, layout) for _ in range(threads if is_large or shares_subtrees else 1)
     ]
     lead = growers[0]
     root = np.zeros((), NODE)
@@ -172,7 +181,7 @@ def _grow_nodes(sample: Sample, rules: Rules, seed: int, threads: int) -> tuple[
     while step != DONE:
         # While subtrees are to be shared, stop at every node to set the small ones aside.
         step, node = lead.run(step, node, shared_rows, 0 if shares_subtrees else _CELLS_BETWEEN_CHECKPOINTS)
-        if step == PART or (step == SEARCH and not rules.columns_drawn):
+        if step == PART or (step == SEARCH and not rules.columns_drawn and not rules.random_cuts):
             team.share_step(step, node)
             step = SETTLE if step == SEARCH else CHOOSE
         elif step == PAUSED:

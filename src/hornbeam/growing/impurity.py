@@ -53,6 +53,13 @@ def side_costs(
 
 
 @inlined
+def split_information(weight: float, known: float, left: float, n_log_n: np.ndarray) -> float:
+    """The entropy cost of a two-way split's own sizes, with the rows that lack a value as a third branch."""
+    branches = x_log_x(left, n_log_n) + x_log_x(known - left, n_log_n) + x_log_x(weight - known, n_log_n)
+    return x_log_x(weight, n_log_n) - branches
+
+
+@inlined
 def is_allowed(cut: Record, left: np.ndarray, total: np.ndarray) -> bool:
     """Whether both sides of a split are large enough."""
     return (

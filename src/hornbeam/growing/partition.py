@@ -13,8 +13,13 @@ _LOPSIDED = 24
 
 
 @routine
-def route_rows(problem: Problem, slots: Slots, scratch: Scratch, node: Record, levels: np.ndarray) -> None:
-    """Write each row's branch to `slots.mark`: UNDECIDED if it lacks the value and the test has no side for that."""
+def route_rows(
+    problem: Problem, slots: Slots, scratch: Scratch, node: Record, levels: np.ndarray, lists_some: bool
+) -> None:
+    """Write each row's branch to `slots.mark`, or UNDECIDED if the test has none for it.
+
+    That is so for a missing value without a side and, if the test only `lists_some` of the levels, for the others.
+    """
     column, start, n, low = wide(node.column), wide(node.start), wide(node.n_rows), wide(node.low)
     missing_rank = problem.columns[column].n_values
     entries, mark, branch_of = scratch.entries, slots.mark, scratch.levels[GROUP_BRANCH]
@@ -24,6 +29,8 @@ def route_rows(problem: Problem, slots: Slots, scratch: Scratch, node: Record, l
         gather_entries(problem.ranks, slots, column, start, n, False, entries)
 
     if node.n_levels:
+        for i in range(n if lists_some else 0):
+            branch_of[at(entries[i] >> KEY_SHIFT)] = UNDECIDED
         for i in range(node.n_levels):
             entry = levels[at(node.level_start + i)]
             branch_of[at(entry >> KEY_SHIFT)] = entry & 1

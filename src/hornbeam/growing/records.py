@@ -33,7 +33,9 @@ RULES = np.dtype(
         ("columns_drawn", np.int64),  # 0 to search every column, in order
         ("level_penalty", np.float64),
         ("by_ratio", np.bool_),  # columns compete on gain over split information
-        ("known_only", np.bool_),  # rows that lack a value stay out of its column's gain
+        ("known_only", np.bool_),  # rows that lack a value stay out of its gain, and follow surrogates
+        ("all_surrogates", np.bool_),  # also for columns in which nothing is missing
+        ("random_cuts", np.bool_),
         ("weighted", np.bool_),
     ],
     align=True,
@@ -80,6 +82,8 @@ NODE = np.dtype(
         ("n_levels", np.int32),
         ("missing_branch", np.int8),
         ("missing_seen", np.bool_),
+        ("n_surrogates", np.int8),  # they follow the two children
+        ("flipped", np.bool_),  # for a surrogate, whose weight is its agreement and whose gain is that adjusted
     ],
     align=True,
 )
@@ -98,7 +102,7 @@ FOCUS = np.dtype(
 )
 
 PROGRESS = np.dtype(
-    [(name, np.int64) for name in ("n_nodes", "n_levels", "n_waiting", "n_candidates", "n_leaves")],
+    [(name, np.int64) for name in ("n_nodes", "n_levels", "n_waiting", "n_candidates", "n_leaves", "n_surrogates")],
     align=True,
 )
 

@@ -20,12 +20,16 @@ from hornbeam.growing.records import (
     Store,
 )
 from hornbeam.growing.search import search_columns
+from hornbeam.growing.surrogates import MAX_SURROGATES, add_surrogates
 from hornbeam.growing.totals import summarise_classes, summarise_vectors
 from hornbeam.jit import inlined, kernel, routine, wide
 from hornbeam.model.tree import TIE_TOLERANCE
 
 # The steps. FILL, SEARCH and PART take a range of columns or lists, so threads can share them.
 FILL, CHOOSE, OPEN, SEARCH, SETTLE, DIVIDE, PART, DONE, FULL, PAUSED = range(10)
+
+# Two children, and the surrogates with room to sort them.
+NODES_A_SPLIT = 2 + MAX_SURROGATES + 2
 
 
 @inlined
@@ -63,17 +67,20 @@ def advance(
     slots: Slots,
     scratch: Scratch,
     store: Store,
+    surrogates: bool | None,
     step: int,
     current: int,
     first: int,
     last: int,
     shared_rows: int,
     budget: int,
+    levels_a_split: int,
 ) -> tuple[int, int]:
     """Grow from `step` at the node `current`, and return the step and node at which to go on.
 
     With `last` above 0 it takes one step, on that range. Otherwise it goes on until the store's nodes are DONE, the
     store is FULL, it has PAUSED after `budget` rows, or a node of `shared_rows` rows is due for SEARCH or PART.
+    `surrogates` is True or None, which Numba tells apart by type, so only those who use them wait for their code.
     One kernel serves all these uses because each further entry point would compile the whole engine again.
     """
     rules, progress, focus = problem.rules[0], store.progress[0], store.focus[0]
@@ -84,7 +91,7 @@ def advance(
             fill_lists(problem, slots, scratch.spare.view(np.uint32), first, last if one_step else len(problem.ranks))
             step = CHOOSE
         if step == CHOOSE and not one_step:
-            if progress.n_nodes + 2 > len(nodes) or progress.n_levels + len(scratch.level_keys) > len(store.levels):
+            if progress.n_nodes + NODES_A_SPLIT > len(nodes) or progress.n_levels + levels_a_split > len(store.levels):
                 return FULL, NONE
             if progress.n_waiting:
                 if budget <= 0:
@@ -142,7 +149,9 @@ def advance(
                     step = DIVIDE
 
         if step == DIVIDE:
-            route_rows(problem, slots, scratch, node, store.levels)
+            route_rows(problem, slots, scratch, node, store.levels, False)
+            if surrogates is not None:
+                add_surrogates(problem, slots, scratch, store, node)
             larger, n_larger = move_rows(slots, node, rules.weighted, scratch.spare)
             node.first_child, node.n_children = progress.n_nodes, 2
             step = CHOOSE
@@ -150,13 +159,13 @@ def advance(
                 child = nodes[progress.n_nodes + branch]
                 child.start = node.start if branch == larger else node.start + n_larger
                 child.n_rows = n_larger if branch == larger else node.n_rows - n_larger
-                child.depth, child.n_children = node.depth + 1, 0
+                child.depth, child.n_children, child.n_surrogates = node.depth + 1, 0, 0
                 child.seed = scramble(node.seed ^ np.uint64(branch + 1))
                 if _may_split(rules, child):
                     step = PART
                 # The smaller child is grown first, which keeps the stack short and leaves larger jobs to share.
                 store.queues[WAITING, progress.n_waiting + (branch != larger)] = progress.n_nodes + branch
-            progress.n_nodes += 2
+            progress.n_nodes += 2 + node.n_surrogates
             progress.n_waiting += 2
             progress.n_leaves += 1
             if step == PART and node.n_rows >= shared_rows:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from hornbeam.growing.impurity import is_allowed, keep, side_costs
+from hornbeam.growing.randomness import next_random, scramble
 from hornbeam.growing.records import (
     GROUP_BRANCH,
     GROUP_ORDER,
@@ -147,8 +148,10 @@ def _fill_smallest_leaf(cut: Record, scratch: Scratch, n: int, total: np.ndarray
 
 
 @routine
-def search_subsets(cut: Record, scratch: Scratch, n: int, total: np.ndarray, n_log_n: np.ndarray) -> bool:
-    """Part the first `n` groups. False if no subset beats `cut.bar`."""
+def search_subsets(
+    cut: Record, scratch: Scratch, n: int, total: np.ndarray, n_log_n: np.ndarray, at_random: bool, seed: np.uint64
+) -> bool:
+    """Part the first `n` groups: `at_random`, by the best cut of a random order. False if none beats `cut.bar`."""
     width, groups, keys = cut.width, scratch.groups, scratch.level_keys
     order, branch, left = scratch.levels[GROUP_ORDER], scratch.levels[GROUP_BRANCH], scratch.sides[LEFT]
     # With one number a row, or two classes, some cut of the levels in the order of their means is best.
@@ -159,6 +162,9 @@ def search_subsets(cut: Record, scratch: Scratch, n: int, total: np.ndarray, n_l
         keys[group] = groups[at(group * width + width - 1)] / max(groups[at(group * width + WEIGHT)], 1e-300)
         has_small_level |= groups[at(group * width + ROWS)] < cut.min_rows
         has_small_level |= groups[at(group * width + WEIGHT)] < cut.min_weight
+    for group in range(n if at_random else 0):
+        seed, keys[group] = next_random(scramble(seed))
+        has_order, has_small_level = True, False
 
     if n <= MAX_LEVELS_ENUMERATED and (not has_order or (has_small_level and cut.weighted)):
         members = _try_every_subset(cut, groups, n, left, total, n_log_n)

@@ -4,7 +4,7 @@ import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.impurity import side_costs
-from hornbeam.growing.records import ROWS, SQUARED_ERROR, SUMS, WEIGHT, Record, Slots
+from hornbeam.growing.records import NONE, ROWS, SQUARED_ERROR, SUMS, WEIGHT, Record, Slots
 from hornbeam.jit import at, inlined, routine
 
 
@@ -162,7 +162,7 @@ def total_by_rank(
 ) -> int:
     """Totals for each rank that occurs, in order; returns their number.
 
-    With `n_ranks` above 0, the entries are in any order and lack the rank `omitted`, which gets what is left of
+    With `n_ranks` above 0, the entries are in any order and lack any rank `omitted`, which gets what is left of
     `total`. With 0, they are whole and sorted, and their ranks are overwritten.
     """
     width = cut.width
@@ -180,7 +180,7 @@ def total_by_rank(
     _add_by_rank(cut, slots, entries, n, n_ranks, groups)
     if is_sorted:
         return n_ranks
-    for k in range(width):
+    for k in range(width if omitted != NONE else 0):
         rest = total[k]
         for rank in range(n_ranks):
             rest -= groups[at(rank * width + k)]

@@ -7,6 +7,7 @@ import numpy as np
 
 from hornbeam.data.ranking import RankedTable
 from hornbeam.data.sorting import N_BUCKETS
+from hornbeam.growing.columns import CELLS_PER_ROW, FREE_CELLS
 from hornbeam.growing.impurity import n_log_n_table
 from hornbeam.growing.records import (
     COLUMN_ORDER,
@@ -24,8 +25,8 @@ from hornbeam.growing.records import (
     Slots,
     Store,
 )
-from hornbeam.growing.search import CELLS_PER_ROW, FREE_CELLS
-from hornbeam.jit import read_only
+from hornbeam.growing.surrogates import SURROGATE_WIDTH
+from hornbeam.jit import longer, read_only
 
 UNLIMITED = 1 << 40
 
@@ -58,6 +59,8 @@ class Rules:
     level_penalty: float = 0.0
     by_ratio: bool = False
     known_only: bool = False
+    all_surrogates: bool = True
+    random_cuts: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,6 +76,15 @@ class Sample:
     @property
     def total_weight(self) -> float:
         return len(self.rows) if self.weights is None else float(self.weights.sum())
+
+    @property
+    def weights_or_ones(self) -> np.ndarray:
+        return np.ones(len(self.rows)) if self.weights is None else self.weights
+
+    @property
+    def row_weight(self) -> float:
+        """What counts as one row where weights are read as counts: 1, or the mean weight if that is less."""
+        return min(self.total_weight / len(self.rows), 1.0)
 
     @property
     def is_worth_threads(self) -> bool:
@@ -101,6 +113,8 @@ def make_problem(sample: Sample, rules: Rules) -> Problem:
         rules.level_penalty,
         rules.by_ratio,
         rules.known_only,
+        rules.all_surrogates,
+        rules.random_cuts,
         sample.weights is not None,
     )
     target = read_only(sample.target)
@@ -120,22 +134,22 @@ class Layout(NamedTuple):
     most_ranks: int  # of a column without a list; 0 if there is none
 
 
-def plan_layout(table: RankedTable, columns_drawn: int, with_lists: bool = True) -> Layout:
+def plan_layout(table: RankedTable, rules: Rules, with_lists: bool = True) -> Layout:
     n_ranks, is_category = table.columns["n_values"] + 1, table.columns["is_category"]
-    are_drawn_often = not columns_drawn or len(n_ranks) <= _MAX_COLUMNS_PER_DRAW * columns_drawn
-    listed = (n_ranks > _MAX_RANKS_UNLISTED) & ~is_category & (with_lists and are_drawn_often)
+    are_drawn_often = not rules.columns_drawn or len(n_ranks) <= _MAX_COLUMNS_PER_DRAW * rules.columns_drawn
+    listed = (n_ranks > _MAX_RANKS_UNLISTED) & ~is_category & (with_lists and are_drawn_often and not rules.random_cuts)
     copied = (n_ranks <= 256) & ~listed & are_drawn_often
     return Layout(listed, copied, int((n_ranks * is_category).max()), int((n_ranks * ~listed).max()))
 
 
-def make_slots(sample: Sample, layout: Layout) -> Slots:
+def make_slots(sample: Sample, rules: Rules, layout: Layout) -> Slots:
     n = len(sample.rows)
     has_labels = sample.target.ndim == 1
     lists, copies = layout.listed.cumsum(), layout.copied.cumsum()
     return Slots(
         row=sample.rows.astype(np.uint32),
         weight=_NO_FLOATS if sample.weights is None else sample.weights.astype(np.float64),
-        label=np.empty(n if has_labels else 0, np.uint16),
+        label=np.empty(n if has_labels or rules.known_only else 0, np.uint16),
         moment=np.empty(n if has_labels else n * sample.width),
         mark=np.empty(n, np.uint8),
         moved=np.empty(n, np.uint32),
@@ -147,14 +161,14 @@ def make_slots(sample: Sample, layout: Layout) -> Slots:
 
 
 def make_scratch(sample: Sample, rules: Rules, layout: Layout) -> Scratch:
-    n_columns, n, width = len(layout.listed), len(sample.rows), SUMS + sample.width
-    n_levels, n_ranks = layout.most_levels + 1, layout.most_ranks
+    n_columns, n, width = len(layout.listed), len(sample.rows), max(SUMS + sample.width, SURROGATE_WIDTH)
+    n_levels, n_ranks = max(layout.most_levels + 1, 3), layout.most_ranks
     n_groups = max(n_levels, min(n_ranks, CELLS_PER_ROW * n + FREE_CELLS))
     knapsack = min(rules.min_rows_leaf * (width + n_levels), _MAX_KNAPSACK_CELLS)
-    cells = max(min(n_levels, n) * width + knapsack, min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS))
+    cells = max(min(n_levels, n + 3) * width + knapsack, min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS))
     levels = np.empty((N_LEVEL_ROWS, max(n_groups, n_columns, width)), np.int64)
     levels[COLUMN_ORDER, :n_columns] = np.arange(n_columns)
-    n_gathered = n + 1 if n_ranks else 0
+    n_gathered = n + 3 if n_ranks else 0
     return Scratch(
         entries=np.empty(n_gathered, np.int64),
         spare=np.empty(max(n_gathered, sample.table.n_rows // 2 + 1), np.int64),  # also a smaller child, or counts
@@ -188,13 +202,7 @@ def with_room(store: Store, n_nodes: int, n_levels: int) -> Store:
         queues = np.empty((2, size), np.int64)
         used = max(progress["n_waiting"], progress["n_candidates"])
         queues[:, :used] = store.queues[:, :used]
-        store = store._replace(nodes=_longer(store.nodes, size), values=_longer(store.values, size), queues=queues)
+        store = store._replace(nodes=longer(store.nodes, size), values=longer(store.values, size), queues=queues)
     if progress["n_levels"] + n_levels > len(store.levels):
-        store = store._replace(levels=_longer(store.levels, 2 * (len(store.levels) + n_levels)))
+        store = store._replace(levels=longer(store.levels, 2 * (len(store.levels) + n_levels)))
     return store
-
-
-def _longer(array: np.ndarray, size: int) -> np.ndarray:
-    longer = np.empty((size, *array.shape[1:]), array.dtype)
-    longer.view(np.uint8)[: array.view(np.uint8).shape[0]] = array.view(np.uint8)  # Records copy field by field.
-    return longer

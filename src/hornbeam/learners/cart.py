@@ -72,6 +72,7 @@ class BinaryGrowth:
             columns_drawn=searched if searched < n_columns else 0,
             level_penalty=self.level_penalty or 0.0,
             by_ratio=self.criterion == "gain_ratio",
+            random_cuts=self.splitter == "random",
         )
 
 
@@ -87,7 +88,16 @@ class CartSettings(BinaryGrowth, TreeSettings):
     missing: str = "learn"
 
     def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
-        return grow_binary(sample, self.rules(sample, len(sample.rows), price), seed, threads)
+        return self._grow(sample, threads, seed, price, all_surrogates=True)
+
+    def grow_for_fold(self, sample: Sample, seed: int, price: float) -> Tree:
+        return self._grow(sample, 1, seed, price, all_surrogates=False)
+
+    def _grow(self, sample: Sample, threads: int, seed: int, price: float, all_surrogates: bool) -> Tree:
+        rules = self.rules(sample, len(sample.rows), price)
+        if self.missing == "surrogate":
+            rules = replace(rules, known_only=True, all_surrogates=all_surrogates)
+        return grow_binary(sample, rules, seed, threads)
 
     def growth_seed(self) -> int:
         return 0 if self.max_features is None and self.splitter == "best" else self.draw_seed()
@@ -123,14 +133,14 @@ class CartClassification(CartSettings):
     def costs(self, training: Training) -> np.ndarray | None:
         return None if self.cost_matrix is None else self._costs(training.width)
 
-    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
+    def _grow(self, sample: Sample, threads: int, seed: int, price: float, all_surrogates: bool) -> Tree:
         """With costs, splits are chosen as if each class weighed what its errors cost: Breiman's altered priors."""
         if self.cost_matrix is None:
-            return super().grow(sample, threads, seed, price)
+            return super()._grow(sample, threads, seed, price, all_surrogates)
         factors = self._costs(sample.width).sum(axis=1) if sample.width > 1 else np.ones(1)
         labels = sample.target[sample.rows]
         factors /= np.average(factors[labels], weights=sample.weights)
-        tree = super().grow(sample.scaled(factors[labels]), threads, seed, 0.0)
+        tree = super()._grow(sample.scaled(factors[labels]), threads, seed, 0.0, all_surrogates)
         weights = tree.value * tree.weight[:, None] / factors
         weight = weights.sum(axis=1)
         return replace(

@@ -2,9 +2,10 @@
 
 from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.learners.cart import CartClassification, CartRegression
+from hornbeam.learners.multiway import C45Settings, Id3Settings
 from hornbeam.learners.settings import Settings
 
-_LEARNERS: tuple[type[Settings], ...] = (CartClassification, CartRegression)
+_LEARNERS: tuple[type[Settings], ...] = (CartClassification, CartRegression, Id3Settings, C45Settings)
 
 
 def learner_named(algorithm: str, classify: bool) -> type[Settings]:

@@ -58,7 +58,15 @@ class TreeSettings(Settings):
         return 0
 
     def prune_by_estimate(self, tree: Tree, sample: Sample) -> Tree:
-        return prune_pessimistic(tree, vars(self)["confidence"])
+        return prune_pessimistic(tree, vars(self)["confidence"], sample.row_weight)
+
+    def finish(self, tree: Tree, training: Training) -> Tree:
+        """The pruned tree as it is shown and kept."""
+        return tree
+
+    def grow_for_fold(self, sample: Sample, seed: int, price: float) -> Tree:
+        """A tree that will only ever be asked about other rows of the same table."""
+        return self.grow(sample, 1, seed, price)
 
     def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
         if validation is not None and self.prune not in _BY_VALIDATION:
@@ -72,7 +80,7 @@ class TreeSettings(Settings):
             tree, findings = fit.by_validation(threads, validation)
         else:
             tree, findings = fit.on_all_rows(threads)
-        return self.model(training, (tree,), findings, fit.costs)
+        return self.model(training, (self.finish(tree, training),), findings, fit.costs)
 
     def complexity(self, tree: Tree, costs: np.ndarray | None) -> Complexity:
         """A tree's subtrees by impurity, as in scikit-learn; with `cp` by training loss, as in rpart."""
@@ -139,7 +147,7 @@ class _Fit:
         curve = Curve.of(rival.complexity(self._grow(rival, sample, threads, price), self.costs), price)
 
         def test(fold: Fold) -> np.ndarray:
-            tree = rival.grow(rival.sample(self.training, fold[0]), 1, self.seed, price)
+            tree = rival.grow_for_fold(rival.sample(self.training, fold[0]), self.seed, price)
             held_out = self._weighted(self.training.held_out(fold[1]))
             losses = node_losses(tree, held_out, self.costs, curve.unit)
             return curve.losses_of(rival.complexity(tree, self.costs), losses, held_out)

@@ -88,6 +88,12 @@ def starts_of(counts: np.ndarray) -> np.ndarray:
     return starts
 
 
+def places_in_runs(lengths: np.ndarray) -> np.ndarray:
+    """0, 1, ... within each of some runs, end to end."""
+    starts = starts_of(lengths)
+    return np.arange(starts[-1]) - np.repeat(starts[:-1], lengths)
+
+
 def stacked(trees: Sequence[Tree]) -> Stack:
     surrogates = [tree.surrogates for tree in trees if tree.surrogates]
     nodes = Tree(

@@ -11,6 +11,7 @@ from hornbeam.pruning.held_out import NodeLosses
 
 # C4.5 prefers the smaller tree unless the larger is ahead by a tenth of a row.
 PESSIMISTIC_SLACK = 0.1
+_COLLAPSE_SLACK = 1e-3
 
 
 @kernel
@@ -68,9 +69,18 @@ def _charge_leaves(
         charges[node] = pessimistic_errors(weight[node], errors[node], confidence, deviate)
 
 
-def prune_pessimistic(tree: Tree, confidence: float) -> Tree:
-    """C4.5's pruning by estimated errors, without subtree raising."""
+def _training_errors(tree: Tree) -> np.ndarray:
+    return tree.weight * (1 - tree.value.max(axis=1))
+
+
+def collapse(tree: Tree) -> Tree:
+    """Remove the subtrees that make no fewer training errors than a leaf would."""
+    return _pruned(tree, _training_errors(tree), np.zeros(tree.n_nodes), _COLLAPSE_SLACK)
+
+
+def prune_pessimistic(tree: Tree, confidence: float, row_weight: float) -> Tree:
+    """C4.5's pruning by estimated errors, without subtree raising. A weight of `row_weight` counts as one row."""
     charges = np.empty(tree.n_nodes)
-    errors = tree.weight * (1 - tree.value.max(axis=1))
-    _charge_leaves(tree.weight, errors, float(confidence), normal_deviate(confidence), charges)
+    rows, errors = tree.weight / row_weight, _training_errors(tree) / row_weight
+    _charge_leaves(rows, errors, float(confidence), normal_deviate(confidence), charges)
     return _pruned(tree, charges, np.zeros(tree.n_nodes), PESSIMISTIC_SLACK)

@@ -1,0 +1,76 @@
+"""ID3 and C4.5: one branch a level, and rows that lack a value shared among the branches."""
+
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hornbeam.growing.multiway import MultiwayRules, grow_multiway
+from hornbeam.growing.multiway_search import C45, GAIN, GAIN_RATIO
+from hornbeam.growing.workspace import UNLIMITED, Sample
+from hornbeam.learners.allowed import one_of, whole
+from hornbeam.learners.single import TreeSettings
+from hornbeam.learners.training import Training
+from hornbeam.model.keyed import with_empty_branches
+from hornbeam.model.tree import Tree
+from hornbeam.pruning.bottom_up import collapse
+from hornbeam.pruning.raising import prune_and_raise
+
+
+@dataclass(frozen=True, kw_only=True)
+class MultiwaySettings(TreeSettings):
+    classifies: ClassVar[bool] = True
+
+    min_samples_leaf: int = 1
+    class_weight: Any = None
+    confidence: float = 0.25
+
+    def finish(self, tree: Tree, training: Training) -> Tree:
+        return with_empty_branches(tree, training.table.columns["n_values"])
+
+    @property
+    def _depth_limit(self) -> int:
+        return min(self.max_depth or UNLIMITED, UNLIMITED)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Id3Settings(MultiwaySettings):
+    algorithm: ClassVar[str] = "id3"
+    allowed: ClassVar = {"criterion": one_of("gain", "gain_ratio"), "min_samples_leaf": whole(1)}
+
+    criterion: str = "gain"
+
+    def rules(self, sample: Sample) -> MultiwayRules:
+        # Parts of rows could be split without end, so two branches must each weigh as much as the lightest row.
+        lightest = 1.0 if sample.weights is None else min(float(sample.weights.min()), 1.0)
+        method = GAIN if self.criterion == "gain" else GAIN_RATIO
+        return MultiwayRules(method, self.min_samples_leaf * lightest, self._depth_limit)
+
+    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
+        return grow_multiway(sample, self.rules(sample))
+
+
+@dataclass(frozen=True, kw_only=True)
+class C45Settings(MultiwaySettings):
+    algorithm: ClassVar[str] = "c45"
+    allowed: ClassVar = {"min_samples_leaf": whole(1)}
+
+    min_samples_leaf: int = 2
+    prune: str | None = "pessimistic"
+    subtree_raising: bool = True
+
+    def sample(self, training: Training, rows: np.ndarray) -> Sample:
+        """C4.5 counts rows by weight, so weights that average less than 1 are scaled up to that."""
+        sample = super().sample(training, rows)
+        return sample if sample.row_weight == 1 else replace(sample, weights=sample.weights_or_ones / sample.row_weight)
+
+    def rules(self, sample: Sample) -> MultiwayRules:
+        return MultiwayRules(C45, self.min_samples_leaf, self._depth_limit)
+
+    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
+        return collapse(grow_multiway(sample, self.rules(sample)))
+
+    def prune_by_estimate(self, tree: Tree, sample: Sample) -> Tree:
+        if not self.subtree_raising:
+            return super().prune_by_estimate(tree, sample)
+        return prune_and_raise(tree, sample.table, sample.target, sample.rows, sample.weights_or_ones, self.confidence)
