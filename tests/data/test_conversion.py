@@ -78,7 +78,9 @@ def test_an_empty_column_may_have_any_type(trained, dtype, n_rows):
 @pytest.mark.parametrize(
     ("trained", "arriving", "message"),
     [
-        ([1.5], [1, "1,5"], "'1,5' in row 1, but in training it held numbers"),
+        ([1.5], [1, "1 or 2"], "'1 or 2' in row 1, but in training it held numbers"),
+        ([1.5], ["1,500"], "more than one way"),
+        (["01", "001"], [1], "fits several of its levels"),
         ([1.5], DAY, "held numbers"),
         ([1.5], [timedelta(1)], "held numbers"),
         ([timedelta(1)], [3], "held durations"),

@@ -315,3 +315,13 @@ def test_arrays_need_no_frame_library():
         "print({'pandas', 'polars', 'pyarrow', 'narwhals'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+
+
+def test_polars_names_that_look_like_patterns():
+    schema, _ = learn_schema(pl.DataFrame({"^a.*$": ["ash", None] * 20, "*": [1, None] * 20}))
+    assert [(column.name, column.levels) for column in schema.columns] == [("^a.*$", ("ash",)), ("*", ())]
+
+
+def test_a_nearly_empty_column_is_no_identifier():
+    schema, _ = learn_schema({"c": ["yes"] + [None] * 99})
+    assert schema.columns[0].levels == ("yes",)

@@ -57,8 +57,7 @@ def run(arguments: Sequence[str]) -> int:
 
 
 def main() -> NoReturn:
-    # Nearly all objects come from imports and live to the end, so that looking for garbage among them is waste.
-    gc.set_threshold(1_000_000)
+    _tune_process()
     end_at_once_on_signals()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
@@ -66,3 +65,17 @@ def main() -> NoReturn:
     with suppress(OSError):
         sys.stdout.flush()
     os._exit(status)  # Every file is closed, and taking the interpreter apart would cost a tenth of a second.
+
+
+def _tune_process() -> None:
+    """Choices that suit a short process of our own, and that a library has no right to make."""
+    # Nearly all objects come from imports and live to the end, so that looking for garbage among them is waste.
+    gc.set_threshold(1_000_000)
+    # A thread that returns from a short native call would wait 5 ms for its turn.
+    sys.setswitchinterval(1e-4)
+    # Nothing multiplies large matrices: BLAS's threads would only spin, and Numba would import SciPy to find it.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.modules["scipy.linalg.cython_blas"] = None  # type: ignore[assignment]
+    if sys.platform == "linux":
+        # Polars' allocator would keep what reading has freed for the whole of the fit.
+        os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:100,muzzy_decay_ms:0,background_thread:true")

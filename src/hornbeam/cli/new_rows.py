@@ -8,7 +8,7 @@ import polars as pl
 
 from hornbeam.cli.console import notice
 from hornbeam.cli.options import Reading
-from hornbeam.cli.training_data import rows_with_target, weights_in
+from hornbeam.cli.row_checks import rows_with_target, weights_in
 from hornbeam.data.encoding import Columns, count_unseen, encode
 from hornbeam.data.matching import match_names
 from hornbeam.data.schema import Kind, Schema

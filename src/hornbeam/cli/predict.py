@@ -34,23 +34,31 @@ def predict(
     """Predict each row of a table, as CSV."""
     check_output(out, [model_path, data])
 
+    from concurrent.futures import ThreadPoolExecutor
+
     import polars as pl
 
     from hornbeam.cli.new_rows import encoded_rows, open_rows
     from hornbeam.files.model_file import read_model
     from hornbeam.files.table_file import find_column
-    from hornbeam.files.table_output import without_formulas, write_csv, write_table
+    from hornbeam.files.table_output import as_plain_numbers, has_types, without_formulas, write_csv, write_table
 
     model = read_model(model_path)
     if proba and model.classes is None:
         raise SettingError("--proba applies to classification, but this model predicts numbers.")
-    sheet = open_rows(data, reading, model.schema, None if keep else keep_column or [])
+    with ThreadPoolExecutor(1) as background:
+        # Starting Numba takes as long as reading a million rows, and on one core.
+        started = background.submit(_start_predictor, model)
+        sheet = open_rows(data, reading, model.schema, None if keep else keep_column or [])
+    started.result()
     kept = sheet.frame.columns if keep else [find_column(sheet, name, "--keep-column") for name in keep_column or ()]
     columns = encoded_rows(sheet, reading.options, model.schema)
     with working():
         answers = _answers(model, columns, proba)
     taken = {*kept, *answers.columns}
     inputs = [sheet.frame[name].alias(_free(name, taken) if name in answers else name) for name in dict.fromkeys(kept)]
+    if out is not None and has_types(out) and not sheet.is_typed:
+        inputs = list(map(as_plain_numbers, inputs))
     table = pl.DataFrame([*inputs, *answers])
 
     if out is not None and str(out) != "-":
@@ -60,6 +68,11 @@ def predict(
         return
     table = table if verbatim else without_formulas(table, notice)
     write_csv(_for_terminal(table) if sys.stdout.isatty() else table, sys.stdout.buffer)
+
+
+def _start_predictor(model: "Model") -> object:
+    with working():
+        return model.predictor
 
 
 def _answers(model: "Model", columns: "Columns", proba: bool) -> "pl.DataFrame":

@@ -9,13 +9,14 @@ import polars as pl
 
 from hornbeam.cli.console import notice
 from hornbeam.cli.options import Reading, Roles
+from hornbeam.cli.row_checks import refuse_infinity, rows_with_target, weights_in, without_gaps
 from hornbeam.data.inference import are_identifiers
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError, SettingError
 from hornbeam.files.column_typing import ColumnTyper
-from hornbeam.files.layout import Sheet, rows_named
+from hornbeam.files.layout import Sheet
 from hornbeam.files.table_file import find_column, read_sheet
-from hornbeam.files.targets import are_classes, labels_as_written
+from hornbeam.files.targets import MAX_WHOLE_CLASSES, are_classes, labels_as_written
 from hornbeam.learners.training import MAX_CLASSES, Training, prepare
 
 _NUMBERING_NAME = re.compile(
@@ -23,6 +24,7 @@ _NUMBERING_NAME = re.compile(
     r"|.*[a-z]I[dD]|.*(编号|序号|編號|序號|行号)"
 )
 _ROWS_TO_SHOW_NUMBERING = 20
+_MANY_NUMBERS = f"it holds fractions or more than {MAX_WHOLE_CLASSES} numbers"
 
 
 @dataclass(frozen=True)
@@ -73,9 +75,9 @@ def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> T
         row_numbers = []
     X = X.with_columns(pl.lit(False).alias(name) for name in row_numbers)
     for column in X:
-        _refuse_infinity(sheet, column)
+        refuse_infinity(sheet, column)
     weights = None if weight is None else weights_in(typer, sheet, weight)
-    groups = None if group is None else _complete(sheet, typer.levels(group), "--group")
+    groups = None if group is None else without_gaps(sheet, typer.levels(group), "--group")
     times = None if time is None else _times(sheet, X[time] if time in names else typer.inferred([time])[time])
     as_levels = [name for name in names if name in categorical or (name in used and X[name].dtype == pl.String)]
     training = prepare(
@@ -98,22 +100,6 @@ def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> T
     return TrainingData(training, sheet.source, reason, n_without, tuple(row_numbers), ignored, weight, group, time)
 
 
-def rows_with_target(sheet: Sheet, y: pl.Series) -> tuple[Sheet, pl.Series]:
-    if not y.count():
-        raise InputError(f"The target {y.name!r} has no values in {sheet.source}. Name another column with --target.")
-    if y.has_nulls():
-        notice(f"Left out {rows_named(sheet.rows[y.is_null()])} of {sheet.source}: no value of {y.name!r}.")
-    _refuse_infinity(sheet, y)
-    return sheet.where(y.is_not_null()), y.drop_nulls()
-
-
-def weights_in(typer: ColumnTyper, sheet: Sheet, name: str) -> pl.Series:
-    weights = _complete(sheet, typer.numbers(name, "a weight must be a number"), "--weight")
-    if len(wrong := ((weights < 0) | weights.is_infinite()).arg_true()):
-        raise InputError(f"{sheet.cell(name, wrong[0])}, but a weight must be a finite number from 0 up.")
-    return weights
-
-
 def _column(sheet: Sheet, name: str | None, role: str) -> str | None:
     return None if name is None else find_column(sheet, name, f"--{role}")
 
@@ -122,9 +108,6 @@ def _columns(sheet: Sheet, entries: list[str] | None, role: str) -> tuple[str, .
     """The columns of a repeatable option, where an entry that is not a name may list several with commas."""
     names = (name for entry in entries or () for name in ([entry] if entry in sheet.frame else entry.split(",")))
     return tuple(dict.fromkeys(find_column(sheet, name, f"--{role}") for name in names))
-
-
-_MANY_NUMBERS = "it holds fractions or more than 20 numbers"
 
 
 def _target(typer: ColumnTyper, sheet: Sheet, name: str, task: str | None) -> tuple[pl.Series, str]:
@@ -155,35 +138,20 @@ def _target(typer: ColumnTyper, sheet: Sheet, name: str, task: str | None) -> tu
 
 def _numbers_rows(values: pl.Series, sheet: Sheet) -> bool:
     """Whether a column counts the rows from 0 or 1, or is named as an ID and hardly repeats."""
-    if not values.dtype.is_integer() or len(values) < 3:
+    if not values.dtype.is_numeric() or len(values) < 3 or (values[0] or 0) % 1:
+        return False
+    if values.dtype.is_float() and (values % 1 != 0).any():
         return False
     if _NUMBERING_NAME.fullmatch(values.name):
         n_distinct = values.n_unique()
         return n_distinct == len(values) or are_identifiers(len(values), values.count(), n_distinct)
-    if len(values) < _ROWS_TO_SHOW_NUMBERING or values.has_nulls() or not 0 <= values[0] <= sheet.rows[0]:
+    if len(values) < _ROWS_TO_SHOW_NUMBERING or values.has_nulls() or not 0 <= values[0] <= 1:
         return False
     steps = np.diff(values.to_numpy())
-    return values[0] <= 1 and bool(((steps >= 1) & (steps <= np.diff(sheet.rows))).all())
-
-
-def _refuse_infinity(sheet: Sheet, values: pl.Series) -> None:
-    if values.dtype.is_float() and (is_infinite := values.is_infinite()).any():
-        position = is_infinite.arg_true()[0]
-        raise InputError(
-            f"{sheet.cell(values.name, position)}, and infinity cannot be learnt from. "
-            f"Correct it, or pass --na={sheet.text(values.name)[position]} to make it missing."
-        )
-
-
-def _complete(sheet: Sheet, values: pl.Series, option: str) -> pl.Series:
-    if values.has_nulls():
-        raise InputError(
-            f"{sheet.cell(values.name, values.is_null().arg_true()[0])}, but {option} needs a value in each."
-        )
-    return values
+    return bool(((steps >= 1) & (steps <= np.diff(sheet.rows))).all())
 
 
 def _times(sheet: Sheet, values: pl.Series) -> pl.Series:
     if not (values.dtype.is_numeric() or values.dtype.is_temporal()):
         raise InputError(f"{sheet.cell(values.name, 0)}, but --time needs dates or numbers.")
-    return _complete(sheet, values, "--time").to_physical()
+    return without_gaps(sheet, values, "--time").to_physical()

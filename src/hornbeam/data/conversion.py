@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -9,18 +10,22 @@ import numpy as np
 
 from hornbeam.data.cells import CellError, Cells, Coded, Numbers, Times
 from hornbeam.data.dates import to_microseconds, to_seconds, utc_to_wall_clock, wall_clock_to_utc
-from hornbeam.data.matching import spelt_value
+from hornbeam.data.matching import numbers_among, spelt_value
 from hornbeam.data.objects import Family, as_coded, as_level, family_of, from_objects
+from hornbeam.data.readings import SPREADSHEET_ERRORS, read_text, reader_of, without_words
 from hornbeam.data.schema import Column, Kind
 
 
 def convert_column(column: Column, cells: Cells) -> np.ndarray:
-    if column.kind is Kind.DATE:
-        return _to_dates(column, cells)
-    if column.kind is Kind.NUMBER:
-        return _to_durations(cells) if column.is_duration else _to_numbers(cells, "numbers")
-    if column.kind is Kind.BOOLEAN:
-        return _to_booleans(cells)
+    if column.kind not in (Kind.CATEGORY, Kind.ORDERED):
+        if isinstance(cells, Coded):
+            cells = _with_text_read(column, cells)
+        if column.kind is Kind.DATE:
+            return _to_dates(column, cells)
+        if column.kind is Kind.BOOLEAN:
+            return _to_booleans(cells)
+        numbers = _to_durations(cells) if column.is_duration else _to_numbers(cells, "numbers")
+        return np.where(np.isin(numbers, numbers_among(column.missing)), np.nan, numbers) if column.missing else numbers
     coded, positions = _find_levels(column, cells)
     if column.kind is Kind.ORDERED:
         positions = [None if position == len(column.levels) else position for position in positions]
@@ -45,9 +50,34 @@ def _find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]
     positions: list[int | None] = []
     for value in coded.values:
         level = as_level(value)
+        if column.missing and str(level).strip() in (*column.missing, *SPREADSHEET_ERRORS):
+            level = None
         position = None if level is None else index.find(level)
+        if position is None and level is not None and index.fits_several(level):
+            raise CellError(f"holds the number {level}, which fits several of its levels. Read the column as text.")
         positions.append(unseen if position is None and level is not None else position)
     return coded, positions
+
+
+def _with_text_read(column: Column, cells: Coded) -> Coded:
+    """The cells, with text such as "1,234.5", "9/3/2025" or "?" read as in a file. Other text stays, to be refused."""
+    values = list(cells.used_values())
+    texts = {code: value.strip() for code, value in enumerate(values) if isinstance(value, str)}
+    plain = _iso_date if column.kind is Kind.DATE else spelt_value
+    is_plain = not (column.is_duration or column.missing or column.spelling == ",")
+    if not texts or (is_plain and all(plain(text) is not None for text in texts.values())):
+        return cells
+    import polars as pl
+
+    readings = read_text(without_words(pl.Series(list(texts.values())), column.missing), reader_of(column))
+    read = readings.by_way.get(column.spelling or "", readings.values)
+    if len(readings.by_way) > 1 and column.spelling not in readings.by_way:
+        doubtful = readings.text[readings.first_in_doubt]
+        if column.kind is Kind.DATE or "," in doubtful:
+            raise CellError(f"holds {doubtful!r}, which can be read in more than one way. Convert the column first.")
+    for code, text, value in zip(texts, readings.text, read, strict=True):
+        values[code] = text if value is None else value
+    return replace(cells, values=values)
 
 
 def _could_be_levels(column: Column, cells: Cells) -> bool:

@@ -30,6 +30,7 @@ _ORDERED_FORMS = {
     "mdy": rf"^(?P<m>[0-9]{{1,2}})[-/.] ?(?P<d>[0-9]{{1,2}})[-/.] ?{_YEAR}$",
     "ymd": r"^(?P<y>[0-9]{2})[-/.](?P<m>[0-9]{1,2})[-/.](?P<d>[0-9]{1,2})$",
 }
+_ISO_TIME = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]+)?$"
 _SHORT_YEAR = r"^(?:[0-9]{1,2}[-/. ]?[0-9a-zA-Z]{1,9}[-/. ][0-9]{2}(?:$|[ T])|[0-9]{2}年)"
 _VERSION = r"^(?:[0-9]\.[0-9]+|[0-9]+\.[0-9])\.[0-9]{2}$"
 _WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?(?:星期|周)[一二三四五六日天]"
@@ -43,6 +44,18 @@ _DURATION = r"^(?P<hour>[0-9]{1,6}):(?P<minute>[0-5][0-9])(?::(?P<second>[0-5][0
 
 def date_readings(text: "pl.Series") -> dict[str, "pl.Series"]:
     """The cells read in each order of day, month and year, with null where that fails."""
+    if text.count() and text.str.contains(_ISO_TIME).all():
+        return {
+            "": text.str.replace("T", " ", literal=True).str.to_datetime(
+                "%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False
+            )
+        }
+    distinct = text.unique()
+    readings = _distinct_readings(distinct)
+    return {order: text.replace_strict(distinct, read, return_dtype=read.dtype) for order, read in readings.items()}
+
+
+def _distinct_readings(text: "pl.Series") -> dict[str, "pl.Series"]:
     import polars as pl
 
     text = text.str.normalize("NFKC").str.to_lowercase().str.replace(_WEEKDAY, "")

@@ -47,6 +47,7 @@ def from_polars(series: Any) -> Cells:
     dtype = series.dtype
     if dtype.is_float():
         return Numbers(series.to_numpy())
+    series = series.alias("")  # Polars' own methods would take a name such as "*" for a pattern.
     if (dtype.is_integer() and type(dtype) not in (pl.Int128, pl.UInt128)) or type(dtype) is pl.Boolean:
         if not series.has_nulls():
             return Numbers(series.to_numpy())

@@ -13,6 +13,7 @@ from hornbeam.data.objects import Family, as_coded, as_level, family_of
 from hornbeam.data.schema import Column, Kind
 
 IDENTIFIER_MIN_ROWS = 50
+IDENTIFIER_MIN_VALUES = 10  # a nearly empty column has had no chance to repeat
 IDENTIFIER_DISTINCT_PERCENT = 90
 
 
@@ -30,7 +31,8 @@ def learn_column(name: str, cells: Cells, as_category: bool) -> tuple[Column, np
 
 def are_identifiers(n_rows: int, n_present: int, n_distinct: int) -> bool:
     """Whether a column's values hardly repeat."""
-    return n_rows >= IDENTIFIER_MIN_ROWS and 100 * n_distinct > IDENTIFIER_DISTINCT_PERCENT * n_present
+    is_long = n_rows >= IDENTIFIER_MIN_ROWS and n_present >= IDENTIFIER_MIN_VALUES
+    return is_long and 100 * n_distinct > IDENTIFIER_DISTINCT_PERCENT * n_present
 
 
 def may_round(values: np.ndarray) -> bool:

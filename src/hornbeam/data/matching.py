@@ -83,12 +83,20 @@ class LevelIndex:
         if position is not None:
             return position
         if isinstance(value, str):
-            # Text is never compared with text as a number: the codes "01" and "1" differ.
-            position = self._by_folded_text.get(fold(value))
+            # Text is not compared with text as a number, since the codes "01" and "1" differ. But pandas
+            # writes 1 as 1.0 once a column has a gap.
+            folded = fold(value)
+            position = self._by_folded_text.get(folded)
+            if position is None and _WHOLE_NUMBER.fullmatch(whole := folded.removesuffix(".0")):
+                position = self._exact.get(f"{whole}.0" if whole == folded else whole)
             number = spelt_value(value) if position is None else None
             return position if number is None else self._exact.get(number)
         position = self._exact.get(str(value))
         return self._by_number.get(_rounded(value)) if position is None else position
+
+    def fits_several(self, value: Level) -> bool:
+        """Whether a number could be more than one level, as 1 could be "01" or "001"."""
+        return not isinstance(value, str) and self._by_number.get(_rounded(value), 0) is None
 
     @property
     def takes_numbers(self) -> bool:

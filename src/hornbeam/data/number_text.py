@@ -1,11 +1,14 @@
 """Numbers as people write them: 1,234.5, 1.234,5, 12%, ¥300, (45.00)."""
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import polars as pl
 
 DECIMAL_MARKS = (".", ",")
+# In plain numbers, one a line: a point that cannot be a thousands separator.
+SURE_DECIMAL = re.compile(r"\.(?![0-9]{3}$)|^-?0\.|[0-9]{4}\.", re.MULTILINE)
 
 _CURRENCY = r"(?:(?:US|HK|NT|[RAC])?\p{Sc}|USD|EUR|GBP|CNY|RMB|JPY|CHF|元|円|zł)"
 _INFINITY = r"(?i:inf(?:inity)?)"
@@ -52,8 +55,8 @@ def currencies(text: "pl.Series") -> "pl.Series":
 
 
 def are_codes(text: "pl.Series") -> bool:
-    """Whether whole numbers are names rather than amounts: some have leading zeros, or all are too long to count."""
-    if text.str.contains("^0[0-9]+$").any():
+    """Whether whole numbers are names rather than amounts: padded with zeros, dialled, or too long to count."""
+    if text.str.contains(r"^(?:0[0-9]+|\+[0-9]{10,})$").any():
         return not text.str.contains("[0-9][.,][0-9]").any()
     digits = text.filter(text.str.contains("^[0-9]{15,}$"))
     return 2 * len(digits) > text.count() and bool((digits.cast(float) >= 2**53).any())

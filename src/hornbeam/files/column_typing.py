@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
+import numpy as np
 import polars as pl
 
 from hornbeam.data.date_text import CENTURY_TURN, DATE_ORDERS, date_readings, duration_readings, short_years
-from hornbeam.data.matching import fold, numbers_among
-from hornbeam.data.number_text import DECIMAL_MARKS, are_codes, currencies, number_readings, percent_cells
+from hornbeam.data.matching import fold, numbers_among, spelt_value
+from hornbeam.data.number_text import DECIMAL_MARKS, SURE_DECIMAL, are_codes, currencies, number_readings, percent_cells
 from hornbeam.data.readings import (
     MISSING_WORDS,
     SPREADSHEET_ERRORS,
@@ -24,6 +25,7 @@ from hornbeam.files.layout import Notify, Sheet
 
 _MISSING_TEXT = ("?",)
 _FEW_VALUES = 20
+_SAMPLE_CELLS = 2000  # enough to rule out a kind, which spares reading a long column in vain
 _MAX_LEVELS_COMPARED = 10_000
 
 
@@ -32,7 +34,7 @@ class ColumnTyper:
 
     def __init__(self, sheet: Sheet, options: FileOptions, notify: Notify) -> None:
         self._sheet, self._options, self._notify = sheet, options, notify
-        self._ways: dict[str, str] = {}  # each column's decimal mark or date order, if it has one
+        self._ways = dict(sheet.decimals)  # each column's decimal mark or date order, if it has one
         self._percents: set[str] = set()
 
     def inferred(self, names: Iterable[str], as_text: Collection[str] = ()) -> pl.DataFrame:
@@ -86,9 +88,12 @@ class ColumnTyper:
     def _infer(self, name: str, as_text: bool) -> pl.Series | Readings:
         cells, na = self._sheet.frame[name], self._options.na or ()
         if cells.dtype != pl.String and (self._sheet.is_typed or not as_text):
-            return self._already_typed(cells, na)
-        if not as_text and not self._sheet.is_typed and (readings := self._values_in(name, na)):
-            return readings
+            return _without_numbers(cells, na)
+        if not as_text and not self._sheet.is_typed:
+            if (plain := self._plain_numbers(cells)) is not None:
+                return _without_numbers(plain, na)
+            if readings := self._values_in(name, na):
+                return readings
         levels = self.levels(name)
         distinct = levels.unique().drop_nulls()
         if not distinct.str.normalize("NFC").equals(distinct):
@@ -96,6 +101,20 @@ class ColumnTyper:
         if len(distinct) <= _MAX_LEVELS_COMPARED:
             self._report_lookalikes(name, sorted(distinct))
         return levels
+
+    def _plain_numbers(self, text: pl.Series) -> pl.Series | None:
+        """A shortcut for the commonest columns: numbers that are neither codes nor in doubt."""
+        if not text.count() or (text[0] is not None and spelt_value(text[0]) is None):
+            return None
+        wholes = text.cast(int, strict=False)
+        if wholes.count() == text.count():
+            is_short = -(10**14) < wholes.min() <= wholes.max() < 10**14  # type: ignore[operator]
+            return wholes if is_short and wholes.cast(str).equals(text) else None
+        reals = text.cast(float, strict=False)
+        if reals.count() < text.count() or not any(cell and SURE_DECIMAL.search(cell) for cell in text[:_FEW_VALUES]):
+            return None
+        self._ways[text.name] = "."
+        return reals.fill_nan(None) if np.isnan(reals.sum()) else reals
 
     def _values_in(self, name: str, na: Collection[str]) -> Readings | None:
         """The column as numbers, dates, durations or truth values; None if it is text."""
@@ -107,7 +126,12 @@ class ColumnTyper:
             return None if readings.n_unread else readings
         if are_codes(text):
             return None
+        sample = (
+            text.drop_nulls().gather_every(1 + text.count() // _SAMPLE_CELLS) if len(text) > _SAMPLE_CELLS else None
+        )
         for reader in (number_readings, date_readings, duration_readings):
+            if sample is not None and (tried := read_text(sample, reader)).n_unread > 9 * tried.values.count():
+                continue
             readings = read_text(text, reader)
             if readings.is_mixed or readings.values.count() > readings.n_unread:
                 return readings if self._are_values(name, readings) else None
@@ -145,7 +169,9 @@ class ColumnTyper:
             return self.levels(name, (*column.missing, *(na or ())))
         missing = (*column.missing, *(na or ()))
         if cells.dtype not in (pl.String, pl.Enum):
-            return self._already_typed(cells, missing)
+            return _without_numbers(cells, missing)
+        if column.contents == "numbers" and (plain := self._plain_numbers(self._sheet.text(name))) is not None:
+            return _without_numbers(plain, missing)
         text = without_words(self._sheet.text(name), missing) if missing else self._sheet.text(name)
         readings = read_text(text, reader_of(column))
         if readings.n_unread:
@@ -153,13 +179,6 @@ class ColumnTyper:
             why = why or f"in training it held {column.contents}"
             raise InputError(f"{self._sheet.cell(name, readings.first_unread)}, but {why}. {hint}.")
         return readings
-
-    def _already_typed(self, cells: pl.Series, missing: Collection[str]) -> pl.Series:
-        if cells.dtype.is_float() and self._sheet.separator:
-            self._ways[cells.name] = "."
-        if cells.dtype.is_float() and cells.is_nan().any():
-            cells = cells.fill_nan(None)
-        return _without_numbers(cells, missing)
 
     def _settled(self, read: Mapping[str, pl.Series | Readings], trained: Mapping[str, Column]) -> pl.DataFrame:
         """Every column read in one way. Those that allow only one come first, as evidence for the others."""
@@ -232,7 +251,7 @@ class ColumnTyper:
     def _report_lookalikes(self, name: str, levels: list[str]) -> None:
         seen: dict[str, str] = {}
         for level in levels:
-            if (other := seen.setdefault(fold(level), level)) != level:
+            if (other := seen.setdefault(fold(level).rstrip(".。") or level, level)) != level:
                 self._notify(f"Column {name!r} has both {other!r} and {level!r}, which count as different levels.")
                 return
 

@@ -1,8 +1,9 @@
 """Where the table is among a file's cells: below any title, without empty rows and columns, above any total."""
 
+import math
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -19,6 +20,7 @@ Notify = Callable[[str], None]
 HEAD_ROWS = 100  # the header is looked for among this many rows
 PADDING = " \t\n\r\0\x1a\xa0\u2002\u2003\u2009\u200b\u202f\u3000\ufeff"
 
+_SUMMED_ROWS = 5  # fewer might add up by chance
 _TOTALS = frozenset(("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "합계"))
 _TOTALS |= {"合计", "总计", "总和", "汇总", "合計", "總計", "総計"}
 
@@ -32,6 +34,7 @@ class Sheet:
     rows: np.ndarray = field(repr=False)  # each row's number, as a spreadsheet would show it
     separator: str | None = None
     has_names: bool = True
+    decimals: Mapping[str, str] = field(default_factory=dict)  # the decimal marks of text that came as floats
     is_typed: bool = False  # whether the file declares its types, so that text is meant as text
 
     def where(self, is_kept: pl.Series) -> "Sheet":
@@ -82,6 +85,8 @@ def column_names(header: Row | None, width: int) -> list[str]:
         return [f"x{position}" for position in range(width)]
     given = [*header[:width], *[""] * (width - len(header))]
     names = [unicodedata.normalize("NFC", name) or f"Unnamed: {position}" for position, name in enumerate(given)]
+    # Polars would take these for patterns. With a space they are literal, and still match at prediction.
+    names = [f"{name} " if name == "*" or (name[0], name[-1]) == ("^", "$") else name for name in names]
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
         raise InputError(
@@ -115,7 +120,10 @@ def trimmed(sheet: Sheet, notify: Notify) -> Sheet:
         elif len(empty := sheet.rows[:end][~is_filled[:end]]):
             notify(f"Skipped {rows_named(empty)} of {sheet.source}: empty.")
         sheet = sheet.where(is_filled)
-    if _ends_in_total(sheet.frame):
+    if _starts_with_units(sheet.frame):
+        notify(f"Left out row {sheet.rows[0]} of {sheet.source}: it has only signs, as a row of units does.")
+        sheet = replace(sheet, frame=sheet.frame[1:], rows=sheet.rows[1:])
+    if _ends_in_total(sheet.frame) or _ends_in_sums(sheet.frame):
         notify(f"Left out row {sheet.rows[-1]} of {sheet.source}: it is a total.")
         sheet = replace(sheet, frame=sheet.frame[:-1], rows=sheet.rows[:-1])
     return sheet
@@ -130,6 +138,15 @@ def rows_named(numbers: np.ndarray) -> str:
     )
 
 
+def _starts_with_units(frame: pl.DataFrame) -> bool:
+    """Whether the first row has gaps, and otherwise only signs such as $ or - that stand above numbers."""
+    signs = {name: cell for name, cell in frame.row(0, named=True).items() if cell is not None}
+    if frame.height < 3 or not 0 < len(signs) < frame.width:
+        return False
+    are_signs = (isinstance(cell, str) and cell != "?" and not any(map(str.isalnum, cell)) for cell in signs.values())
+    return all(are_signs) and all(frame[name][1:3].str.contains("[0-9]").all() for name in signs)
+
+
 def _ends_in_total(frame: pl.DataFrame) -> bool:
     """Whether the last row starts with a word for a total, and repeats no word from above, as data would."""
     last = [(name, cell) for name, cell in frame.row(-1, named=True).items() if cell is not None]
@@ -137,6 +154,19 @@ def _ends_in_total(frame: pl.DataFrame) -> bool:
         return False
     words = [(name, cell) for name, cell in last if isinstance(cell, str) and any(map(str.isalpha, cell))]
     return not any(cell in frame[name][:-1] for name, cell in words)
+
+
+def _ends_in_sums(frame: pl.DataFrame) -> bool:
+    """Whether the last row has no label, and only the sums of several numbers above."""
+
+    def is_summed(column: pl.Series) -> bool:
+        last = column[-1:].cast(float, strict=False)[0]
+        if last is None:
+            return False
+        above = column[:-1].cast(float, strict=False)
+        return (above != 0).sum() >= _SUMMED_ROWS and math.isclose(above.sum(), last, rel_tol=1e-6)
+
+    return frame.width > 1 and all(is_summed(column) for column in frame if column[-1] is not None)
 
 
 def _is_data_number(cell: str) -> bool:

@@ -2,18 +2,27 @@
 
 import gzip
 import io
+import mmap
 import os
 import sys
 import zlib
 from enum import Enum, auto
+from itertools import filterfalse, islice
 from pathlib import Path
+
+import numpy as np
 
 from hornbeam.errors import InputError, SettingError
 from hornbeam.files.model_file import MAGIC
 
+Bytes = bytes | mmap.mmap
+
 STANDARD_INPUT = "-"
 MAX_UNPACKED_BYTES = 8 * 2**30
 
+CHUNK_BYTES = 2**18  # what a scan looks at in one step, so that its temporaries stay in the cache
+_MAPPED_BYTES = 2**24  # Copying a larger file would take a third as long as parsing it.
+_TELLING_LINES = 2000  # Only lines that are not ASCII show the encoding, and they may come late.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252", "big5hkscs", "cp932", "cp949", "cp1251")
 
 
@@ -48,38 +57,56 @@ _OTHER_FILES = {
 
 def source_name(path: str | os.PathLike[str]) -> str:
     """What messages call a file."""
-    return "standard input" if path == STANDARD_INPUT else repr(os.fspath(path))
+    return "standard input" if os.fspath(path) == STANDARD_INPUT else repr(os.fspath(path))
 
 
-def read_bytes(path: str | os.PathLike[str]) -> bytes:
+def read_bytes(path: str | os.PathLike[str]) -> Bytes:
     """The content of a file or of standard input, unpacked if it is gzip."""
     try:
-        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
-        return _unpacked(data) if data.startswith(b"\x1f\x8b") else data
+        data = sys.stdin.buffer.read() if os.fspath(path) == STANDARD_INPUT else _content(Path(path))
+        return _unpacked(data) if data[:2] == b"\x1f\x8b" else data
     except (gzip.BadGzipFile, EOFError, zlib.error):
         raise InputError("it is a damaged or truncated gzip file.") from None
     except OSError as error:
         raise InputError(f"{error.strerror}.") from None
 
 
-def format_of(data: bytes) -> Format:
+def format_of(data: Bytes) -> Format:
     """By the content, since extensions are often wrong."""
-    if not data or data.isspace():
+    if not data:
         raise InputError("it is empty.")
+    head = data[:32]
     for start, what in _OTHER_FILES.items():
-        if data.startswith(start):
+        if head.startswith(start):
             raise InputError(f"it is {what}, not a CSV, TSV, Excel or Parquet table.")
-    return next((found for start, found in _FORMATS.items() if data.startswith(start)), Format.TEXT)
+    return next((found for start, found in _FORMATS.items() if head.startswith(start)), Format.TEXT)
 
 
-def as_utf8(data: bytes, encoding: str | None) -> bytes:
-    """The text in UTF-8, without a byte-order mark, and with a line feed for every line end."""
-    if encoding or not data.isascii():
+def as_utf8(data: Bytes, encoding: str | None) -> Bytes:
+    """The text in UTF-8, without a byte-order mark, with a line feed in every line end and no return in a cell."""
+    if encoding or np.frombuffer(data, np.uint8).max() > 0x7F:  # ASCII is UTF-8 already.
+        data = bytes(data)
         data = _decoded(data, encoding or _detected(data)).removeprefix("\ufeff").encode()
-    return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    if data.find(b"\r") < 0 or (data.find(b'"') < 0 and not _has_lone_returns(data)):
+        return data
+    return bytes(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
-def _unpacked(data: bytes) -> bytes:
+def _has_lone_returns(data: Bytes) -> bool:
+    text = np.frombuffer(data, np.uint8)
+    chunks = (text[begin : begin + CHUNK_BYTES + 1] for begin in range(0, len(text), CHUNK_BYTES))
+    return text[-1] == ord("\r") or any(
+        ((chunk[:-1] == ord("\r")) & (chunk[1:] != ord("\n"))).any() for chunk in chunks
+    )
+
+
+def _content(path: Path) -> Bytes:
+    with path.open("rb") as stream:
+        is_large = os.fstat(stream.fileno()).st_size > _MAPPED_BYTES
+        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_large else stream.read()
+
+
+def _unpacked(data: Bytes) -> bytes:
     unpacked = io.BytesIO()
     with gzip.open(io.BytesIO(data)) as stream:
         while unpacked.write(stream.read(2**24)):
@@ -91,7 +118,8 @@ def _unpacked(data: bytes) -> bytes:
 def _detected(data: bytes) -> str:
     import chardet
 
-    found = chardet.detect(data, max_bytes=len(data), prefer_superset=True, include_encodings=_ENCODINGS)
+    telling = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), _TELLING_LINES))
+    found = chardet.detect(telling, prefer_superset=True, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
         raise InputError("it is not a CSV, TSV, Excel or Parquet table. If it is text, give its --encoding.")
     return found["encoding"]

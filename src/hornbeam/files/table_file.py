@@ -14,7 +14,7 @@ from hornbeam.errors import HornbeamWarning, InputError, SettingError, did_you_m
 from hornbeam.files.column_typing import ColumnTyper
 from hornbeam.files.delimited import read_delimited
 from hornbeam.files.file_options import FileOptions
-from hornbeam.files.layout import Notify, Sheet, is_unnamed, trimmed, without_padding
+from hornbeam.files.layout import Notify, Sheet, column_names, is_unnamed, trimmed, without_padding
 from hornbeam.files.sources import Format, as_utf8, format_of, read_bytes, source_name
 
 
@@ -81,9 +81,9 @@ def _read(path: str | os.PathLike[str], options: FileOptions, notify: Notify, as
     if file_format is Format.WORKBOOK:
         from hornbeam.files.workbook import read_workbook
 
-        return read_workbook(data, source, options.sheet, options.header, notify)
+        return read_workbook(bytes(data), source, options.sheet, options.header, notify)
     if file_format is Format.PARQUET:
-        return _read_parquet(data, source)
+        return _read_parquet(bytes(data), source)
     if os.fspath(path).lower().endswith(".parquet"):
         raise InputError("it is named as a Parquet file, but is not one.")
     data = as_utf8(data, options.encoding)
@@ -99,7 +99,9 @@ def _read_parquet(data: bytes, source: str) -> Sheet:
     frame = frame.drop("__index_level_0__", strict=False)  # pandas' row labels
     if frame.is_empty():
         raise InputError("it has no rows.")
-    frame = without_padding(frame.with_columns(pl.col(pl.Categorical).cast(pl.String)))
+    frame.columns = column_names(frame.columns, frame.width)
+    frame = frame.with_columns(pl.col(pl.Categorical).cast(pl.String), pl.selectors.float().fill_nan(None))
+    frame = without_padding(frame)
     return Sheet(source, frame, np.arange(1, frame.height + 1), is_typed=True)
 
 

@@ -16,6 +16,7 @@ _SHEET_SHAPE = 1_048_575, 16_384
 _SHEET_CELL_CHARACTERS = 32_767
 # A spreadsheet would run these. Signed numbers and bare signs, such as the labels + and -, are harmless.
 _FORMULA = r"^\s*[=+\-@＝＋－＠](?s:.)"
+_PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?$"
 _HARMLESS = r"^[+-](?:[+\-/]*|\p{Sc}?[0-9.,' ]+(?:[eE][+-]?[0-9]+)? ?[%\p{Sc}]?|inf)$"
 
 
@@ -23,7 +24,7 @@ def write_table(frame: pl.DataFrame, path: Path, notify: Notify, verbatim: bool 
     """Writes atomically, in the format that the extension names; CSV if it names none."""
     name = path.name.lower()
     with atomic_write(path) as stream:
-        if name.endswith((".parquet", ".xlsx")):
+        if has_types(path):
             # These writers would hide a full disk behind errors of their own.
             whole = io.BytesIO()
             (_write_workbook if name.endswith(".xlsx") else pl.DataFrame.write_parquet)(frame, whole)
@@ -36,6 +37,17 @@ def write_table(frame: pl.DataFrame, path: Path, notify: Notify, verbatim: bool 
                 write_csv(frame, packed, separator)
         else:
             write_csv(frame, stream, separator)
+
+
+def has_types(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".xlsx")
+
+
+def as_plain_numbers(cells: pl.Series) -> pl.Series:
+    """Text as numbers, if all of it is numbers that a spreadsheet holds without loss."""
+    if cells.dtype != pl.String or not cells.str.contains(_PLAIN_NUMBER).all():
+        return cells
+    return cells.cast(float if cells.str.contains("[.eE]").any() else int)
 
 
 def write_csv(frame: pl.DataFrame, stream: BinaryIO | gzip.GzipFile, separator: str = ",") -> None:

@@ -1,24 +1,35 @@
 """One sheet of an Excel workbook as a sheet of cells."""
 
 import io
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 
 import numpy as np
 import polars as pl
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    MergedCellsNotLoaded,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from hornbeam.data.matching import LevelIndex
 from hornbeam.errors import InputError, did_you_mean
 from hornbeam.files.layout import HEAD_ROWS, PADDING, Notify, Sheet, column_names, table_start
 
+MAX_CELLS = 100_000_000
+
 
 def read_workbook(data: bytes, source: str, sheet: str | int | None, has_header: bool, notify: Notify) -> Sheet:
-    """`sheet` is a name, or a number from 1; by default the first visible one that has cells."""
+    """`sheet` is a name, or a number from 1; by default the first visible one that has a table."""
     try:
         rows = _rows(CalamineWorkbook.from_filelike(io.BytesIO(data)), source, sheet, notify)
     except CalamineError as error:
-        raise InputError(f"it is not an Excel workbook, or is damaged or has a password ({error}).") from None
+        raise InputError(f"it is not an Excel workbook that can be read ({error}).") from None
     head = [[_text(cell).strip(PADDING) for cell in row] for row in rows[:HEAD_ROWS]]
     start = table_start(head, has_header)
     first = start + has_header
@@ -33,14 +44,40 @@ def _rows(book: CalamineWorkbook, source: str, sheet: str | int | None, notify: 
     sheets = [entry for entry in book.sheets_metadata if entry.typ == SheetTypeEnum.WorkSheet]
     if sheet is not None:
         name = _sheet_named(str(sheet), [entry.name for entry in sheets])
-        return book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        return _cells(_opened(book, name))
     names = [entry.name for entry in sheets if entry.visible == SheetVisibleEnum.Visible]
-    for position, name in enumerate(names):
-        if rows := book.get_sheet_by_name(name).to_python(skip_empty_area=False):
-            if others := names[position + 1 :]:
-                notify(f"Read the sheet {name!r} of {source}. --sheet picks another: {', '.join(others[:8])}.")
-            return rows
-    return []
+    filled = []
+    for candidate in (_opened(book, name) for name in names):
+        if min(candidate.height, candidate.width) > 1:  # More than a cover or a note.
+            filled = [candidate]
+            break
+        if candidate.height:
+            filled.append(candidate)
+    if not filled:
+        return []
+    if others := [name for name in names if name != filled[0].name]:
+        notify(f"Read the sheet {filled[0].name!r} of {source}. --sheet picks another: {', '.join(others[:8])}.")
+    return _cells(filled[0])
+
+
+def _opened(book: CalamineWorkbook, name: str) -> CalamineSheet:
+    try:
+        return book.get_sheet_by_name(name, load_merged_cells=True)
+    except MergedCellsNotSupported:
+        return book.get_sheet_by_name(name, load_merged_cells=False)
+
+
+def _cells(sheet: CalamineSheet) -> list[list[Any]]:
+    """The rows from the sheet's first. A cell merged down a column gives its value to each row that it spans."""
+    last_row, last_column = sheet.end or (0, 0)
+    if (last_row + 1) * (last_column + 1) > MAX_CELLS:
+        raise InputError(f"its sheet {sheet.name!r} spans more than the limit of {MAX_CELLS:,} cells.")
+    rows = sheet.to_python(skip_empty_area=False)
+    with suppress(MergedCellsNotLoaded, MergedCellsNotSupported):
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            for row in rows[top + 1 : bottom + 1] if left == right <= last_column else ():
+                row[left] = rows[top][left]
+    return rows
 
 
 def _sheet_named(wanted: str, names: list[str]) -> str:
