@@ -155,3 +155,12 @@ def test_parquet_keeps_its_types(hornbeam):
     for name in ("t.parquet", "t.csv"):
         assert hornbeam(f"predict m {name}").predictions == ["True", "False", "True", "False"]
         assert hornbeam(f"evaluate m {name} --json").json["accuracy"] == 1
+
+
+def test_a_long_file_of_whole_numbers(hornbeam):
+    hornbeam(FIT, t="x,y\n1,a\n9,b\n")
+    rows = "x,other\n" + "007,u\n2,u\n" * 100 + "NA,u\n8.5,u\n"
+    assert hornbeam("predict m u.csv", u=rows).predictions == [
+        *"ba" * 100,
+        *hornbeam("predict m v.csv", v="x\n?\n8.5\n").predictions,
+    ]

@@ -119,6 +119,23 @@ def test_western_text_and_overrides(read):
     }
 
 
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [
+        ("是 否", "gbk"),
+        ("男 女", "gbk"),
+        ("高 中 低", "gbk"),
+        ("Köln Zürich", "cp1252"),
+        ("да нет", "cp1251"),
+        ("是 否", "utf-16"),
+    ],
+)
+def test_an_encoding_that_shows_in_few_words(read, words, encoding):
+    cells = words.split() * 200
+    content = "amount,word\n" + "".join(f"{number}.5,{cell}\n" for number, cell in enumerate(cells))
+    assert read(content.encode(encoding))["word"].to_list() == cells
+
+
 def test_an_encoding_that_shows_only_late(read):
     assert read(("a,b\n" + "x,1\n" * 100_000 + "西部地区继续合作,2\n" * 9).encode("gbk"))["a"][-1] == "西部地区继续合作"
 
@@ -134,6 +151,12 @@ def test_an_encoding_that_shows_only_late(read):
         ("2020,2021,y\n1,2,a\n", ["2020", "2021", "y"], [(1, 2, "a")]),
         (",x\n0,a\n1,b\n", ["Unnamed: 0", "x"], [(0, "a"), (1, "b")]),
         ("a,b,\nx,y,z\nu,v,w\n", ["a", "b", "Unnamed: 2"], [("x", "y", "z"), ("u", "v", "w")]),
+        ("a,,,d\nx,1,2,u\n", ["a", "Unnamed: 1", "Unnamed: 2", "d"], [("x", 1, 2, "u")]),
+        (
+            "a,b,,\nx,p,q,u\nx,p,q,v\n",
+            ["a", "b", "Unnamed: 2", "Unnamed: 3"],
+            [("x", "p", "q", "u"), ("x", "p", "q", "v")],
+        ),
         ("^a.*$,*\nx^,1\n", ["^a.*$ ", "* "], [("x^", 1)]),
         ("a,b\nShell,x\nBP,y\nTotal,x\n", ["a", "b"], [("Shell", "x"), ("BP", "y"), ("Total", "x")]),
         ("a,y\nx,1\nz,2\nTotal,3\n", ["a", "y"], [("x", 1), ("z", 2)]),
@@ -187,6 +210,8 @@ def test_what_is_left_out_is_told(read):
         read(SAVED["total"])
     with pytest.warns(HornbeamWarning, match="--no-header"):
         read("5.1,3.5,ash\n4.9,3.0,elm\n")
+    with pytest.warns(HornbeamWarning, match="GB18030"):
+        read(SAVED["gbk"])
     with warnings.catch_warnings(action="error"):
         read(CLEAN)
 

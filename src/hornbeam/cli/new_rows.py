@@ -34,7 +34,8 @@ def open_rows(path: Path, reading: Reading, schema: Schema, as_text: list[str] |
     levels = [column.name for column in schema.columns if column.levels]
     by_position = reading.no_header or not schema.named
     spelt = None if as_text is None or (levels and by_position) else [*levels, *as_text]
-    return read_sheet(path, reading.options, notice, spelt)
+    numbers = [column.name for column in schema.columns if column.kind is Kind.NUMBER and not by_position]
+    return read_sheet(path, reading.options, notice, spelt, numbers)
 
 
 def encoded_rows(sheet: Sheet, options: FileOptions, schema: Schema, target: str | None = None) -> Columns:

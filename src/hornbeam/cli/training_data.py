@@ -73,12 +73,17 @@ def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> T
     row_numbers = [name for name in names if name not in (time, *used, *categorical) and _numbers_rows(X[name], sheet)]
     if len(row_numbers) == len(names):
         row_numbers = []
-    X = X.with_columns(pl.lit(False).alias(name) for name in row_numbers)
+    left_out = [*row_numbers, *(name for name in names if name not in (*used, *categorical) and _names_rows(X[name]))]
+    X = X.with_columns(pl.lit(False).alias(name) for name in left_out)
     for column in X:
         refuse_infinity(sheet, column)
     weights = None if weight is None else weights_in(typer, sheet, weight)
     groups = None if group is None else without_gaps(sheet, typer.levels(group), "--group")
-    times = None if time is None else _times(sheet, X[time] if time in names else typer.inferred([time])[time])
+    times = (
+        None
+        if time is None
+        else _times(sheet, X[time] if time in names and time not in left_out else typer.inferred([time])[time])
+    )
     as_levels = [name for name in names if name in categorical or (name in used and X[name].dtype == pl.String)]
     training = prepare(
         X,
@@ -91,7 +96,7 @@ def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> T
         threads=threads,
     )
     columns = tuple(
-        Column(column.name, Kind.IDENTIFIER) if column.name in row_numbers else typer.with_decisions(column)
+        Column(column.name, Kind.IDENTIFIER) if column.name in left_out else typer.with_decisions(column)
         for column in training.schema.columns
     )
     if all(column.kind is Kind.IDENTIFIER for column in columns):
@@ -149,6 +154,11 @@ def _numbers_rows(values: pl.Series, sheet: Sheet) -> bool:
         return False
     steps = np.diff(values.to_numpy())
     return bool(((steps >= 1) & (steps <= np.diff(sheet.rows))).all())
+
+
+def _names_rows(values: pl.Series) -> bool:
+    """Whether text hardly repeats. The learner would find the same, but only after listing every value."""
+    return values.dtype == pl.String and are_identifiers(len(values), values.count(), values.drop_nulls().n_unique())
 
 
 def _times(sheet: Sheet, values: pl.Series) -> pl.Series:

@@ -55,9 +55,11 @@ def currencies(text: "pl.Series") -> "pl.Series":
 
 
 def are_codes(text: "pl.Series") -> bool:
-    """Whether whole numbers are names rather than amounts: padded with zeros, dialled, or too long to count."""
-    if text.str.contains(r"^(?:0[0-9]+|\+[0-9]{10,})$").any():
-        return not text.str.contains("[0-9][.,][0-9]").any()
+    """Whether numbers are names rather than amounts: padded with zeros, dialled, or too long to count."""
+    if text.str.contains(r"^(?:0[0-9]+(?:[.,][0-9]+)?|\+[0-9]{10,})$").any():
+        # Amounts that a program has padded, such as 0012.50, are all of one length.
+        fractions = text.filter(text.str.contains("[0-9][.,][0-9]"))
+        return fractions.str.strip_prefix("-").str.len_bytes().n_unique() != 1
     digits = text.filter(text.str.contains("^[0-9]{15,}$"))
     return 2 * len(digits) > text.count() and bool((digits.cast(float) >= 2**53).any())
 

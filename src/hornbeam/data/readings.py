@@ -17,7 +17,7 @@ SPREADSHEET_ERRORS = ("#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", 
 # Missing among numbers and dates, in any letter case. Among text, most of these can be real levels.
 MISSING_WORDS = frozenset(
     ("", "?", "？", "na", "n/a", "n.a.", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "nil", "missing")
-) | {"\\n", ".", "-", "--", "–", "—", "缺失", *map(str.lower, SPREADSHEET_ERRORS)}
+) | {"\\n", ".", "-", "--", "–", "—", "缺失", "0000-00-00", *map(str.lower, SPREADSHEET_ERRORS)}
 
 
 @dataclass(frozen=True)

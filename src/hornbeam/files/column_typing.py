@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
 from hornbeam.data.date_text import CENTURY_TURN, DATE_ORDERS, date_readings, duration_readings, short_years
@@ -113,8 +112,10 @@ class ColumnTyper:
         reals = text.cast(float, strict=False)
         if reals.count() < text.count() or not any(cell and SURE_DECIMAL.search(cell) for cell in text[:_FEW_VALUES]):
             return None
+        if text.str.contains("^0[0-9]|[nN]").any():  # Perhaps a code, or NaN.
+            return None
         self._ways[text.name] = "."
-        return reals.fill_nan(None) if np.isnan(reals.sum()) else reals
+        return reals
 
     def _values_in(self, name: str, na: Collection[str]) -> Readings | None:
         """The column as numbers, dates, durations or truth values; None if it is text."""

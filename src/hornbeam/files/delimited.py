@@ -13,7 +13,7 @@ from hornbeam.data.readings import MISSING_WORDS, without_words
 from hornbeam.errors import InputError, SettingError
 from hornbeam.files.layout import HEAD_ROWS, PADDING, Row, Sheet, column_names, table_start
 from hornbeam.files.records import blocks_of_records, is_regular, made_regular, records
-from hornbeam.files.sources import Bytes
+from hornbeam.files.sources import NOT_A_TABLE, Bytes
 from hornbeam.threads import count_threads, map_on_threads
 
 _SEPARATORS = ",;\t|"
@@ -23,16 +23,20 @@ _BLOCK_BYTES = 2**22
 _BLOCKS_AT_ONCE = 4  # Polars has threads of its own; these only keep them fed.
 _MANY_VALUES = 20  # more than labels such as 0.5 and 1.0 would have
 _PLAIN_NUMBERS = re.compile(r"(?:-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]+)?\n)*")
+_WHOLE_NUMBERS = re.compile(r"[-0-9\n]*")
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x19]")
 
 
 def read_delimited(
-    data: Bytes, source: str, separator: str | None, has_header: bool, as_text: Callable[[str], bool]
+    data: Bytes, source: str, separator: str | None, has_header: bool, wanted: Callable[[str], type | None]
 ) -> Sheet:
-    """`data` is UTF-8 with line feeds. Columns of plain decimals come as floats, unless `as_text` of their name."""
+    """`data` is UTF-8 with line feeds. `wanted` gives str, float or None for a column's name.
+
+    Columns of plain decimals may come as floats unless text is wanted, and whole numbers only if floats are.
+    """
     sample = data[:_SNIFFED_BYTES]
     if len(_BINARY.findall(sample)) > max(2, len(sample) // 4):
-        raise InputError("it is not a CSV, TSV, Excel or Parquet table. If it is text, give its --encoding.")
+        raise InputError(NOT_A_TABLE)
     separator = _sniffed(sample.decode(errors="ignore")) if separator is None else _checked(separator)
     first_records = list(islice(records(data, separator), HEAD_ROWS))
     head = [[cell.strip(PADDING) for cell in row] for row, _, _ in first_records]
@@ -46,7 +50,11 @@ def read_delimited(
     if len(head) == HEAD_ROWS:
         # Parsing straight to floats takes half the time and a third of the memory. The last column is often labels.
         columns = zip(names[:-1], *(row for row in rows if len(row) == width), strict=False)
-        floats = {name: mark for name, *cells in columns if (mark := _decimal_mark(cells)) and not as_text(name)}
+        for name, *cells in columns:
+            if wanted(name) is not str and (mark := _decimal_mark(cells)):
+                floats[name] = mark
+            elif wanted(name) is float and separator == "," and _WHOLE_NUMBERS.fullmatch("\n".join(cells)):
+                floats[name] = ""
     offset = first_records[first - 1][2] if first else 0
     if offset == len(data):
         raise InputError("it has a header but no rows.")
@@ -62,7 +70,7 @@ def read_delimited(
         frame = _parsed(made_regular(data, first, separator, width), 0, separator, names, floats)
     if frame is None:
         raise InputError("its quotes cannot be matched.")
-    decimals = {name: mark for name, mark in floats.items() if frame[name].dtype.is_float()}
+    decimals = {name: mark for name, mark in floats.items() if mark and frame[name].dtype.is_float()}
     return Sheet(source, frame, np.arange(first + 1, first + 1 + frame.height), separator, has_header, decimals)
 
 
@@ -129,7 +137,7 @@ def _parsed(data: Bytes, start: int, separator: str, names: list[str], floats: d
 
 def _parsed_block(block: bytes, separator: str, names: list[str], floats: dict[str, str]) -> pl.DataFrame | None:
     """None if a record is too long, or a column of floats holds anything else that does not mean missing."""
-    types = {name: pl.Float64 if floats.get(name) == "." else pl.String for name in names}
+    types = {name: pl.Float64 if floats.get(name) in (".", "") else pl.String for name in names}
     for schema in (types, dict.fromkeys(names, pl.String)):
         with suppress(pl.exceptions.PolarsError):
             frame = pl.read_csv(block, separator=separator, schema=schema, new_columns=names)

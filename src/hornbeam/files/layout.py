@@ -73,8 +73,16 @@ def table_start(head: Sequence[Row], has_header: bool) -> int:
         fuller = next(p for p in filled if p > start and sizes[p] >= most)
         if _only_words(head[fuller]) and (not sizes[fuller - 1] or _has_numbers_below(head, fuller)):
             start = fuller
-    is_data = start > filled[0] and sizes[start - 1] and all(map(_is_data_number, filter(None, head[start])))
-    return filled[0] if is_data else start
+    is_data = start > 0 and sizes[start - 1] and looks_like_data(head[start], head[start + 1 :])
+    return start - 1 if is_data else start
+
+
+def looks_like_data(row: Row, below: Sequence[Sequence[object]]) -> bool:
+    """Whether a would-be header has numbers other than years, or mostly cells that come again in their column."""
+    if any(map(_is_data_number, row)):
+        return True
+    columns = zip(row, *(other for other in below if len(other) == len(row)), strict=True)
+    return 2 * sum(bool(name) and name in cells for name, *cells in columns) > len(row)
 
 
 def column_names(header: Row | None, width: int) -> list[str]:
@@ -100,7 +108,11 @@ def is_unnamed(name: str) -> bool:
 
 
 def without_padding(frame: pl.DataFrame) -> pl.DataFrame:
-    return frame.with_columns(pl.col(pl.String).str.strip_chars(PADDING).replace("", None))
+    text = frame.select(pl.col(pl.String))
+    # Looking is three times as fast as stripping, and most columns need none.
+    found = text.select(pl.all().str.contains(f"^[{PADDING}]|^$").any() | pl.all().str.contains(f"[{PADDING}]$").any())
+    padded = [column.name for column in found if column[0]]
+    return frame.with_columns(pl.col(padded).str.strip_chars(PADDING).replace("", None))
 
 
 def trimmed(sheet: Sheet, notify: Notify) -> Sheet:

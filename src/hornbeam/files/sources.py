@@ -1,13 +1,15 @@
 """From a path to its bytes, and from those to UTF-8."""
 
+import codecs
 import gzip
 import io
 import mmap
 import os
+import re
 import sys
 import zlib
 from enum import Enum, auto
-from itertools import filterfalse, islice
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,11 +20,13 @@ from hornbeam.files.model_file import MAGIC
 Bytes = bytes | mmap.mmap
 
 STANDARD_INPUT = "-"
+NOT_A_TABLE = "it is not a CSV, TSV, Excel or Parquet table. If it is text, give its --encoding."
 MAX_UNPACKED_BYTES = 8 * 2**30
 
 CHUNK_BYTES = 2**18  # what a scan looks at in one step, so that its temporaries stay in the cache
 _MAPPED_BYTES = 2**24  # Copying a larger file would take a third as long as parsing it.
 _TELLING_LINES = 2000  # Only lines that are not ASCII show the encoding, and they may come late.
+_CELL_ENDS = re.compile(rb"[,;\t\r\n]")
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252", "big5hkscs", "cp932", "cp949", "cp1251")
 
 
@@ -82,11 +86,15 @@ def format_of(data: Bytes) -> Format:
     return next((found for start, found in _FORMATS.items() if head.startswith(start)), Format.TEXT)
 
 
+def encoding_of(data: Bytes) -> str | None:
+    """None for ASCII, which needs no decoding."""
+    return _detected(data) if np.frombuffer(data, np.uint8).max() > 0x7F else None
+
+
 def as_utf8(data: Bytes, encoding: str | None) -> Bytes:
-    """The text in UTF-8, without a byte-order mark, with a line feed in every line end and no return in a cell."""
-    if encoding or np.frombuffer(data, np.uint8).max() > 0x7F:  # ASCII is UTF-8 already.
-        data = bytes(data)
-        data = _decoded(data, encoding or _detected(data)).removeprefix("\ufeff").encode()
+    """The text in UTF-8 without a byte-order mark, with a line feed in every line end and no return in a cell."""
+    if encoding:
+        data = _recoded(data, encoding)
     if data.find(b"\r") < 0 or (data.find(b'"') < 0 and not _has_lone_returns(data)):
         return data
     return bytes(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -115,21 +123,33 @@ def _unpacked(data: Bytes) -> bytes:
     return unpacked.getvalue()
 
 
-def _detected(data: bytes) -> str:
+def _detected(data: Bytes) -> str:
     import chardet
 
-    telling = b"".join(islice(filterfalse(bytes.isascii, io.BytesIO(data)), _TELLING_LINES))
-    found = chardet.detect(telling, prefer_superset=True, include_encodings=_ENCODINGS)
+    lines = iter((io.BytesIO(data) if isinstance(data, bytes) else data).readline, b"")
+    telling = b"".join(islice((line for line in lines if not line.isascii()), _TELLING_LINES))
+    # Each cell once: a column that repeats 是 and 否 among numbers looks like no language at all.
+    cells = dict.fromkeys(cell for cell in _CELL_ENDS.split(telling) if not cell.isascii())
+    found = chardet.detect(b"\n".join(cells), prefer_superset=True, include_encodings=_ENCODINGS)
     if found["encoding"] is None:
-        raise InputError("it is not a CSV, TSV, Excel or Parquet table. If it is text, give its --encoding.")
+        raise InputError(NOT_A_TABLE)
     return found["encoding"]
 
 
-def _decoded(data: bytes, encoding: str) -> str:
+def _recoded(data: Bytes, encoding: str) -> Bytes:
+    """By chunks, since the whole text as a string could be four times the file's size."""
     try:
-        return data.decode(encoding)
+        "".encode(encoding)  # This refuses codecs that are not for text, too.
     except LookupError:
         raise SettingError(f"there is no encoding {encoding!r}. Try utf-8, gb18030, utf-16 or cp1252.") from None
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(f"line {line} is not {encoding} text. Give the file's --encoding.") from None
+    is_utf8 = codecs.lookup(encoding).name == "utf-8" and data[:3] != codecs.BOM_UTF8
+    decoder, recoded = codecs.getincrementaldecoder(encoding)(), io.BytesIO()
+    for begin in range(0, len(data), CHUNK_BYTES):
+        try:
+            text = decoder.decode(data[begin : begin + CHUNK_BYTES], begin + CHUNK_BYTES >= len(data))
+        except UnicodeError as error:
+            line = 1 + data[: begin + getattr(error, "start", 0)].count(b"\n")
+            raise InputError(f"line {line} is not {encoding} text. Give the file's --encoding.") from None
+        if not is_utf8:
+            recoded.write((text if begin else text.removeprefix("\ufeff")).encode())
+    return data if is_utf8 else recoded.getvalue()

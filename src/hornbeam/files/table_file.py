@@ -9,13 +9,22 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from hornbeam.data.matching import LevelIndex, fold, spelt_value
+from hornbeam.data.matching import LevelIndex, fold
 from hornbeam.errors import HornbeamWarning, InputError, SettingError, did_you_mean
 from hornbeam.files.column_typing import ColumnTyper
 from hornbeam.files.delimited import read_delimited
 from hornbeam.files.file_options import FileOptions
-from hornbeam.files.layout import Notify, Sheet, column_names, is_unnamed, trimmed, without_padding
-from hornbeam.files.sources import Format, as_utf8, format_of, read_bytes, source_name
+from hornbeam.files.layout import (
+    HEAD_ROWS,
+    Notify,
+    Sheet,
+    column_names,
+    is_unnamed,
+    looks_like_data,
+    trimmed,
+    without_padding,
+)
+from hornbeam.files.sources import Format, as_utf8, encoding_of, format_of, read_bytes, source_name
 
 
 def read_table(
@@ -45,23 +54,33 @@ def read_table(
 
 
 def read_sheet(
-    path: str | os.PathLike[str], options: FileOptions, notify: Notify, as_text: Collection[str] | None = ()
+    path: str | os.PathLike[str],
+    options: FileOptions,
+    notify: Notify,
+    as_text: Collection[str] | None = (),
+    as_numbers: Collection[str] = (),
 ) -> Sheet:
-    """The cells of a file. The columns named in `as_text`, or all if that is None, keep their spelling."""
-    source, spelt = source_name(path), {fold(name) for name in as_text or ()}
+    """The cells of a file. The columns named in `as_text`, or all if that is None, keep their spelling.
+
+    Those in `as_numbers` are known to be numbers, which makes them faster to read.
+    """
+    source = source_name(path)
+    types = {fold(name): float for name in as_numbers} | {fold(name): str for name in as_text or ()}
     try:
-        sheet = _read(path, options, notify, lambda name: as_text is None or fold(name) in spelt)
+        sheet = _read(path, options, notify, lambda name: str if as_text is None else types.get(fold(name)))
         if sheet.is_typed:
             return sheet
-        n_above = sheet.rows[0] - 2 if len(sheet.rows) else 0
+        header_row = sheet.rows[0] - 1
         sheet = trimmed(sheet, notify)
     except InputError as error:
         raise type(error)(f"Cannot read {source}: {error}") from None
     names = sheet.frame.columns
-    if sheet.has_names and 2 * sum(spelt_value(name) is not None for name in names) >= len(names):
-        notify(f"The column names of {source} are numbers, such as {names[0]!r}. If they are data, pass --no-header.")
-    elif sheet.has_names and (n_above > 0 or any(map(is_unnamed, names[1:]))):
-        notify(f"Took row {n_above + 1} of {source} as the header: {', '.join(names[:4])}{', ...' * (len(names) > 4)}")
+    is_odd = header_row > 1 or any(map(is_unnamed, names[1:]))
+    if sheet.has_names and ((is_data := looks_like_data(names, sheet.frame.head(HEAD_ROWS).rows())) or is_odd):
+        listed = ", ".join(names[:4]) + ", ..." * (len(names) > 4)
+        notify(
+            f"Took row {header_row} of {source} as the header: {listed}" + " (--no-header takes it as data)" * is_data
+        )
     return sheet
 
 
@@ -75,7 +94,9 @@ def find_column(sheet: Sheet, name: str, option: str) -> str:
     return names[position]
 
 
-def _read(path: str | os.PathLike[str], options: FileOptions, notify: Notify, as_text: Callable[[str], bool]) -> Sheet:
+def _read(
+    path: str | os.PathLike[str], options: FileOptions, notify: Notify, wanted: Callable[[str], type | None]
+) -> Sheet:
     data, source = read_bytes(path), source_name(path)
     file_format = format_of(data)
     if file_format is Format.WORKBOOK:
@@ -86,8 +107,11 @@ def _read(path: str | os.PathLike[str], options: FileOptions, notify: Notify, as
         return _read_parquet(bytes(data), source)
     if os.fspath(path).lower().endswith(".parquet"):
         raise InputError("it is named as a Parquet file, but is not one.")
-    data = as_utf8(data, options.encoding)
-    sheet = read_delimited(data, source, options.separator, options.header, as_text)
+    encoding = options.encoding or encoding_of(data)
+    if encoding and not options.encoding and not encoding.lower().startswith("utf"):
+        notify(f"Read {source} as {encoding} text. If names look garbled, give its --encoding.")
+    data = as_utf8(data, encoding)
+    sheet = read_delimited(data, source, options.separator, options.header, wanted)
     return sheet if sheet.frame.width > 1 else replace(sheet, separator=None)
 
 
