@@ -137,6 +137,11 @@ def test_a_large_tree_is_folded_until_shown(hornbeam):
         ("--time x", "x,y\nearly,a\nlate,b\n", "dates or numbers"),
         ("", table(x=range(60), y=[f"p{i}" for i in range(60)]), "hardly repeats"),
         ("--task classification", table(x=range(100_000), y=range(100_000)), "100,000 classes"),
+        (
+            "--task classification",
+            table(x=range(100_000), y=np.arange(100_000) % 5000),
+            "5,000 classes in 100,000 rows",
+        ),
     ],
     ids=lambda value: value[:24],
 )

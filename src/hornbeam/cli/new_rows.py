@@ -59,7 +59,7 @@ def labelled_rows(
     wanted = target or model.target
     sheet = open_rows(path, reading, model.schema, [wanted] if wanted and model.classes is not None else [])
     if target or (wanted and sheet.has_names) or wanted in sheet.frame.columns:
-        name = find_column(sheet, str(wanted), "--target" if target else "The model's target")
+        name = find_column(sheet, str(wanted), "--target" if target else "The model")
     elif (name := sheet.frame.columns[-1]) in model.schema.names and sheet.has_names:
         raise InputError("The model does not know its target's name. Give it with --target.")
     typer = ColumnTyper(sheet, reading.options, notice)

@@ -24,6 +24,8 @@ _NUMBERING_NAME = re.compile(
     r"|.*[a-z]I[dD]|.*(编号|序号|編號|序號|行号)"
 )
 _ROWS_TO_SHOW_NUMBERING = 20
+# A full tree on noise has about two nodes a row, each with a float for every class.
+_MANY_CLASSES, _MAX_CLASS_CELLS = 1000, 200_000_000
 _MANY_NUMBERS = f"it holds fractions or more than {MAX_WHOLE_CLASSES} numbers"
 
 
@@ -127,6 +129,11 @@ def _target(typer: ColumnTyper, sheet: Sheet, name: str, task: str | None) -> tu
         raise InputError(
             f"The target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}. "
             "If it is a quantity, use --task regression; if it is the wrong column, --target."
+        )
+    if n_classes > _MANY_CLASSES and n_classes * len(values) > _MAX_CLASS_CELLS:
+        raise InputError(
+            f"The target {name!r} has {n_classes:,} classes in {len(values):,} rows, and the limit of their product "
+            f"is {_MAX_CLASS_CELLS:,}. If it is a quantity, use --task regression."
         )
     if task is None and are_identifiers(len(values), values.count(), n_classes):
         raise InputError(

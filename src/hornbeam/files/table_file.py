@@ -89,7 +89,9 @@ def find_column(sheet: Sheet, name: str, option: str) -> str:
     names = sheet.frame.columns
     position = LevelIndex(names).find(name)
     if position is None:
-        hint = did_you_mean(name, names) or f" It has {', '.join(map(repr, names[:10]))}{', ...' * (len(names) > 10)}."
+        hint = (
+            did_you_mean(name, names) or f" It has {', '.join(map(repr, names[:10]))}{' and more' * (len(names) > 10)}."
+        )
         raise SettingError(f"{option} names {name!r}, which is not a column of {sheet.source}.{hint}")
     return names[position]
 
