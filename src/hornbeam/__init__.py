@@ -8,15 +8,24 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hornbeam import metrics as metrics
+    from hornbeam.analysis.binning import bin_edges as bin_edges
+    from hornbeam.analysis.impurity import entropy as entropy
+    from hornbeam.analysis.impurity import gini as gini
+    from hornbeam.analysis.permutation import permutation_importance as permutation_importance
+    from hornbeam.analysis.shapley import shap_values as shap_values
     from hornbeam.errors import HornbeamError as HornbeamError
     from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
+    from hornbeam.estimators.forest import RandomForestClassifier as RandomForestClassifier
+    from hornbeam.estimators.forest import RandomForestRegressor as RandomForestRegressor
     from hornbeam.estimators.multiway import C45Classifier as C45Classifier
     from hornbeam.estimators.multiway import ID3Classifier as ID3Classifier
     from hornbeam.estimators.saving import load as load
     from hornbeam.estimators.saving import save as save
+    from hornbeam.estimators.search import TreeSearchCV as TreeSearchCV
     from hornbeam.files.table_file import read_table as read_table
     from hornbeam.metrics import evaluate as evaluate
+    from hornbeam.views.split_table import split_table as split_table
     from hornbeam.views.text import export_text as export_text
 
 _HOMES = {
@@ -30,6 +39,15 @@ _HOMES = {
     "export_text": "views.text",
     "ID3Classifier": "estimators.multiway",
     "C45Classifier": "estimators.multiway",
+    "RandomForestClassifier": "estimators.forest",
+    "RandomForestRegressor": "estimators.forest",
+    "TreeSearchCV": "estimators.search",
+    "split_table": "views.split_table",
+    "entropy": "analysis.impurity",
+    "gini": "analysis.impurity",
+    "bin_edges": "analysis.binning",
+    "permutation_importance": "analysis.permutation",
+    "shap_values": "analysis.shapley",
 }
 
 __all__ = ["metrics", *_HOMES]

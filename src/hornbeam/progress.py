@@ -1,7 +1,8 @@
 """How long jobs tell whoever is watching how far they are."""
 
+import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import ContextVar
 
 from hornbeam.threads import Job, Result, map_on_threads
@@ -37,3 +38,13 @@ def map_counted(task: str, function: Callable[[Job], Result], jobs: Sequence[Job
     watcher(task, 0, len(jobs))
     with watched_by(None):
         return map_on_threads(counted, jobs, threads)
+
+
+def printed_if(verbose: int) -> AbstractContextManager[None]:
+    """For `verbose` estimators: a line on standard error for each tenth of a job."""
+
+    def print_tenths(task: str, done: int, total: int) -> None:
+        if done * 10 // max(total, 1) != (done - 1) * 10 // max(total, 1):
+            print(f"{task}: {done} of {total}", file=sys.stderr)
+
+    return watched_by(print_tenths) if verbose else nullcontext()

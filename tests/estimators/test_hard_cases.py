@@ -2,6 +2,7 @@
 
 import pickle
 from datetime import date
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,9 @@ from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamErro
 
 CLASSIFIERS = {
     "cart": DecisionTreeClassifier,
+    "surrogates": partial(DecisionTreeClassifier, missing="surrogate"),
+    "id3": hornbeam.ID3Classifier,
+    "c45": hornbeam.C45Classifier,
 }
 
 
@@ -84,6 +88,20 @@ def test_missing_values_go_where_they_did_best():
     assert any("<= 5" in line and "missing" in line for line in export_text(fitted).splitlines())
 
 
+def test_missing_values_follow_their_like_in_every_algorithm(fit):
+    fitted = fit(column(1, 2, 2, 8, 9, np.nan), [0, 0, 0, 1, 1, 0])
+    assert fitted.predict(column(np.nan)) == 0 and "missing" in export_text(fitted)
+    assert fit(np.column_stack((np.full(2, np.nan), [1, 2])), [0, 1]).feature_importances_[0] == 0
+
+
+@pytest.mark.parametrize("kind", CLASSIFIERS.values(), ids=CLASSIFIERS)
+def test_an_alternating_target_in_every_algorithm(kind, tmp_path):
+    X, y = np.repeat(np.arange(1500), 30)[:, None], np.repeat(np.arange(1500) % 2, 30)
+    fitted = kind().fit(X, y)
+    hornbeam.save(pickle.loads(pickle.dumps(fitted)), tmp_path / "deep")
+    assert hornbeam.load(tmp_path / "deep").score(X, y) == 1 and fitted.get_n_leaves() == 1500
+
+
 def test_being_missing_is_a_split_and_an_empty_column_is_not():
     X = np.column_stack((np.full(4, np.nan), [5, 5, np.nan, np.nan]))
     fitted = DecisionTreeClassifier().fit(X, [0, 0, 1, 1])
@@ -141,6 +159,12 @@ def test_an_identifier_is_left_out(kind):
     frame = pd.DataFrame({"id": [f"row{row % 2990}" for row in range(3000)], "x": random.normal(size=3000)})
     y = frame["x"] + random.normal(size=3000) > 0
     assert list(kind().fit(frame, y).feature_importances_) == [0, 1]
+
+
+def test_a_forest_ignores_rows_without_weight():
+    X, y, weights = column(*range(6)), [7, 9, 9, 9, 9, 9], [1, 0, 0, 0, 0, 0]
+    for kind in (hornbeam.RandomForestClassifier, hornbeam.RandomForestRegressor):
+        assert set(kind(10).fit(X, y, weights).predict(X)) == {7}
 
 
 def test_a_test_on_days_holds_all_day(fit):

@@ -15,10 +15,26 @@ import hornbeam
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError
 from tests import naive
 
-ESTIMATORS = [DecisionTreeClassifier, DecisionTreeRegressor]
+TREES = [DecisionTreeClassifier, DecisionTreeRegressor, hornbeam.ID3Classifier, hornbeam.C45Classifier]
+FORESTS = [hornbeam.RandomForestClassifier, hornbeam.RandomForestRegressor]
+ESTIMATORS = [*TREES, *FORESTS]
 
 
-@parametrize_with_checks([*(kind() for kind in ESTIMATORS), DecisionTreeClassifier(prune="cv")])
+def excused(estimator):
+    """As for scikit-learn's own forests."""
+    reason = "A draw by weight is not the same draw as one from repeated rows."
+    return {"check_sample_weight_equivalence_on_dense_data": reason} if type(estimator) in FORESTS else {}
+
+
+@parametrize_with_checks(
+    [
+        *(kind() for kind in TREES),
+        *(kind(10) for kind in FORESTS),
+        DecisionTreeClassifier(prune="cv"),
+        DecisionTreeRegressor(missing="surrogate"),
+    ],
+    expected_failed_checks=excused,
+)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -48,7 +64,7 @@ def test_pickles_and_files_give_back_the_estimator(kind, tmp_path):
     random = np.random.default_rng(0)
     frame, matrix, _ = naive.random_table(random, 200, 8)
     y = naive.random_target(random, matrix, 3)
-    fitted = kind(max_depth=np.int64(6), categorical_features=["c1"]).fit(frame, y)
+    fitted = kind(max_depth=np.int64(6), categorical_features=["c1"], random_state=0).fit(frame, y)
     hornbeam.save(fitted, tmp_path / "model")
     for copy in (hornbeam.load(tmp_path / "model"), pickle.loads(pickle.dumps(fitted))):
         assert type(copy) is kind and copy.get_params() == fitted.get_params()
@@ -85,7 +101,7 @@ def test_class_weights_survive_a_file_and_a_lost_splitter_is_not_silently_replac
         ({"ccp_alpha": 0.1, "cp": 0.1}, [[1], [2]], [0, 1], None, "only one"),
     ],
 )
-@pytest.mark.parametrize("kind", ESTIMATORS)
+@pytest.mark.parametrize("kind", TREES[:2])
 def test_refusals_name_the_cause(kind, settings, X, y, weights, cause):
     with pytest.raises(HornbeamError, match=cause) as refusal:
         kind(**settings).fit(X, y, weights)

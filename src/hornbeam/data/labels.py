@@ -8,7 +8,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from hornbeam.errors import InputError, InputTypeError
+from hornbeam.errors import InputError, InputTypeError, SettingError
+
+FEW_WHOLE_NUMBERS = 20  # A target with no more distinct values than this is taken for classes.
 
 # From this many rows on, the shortcuts around a full sort repay their fixed cost.
 _MANY_ROWS = 2048
@@ -277,3 +279,17 @@ def _refuse_complex(row: int, name: str) -> NoReturn:
 
 def _refuse_shape(shape: tuple[int, ...], name: str) -> NoReturn:
     raise InputError(f"{name} should be a 1d array or a single column, but its shape is {shape}.")
+
+
+def is_classification(y: Any, task: str | None = None) -> bool:
+    """Whether `task` says so; without one, whether the target is text or a few whole numbers."""
+    if task not in (None, "classification", "regression"):
+        raise SettingError(f"task must be 'classification', 'regression' or None, not {task!r}.")
+    if task is not None:
+        return task == "classification"
+    classes = encode_labels(y)[0]
+    try:
+        numbers = numeric_target(classes)
+    except InputError:
+        return True
+    return len(numbers) <= FEW_WHOLE_NUMBERS and bool((numbers == np.floor(numbers)).all())

@@ -41,9 +41,11 @@ class Estimator(BaseEstimator):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from an array, a list of rows, or a pandas, Polars or Arrow table."""
         settings = self._settings()
-        training = self._prepare(settings, X, y, sample_weight)
-        self.model_ = settings.fit(training, training.all_rows(), settings.threads)
+        self._fit_prepared(settings, self._prepare(settings, X, y, sample_weight))
         return self
+
+    def _fit_prepared(self, settings: Settings, training: Training) -> None:
+        self.model_ = settings.fit(training, training.all_rows(), settings.threads)
 
     def predict(self, X: Any) -> np.ndarray:
         """The class or number for each row. A table's columns are matched by name."""

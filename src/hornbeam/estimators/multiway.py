@@ -9,6 +9,7 @@ from hornbeam.learners.multiway import C45Settings, Id3Settings
 
 @parameters
 class _Multiway(Classifier, SingleTree):
+    min_weight_fraction_leaf: float = 0.0
     class_weight: Any = None
     confidence: float = 0.25
 

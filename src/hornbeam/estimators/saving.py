@@ -6,12 +6,20 @@ from typing import Any
 from hornbeam.errors import ModelFileError
 from hornbeam.estimators.base import Estimator
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam.estimators.forest import RandomForestClassifier, RandomForestRegressor
 from hornbeam.estimators.multiway import C45Classifier, ID3Classifier
 from hornbeam.files.model_file import read_model, write_model
 from hornbeam.learners.settings import from_plain
 from hornbeam.model.model import Model, model_of
 
-_ESTIMATORS: tuple[type[Estimator], ...] = (DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier, C45Classifier)
+_ESTIMATORS: tuple[type[Estimator], ...] = (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ID3Classifier,
+    C45Classifier,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:

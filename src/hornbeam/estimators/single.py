@@ -11,6 +11,12 @@ from hornbeam.errors import InputError
 from hornbeam.estimators.base import Estimator, parameters
 from hornbeam.learners.single import TreeSettings
 from hornbeam.model.paths import paths_to
+from hornbeam.model.tree import Tree
+
+
+def path_matrix(tree: Tree, ends: np.ndarray) -> csr_matrix:
+    starts, nodes = paths_to(tree, ends)
+    return csr_matrix((np.ones(len(nodes), np.int64), nodes, starts), shape=(len(ends), tree.n_nodes))
 
 
 @parameters
@@ -52,9 +58,7 @@ class SingleTree(Estimator):
 
     def decision_path(self, X: Any) -> csr_matrix:
         """A matrix of rows by nodes, with 1 where the row passes the node."""
-        tree = self._model.trees[0]
-        starts, nodes = paths_to(tree, self.apply(X))
-        return csr_matrix((np.ones(len(nodes), np.int64), nodes, starts), shape=(len(starts) - 1, tree.n_nodes))
+        return path_matrix(self._model.trees[0], self.apply(X))
 
     def get_depth(self) -> int:
         return self._model.trees[0].depth
@@ -66,9 +70,11 @@ class SingleTree(Estimator):
         """Each distinct `ccp_alpha` at which the unpruned tree changes, with its leaves' total impurity and number."""
         settings = self._settings()
         assert isinstance(settings, TreeSettings)
-        settings = replace(settings, prune=None, ccp_alpha=0.0, cp=None)
+        settings = replace(settings, cp=None)
         training = self._prepare(settings, X, y, sample_weight)
-        tree = settings.fit(training, training.all_rows(), settings.threads).trees[0]
+        tree = settings.grow(
+            settings.sample(training, training.all_rows()), settings.threads, settings.growth_seed(), 0.0
+        )
         alphas, impurities, leaves = settings.complexity(tree, None).path()
         leaves[0] = tree.n_leaves  # An alpha of 0 prunes nothing, not even splits that gain nothing.
         return Bunch(ccp_alphas=alphas, impurities=impurities, n_leaves=leaves)

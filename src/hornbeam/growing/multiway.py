@@ -18,14 +18,28 @@ from hornbeam.model.tree import Tree
 from hornbeam.threads import checkpoint
 
 _CELLS_BETWEEN_CHECKPOINTS = 1 << 22
+_MANY_LEVELS_PER_ROW = 0.3
 _N_NODES, _DEPTH = range(2)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class MultiwayRules:
     method: int  # GAIN, GAIN_RATIO or C45
     min_weight: float
     max_depth: int = UNLIMITED
+    n_classes: int = 1
+    averaged: np.ndarray | None = None  # by column: whether C4.5 counts its gain in the average
+
+
+def c45_rules(sample: Sample, min_weight: float, max_depth: int) -> MultiwayRules:
+    """Columns with very many levels would raise the average gain, and stay out of it unless there are no others."""
+    columns, many = sample.table.columns, _MANY_LEVELS_PER_ROW * sample.total_weight - C45_TOLERANCE
+    has_many = columns["is_left_out"].copy()
+    for column in ((columns["is_category"] | columns["is_boolean"]) & (columns["n_values"] >= many)).nonzero()[0]:
+        seen = np.unique(sample.table.ranks[column][sample.rows])
+        has_many[column] = np.count_nonzero(seen < columns["n_values"][column]) >= many
+    n_classes = int(np.count_nonzero(np.bincount(sample.target[sample.rows])))
+    return MultiwayRules(C45, min_weight, max_depth, n_classes, ~has_many | has_many.all())
 
 
 class _Work(NamedTuple):
@@ -71,7 +85,7 @@ def _advance(problem: Problem, slots: Slots, scratch: Scratch, hand: Hand, work:
         if is_pure or weight < 1.99 * contest.min_weight or counts[_DEPTH] >= rules.max_depth:
             continue
         score_columns(problem, contest, slots, scratch, focus, work.total, work.scores)
-        column = choose_column(contest, problem.columns, work.scores, focus.cost / weight)
+        column = choose_column(contest, work.scores, focus.cost / weight)
         if column != NONE:
             turn, score = work.turns[counts[_DEPTH]], work.scores[column]
             deal(hand, turn, column, score.low_rank, focus.start, focus.start + focus.n_rows)
@@ -90,10 +104,9 @@ def _grow_keyed(sample: Sample, rules: MultiwayRules) -> _Work:
     problem, slots = make_problem(sample, engine_rules), make_slots(sample, engine_rules, layout)
     scratch = make_scratch(sample, engine_rules, layout)
     hand = make_hand(table.ranks, table.columns, slots.row, slots.weight)
-    n_classes = np.count_nonzero(np.bincount(sample.target[sample.rows]))
     room = len(scratch.level_keys) + 256
     work = _Work(
-        contest=np.array([(rules.method, rules.min_weight, n_classes, sample.total_weight)], CONTEST),
+        contest=np.array([(rules.method, rules.min_weight, rules.n_classes)], CONTEST),
         focus=np.zeros(1, FOCUS),
         total=np.empty(SUMS + sample.width),
         scores=np.zeros(len(table.columns), SCORE),
@@ -102,6 +115,7 @@ def _grow_keyed(sample: Sample, rules: MultiwayRules) -> _Work:
         nodes=np.zeros(room, KEYED),
         class_weights=np.empty((room, sample.width)),
     )
+    work.scores["is_averaged"] = rules.averaged
     while not _advance(problem, slots, scratch, hand, work, _CELLS_BETWEEN_CHECKPOINTS // len(table.columns) + 1):
         checkpoint()
         if work.counts[_N_NODES] + room > len(work.nodes):
@@ -136,7 +150,7 @@ def grow_multiway(sample: Sample, rules: MultiwayRules) -> Tree:
     return tree_from_keyed(nodes, work.class_weights)
 
 
-def score_root(sample: Sample, method: int, min_weight: float) -> tuple[np.ndarray, int]:
+def score_root(sample: Sample, rules: MultiwayRules) -> tuple[np.ndarray, int]:
     """Each column's SCORE for these rows, and the winning column or NONE."""
-    work = _grow_keyed(sample, MultiwayRules(method, min_weight, max_depth=1))
+    work = _grow_keyed(sample, replace(rules, max_depth=1))
     return work.scores, int(work.nodes["column"][0]) if work.nodes["n_children"][0] else NONE

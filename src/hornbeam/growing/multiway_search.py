@@ -28,7 +28,6 @@ GAIN, GAIN_RATIO, C45 = range(3)
 # C4.5's constants. Weights, gains and ratios within the first count as equal.
 C45_TOLERANCE = 1e-6
 _BELOW_AVERAGE_ALLOWED = 1e-3
-_MANY_LEVELS_PER_ROW = 0.3
 _SIDE_SHARE_PER_CLASS, _MAX_SIDE_WEIGHT = 0.1, 25.0
 
 CONTEST = np.dtype(
@@ -36,7 +35,6 @@ CONTEST = np.dtype(
         ("method", np.int64),
         ("min_weight", np.float64),  # that two branches must have
         ("n_classes", np.int64),
-        ("training_weight", np.float64),
     ],
     align=True,
 )
@@ -45,6 +43,7 @@ CONTEST = np.dtype(
 SCORE = np.dtype(
     [
         ("is_valid", np.bool_),
+        ("is_averaged", np.bool_),
         ("gain", np.float64),  # on the rows that have a value, times their share
         ("penalty", np.float64),  # C4.5's charge for choosing among thresholds
         ("information", np.float64),
@@ -120,24 +119,15 @@ def score_columns(
 
 
 @routine
-def choose_column(contest: Record, columns: np.ndarray, scores: np.ndarray, entropy: float) -> int:
+def choose_column(contest: Record, scores: np.ndarray, entropy: float) -> int:
     """The winner, or NONE if no test gains anything."""
     floor, tolerance = NO_GAIN, TIE_TOLERANCE * entropy
     if contest.method == C45:
-        # The ratio favours tiny branches, so only tests of at least average gain compete. Columns with very many
-        # levels would raise that average, and stay out of it unless there are no others.
-        tolerance, many = C45_TOLERANCE, _MANY_LEVELS_PER_ROW * contest.training_weight - C45_TOLERANCE
-        all_have_many = True
-        for column in columns:
-            all_have_many &= column.is_left_out or (
-                (column.is_category or column.is_boolean) and column.n_values >= many
-            )
-        summed, count = 0.0, 0
-        for position in range(len(scores)):
-            column = columns[position]
-            has_many = (column.is_category or column.is_boolean) and column.n_values >= many
-            if scores[position].is_valid and (all_have_many or not has_many):
-                summed += scores[position].gain - scores[position].penalty
+        # The ratio favours tiny branches, so only tests of at least average gain compete.
+        tolerance, summed, count = C45_TOLERANCE, 0.0, 0
+        for score in scores:
+            if score.is_valid and score.is_averaged:
+                summed += score.gain - score.penalty
                 count += 1
         floor = summed / count - _BELOW_AVERAGE_ALLOWED if count else np.inf
     winner, best = NONE, 0.0

@@ -38,8 +38,9 @@ def route_rows(
             mark[entries[i] & LOWER_HALF] = branch_of[at(entries[i] >> KEY_SHIFT)]
     else:
         low_row = high_row = NONE
+        last_left = missing_rank - 1 if node.high == missing_rank else low
         for i in range(n):
-            mark[entries[i] & LOWER_HALF] = entries[i] >> KEY_SHIFT > low
+            mark[entries[i] & LOWER_HALF] = entries[i] >> KEY_SHIFT > last_left
         for i in range(n):
             rank = entries[i] >> KEY_SHIFT
             if rank == low and low_row == NONE:

@@ -50,6 +50,7 @@ _COLLECTION = Allowed("a list", lambda value: isinstance(value, Iterable) and no
 _SPLITTER = Allowed("a splitter", lambda value: hasattr(value, "split") and not isinstance(value, str | bytes))
 
 ALLOWED: Mapping[str, Allowed] = {
+    "bootstrap": BOOLEAN,
     "categorical_features": NONE | _COLLECTION,
     "ccp_alpha": _NOT_NEGATIVE,
     "class_weight": one_of(None, "balanced") | instance("a dict by class", Mapping),
@@ -61,12 +62,15 @@ ALLOWED: Mapping[str, Allowed] = {
     "max_depth": NONE | whole(1),
     "max_features": one_of(None, "sqrt", "log2") | whole(1) | _SHARE,
     "max_leaf_nodes": NONE | whole(2),
+    "max_samples": NONE | whole(1) | share("a share above 0", lambda value: 0 < value < inf),
     "min_impurity_decrease": _NOT_NEGATIVE,
     "min_samples_leaf": whole(1) | share("a share between 0 and 1", lambda value: 0 < value < 1),
     "min_samples_split": whole(2) | _SHARE,
     "min_weight_fraction_leaf": number("a number from 0 to 0.5", lambda value: 0 <= value <= 0.5),
     "missing": one_of("learn", "surrogate"),
+    "n_estimators": whole(1, 100_000),
     "n_jobs": NONE | Allowed("a whole number other than 0", lambda value: _is_number(value, Integral) and value != 0),
+    "oob_score": BOOLEAN | Allowed("a function", callable),
     "prune": one_of(None, "cv", "cv_1se", "validation", "reduced_error", "pessimistic"),
     "random_state": NONE
     | whole(0, 2**32 - 1)
@@ -74,4 +78,6 @@ ALLOWED: Mapping[str, Allowed] = {
     "splitter": one_of("best", "random"),
     "subtree_raising": BOOLEAN,
     "validation_fraction": number("a number between 0 and 1", lambda value: 0 < value < 1),
+    "verbose": whole(0) | BOOLEAN,
+    "warm_start": BOOLEAN,
 }

@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hornbeam.growing.multiway import MultiwayRules, grow_multiway
-from hornbeam.growing.multiway_search import C45, GAIN, GAIN_RATIO
+from hornbeam.growing.multiway import MultiwayRules, c45_rules, grow_multiway
+from hornbeam.growing.multiway_search import GAIN, GAIN_RATIO
 from hornbeam.growing.workspace import UNLIMITED, Sample
 from hornbeam.learners.allowed import one_of, whole
 from hornbeam.learners.single import TreeSettings
@@ -22,11 +22,15 @@ class MultiwaySettings(TreeSettings):
     classifies: ClassVar[bool] = True
 
     min_samples_leaf: int = 1
+    min_weight_fraction_leaf: float = 0.0
     class_weight: Any = None
     confidence: float = 0.25
 
     def finish(self, tree: Tree, training: Training) -> Tree:
         return with_empty_branches(tree, training.table.columns["n_values"])
+
+    def _min_weight(self, sample: Sample, row_weight: float) -> float:
+        return max(self.min_samples_leaf * row_weight, self.min_weight_fraction_leaf * sample.total_weight)
 
     @property
     def _depth_limit(self) -> int:
@@ -44,7 +48,7 @@ class Id3Settings(MultiwaySettings):
         # Parts of rows could be split without end, so two branches must each weigh as much as the lightest row.
         lightest = 1.0 if sample.weights is None else min(float(sample.weights.min()), 1.0)
         method = GAIN if self.criterion == "gain" else GAIN_RATIO
-        return MultiwayRules(method, self.min_samples_leaf * lightest, self._depth_limit)
+        return MultiwayRules(method, self._min_weight(sample, lightest), self._depth_limit)
 
     def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
         return grow_multiway(sample, self.rules(sample))
@@ -65,10 +69,13 @@ class C45Settings(MultiwaySettings):
         return sample if sample.row_weight == 1 else replace(sample, weights=sample.weights_or_ones / sample.row_weight)
 
     def rules(self, sample: Sample) -> MultiwayRules:
-        return MultiwayRules(C45, self.min_samples_leaf, self._depth_limit)
+        return c45_rules(sample, self._min_weight(sample, 1.0), self._depth_limit)
 
     def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
         return collapse(grow_multiway(sample, self.rules(sample)))
+
+    def after_limit(self, tree: Tree) -> Tree:
+        return collapse(tree)
 
     def prune_by_estimate(self, tree: Tree, sample: Sample) -> Tree:
         if not self.subtree_raising:

@@ -60,15 +60,12 @@ class Settings(ABC):
         return count_threads(self.n_jobs)
 
     def draw_seed(self, when_unset: int | None = None) -> int:
-        """A seed from `random_state`. Without one it is `when_unset`, or else comes from NumPy's global state."""
-        state = self.random_state
-        if state is None and when_unset is not None:
-            return when_unset
-        if isinstance(state, np.random.Generator):
-            return int(state.integers(2**32))
-        if state is None or isinstance(state, np.random.RandomState):
-            return int((state or np.random).randint(2**31 - 1))
-        return int(state)
+        """A seed from `random_state`; without one, `when_unset` if that is given."""
+        return seed_from(when_unset if self.random_state is None else self.random_state)
+
+    def costs(self, training: Training) -> np.ndarray | None:
+        """The cost of each mistake, true class by predicted class."""
+        return None
 
     def class_factors(self, training: Training, rows: np.ndarray) -> np.ndarray | None:
         """The weight of each class, or None if they weigh the same."""
@@ -104,6 +101,17 @@ class Settings(ABC):
             costs,
             findings,
         )
+
+
+def seed_from(state: Any) -> int:
+    """A seed from a `random_state`. As in scikit-learn, None draws on NumPy's global state."""
+    if not ALLOWED["random_state"].accepts(state):
+        raise SettingError(f"random_state must be {ALLOWED['random_state'].words}; not {state!r}.")
+    if isinstance(state, np.random.Generator):
+        return int(state.integers(2**32))
+    if state is None or isinstance(state, np.random.RandomState):
+        return int((state or np.random).randint(2**31 - 1))
+    return int(state)
 
 
 def _plain(value: Any) -> Any:

@@ -43,9 +43,6 @@ class TreeSettings(Settings):
     def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
         """The unpruned tree. It may lack splits that a leaf's `price` would remove in any case."""
 
-    def costs(self, training: Training) -> np.ndarray | None:
-        return None
-
     def rivals(self, training: Training) -> list[Self]:
         """Ways to grow, among which cross-validation chooses along with the price."""
         return [self]
@@ -59,6 +56,10 @@ class TreeSettings(Settings):
 
     def prune_by_estimate(self, tree: Tree, sample: Sample) -> Tree:
         return prune_pessimistic(tree, vars(self)["confidence"], sample.row_weight)
+
+    def after_limit(self, tree: Tree) -> Tree:
+        """A grown tree that was cut to a smaller depth, as it would have come from `grow`."""
+        return tree
 
     def finish(self, tree: Tree, training: Training) -> Tree:
         """The pruned tree as it is shown and kept."""
@@ -82,6 +83,17 @@ class TreeSettings(Settings):
             tree, findings = fit.on_all_rows(threads)
         return self.model(training, (self.finish(tree, training),), findings, fit.costs)
 
+    def lowest_price(self, sample: Sample, costs: np.ndarray | None) -> float:
+        """What `ccp_alpha` or `cp` charges for a leaf. `cp` is a share of the root's risk."""
+        if not self.cp:
+            return float(self.ccp_alpha)
+        target = sample.target[sample.rows]
+        if target.ndim == 2:
+            deviations = target - np.average(target, axis=0, weights=sample.weights)
+            return self.cp * float(np.average((deviations**2).mean(axis=1), weights=sample.weights))
+        shares = np.bincount(target, sample.weights, sample.width)[None] / sample.total_weight
+        return self.cp * float(class_losses(shares, shares, costs)[0, 0])
+
     def complexity(self, tree: Tree, costs: np.ndarray | None) -> Complexity:
         """A tree's subtrees by impurity, as in scikit-learn; with `cp` by training loss, as in rpart."""
         if self.cp is None or not self.classifies:
@@ -100,7 +112,7 @@ class _Fit:
     def on_all_rows(self, threads: int) -> tuple[Tree, dict[str, Any]]:
         settings = self.settings
         sample = settings.sample(self.training, self.rows)
-        price = self._lowest_price(sample)
+        price = settings.lowest_price(sample, self.costs)
         tree = self._grow(settings, sample, threads, price)
         findings = settings.findings()
         if settings.cp is not None:
@@ -111,7 +123,7 @@ class _Fit:
         settings = self.settings
         folds = self.training.folding.folds(self.rows, settings.cv, settings.draw_seed(when_unset=0))
         sample = settings.sample(self.training, self.rows)
-        price = self._lowest_price(sample)
+        price = settings.lowest_price(sample, self.costs)
         if not folds:
             if len(sample.rows) > 1:
                 raise SettingError(
@@ -132,7 +144,7 @@ class _Fit:
             rows, held = self.training.folding.hold_out(rows, settings.validation_fraction, seed)
             validation = self.training.held_out(held)
         sample = settings.sample(self.training, rows)
-        price = self._lowest_price(sample)
+        price = settings.lowest_price(sample, self.costs)
         tree = self._grow(settings, sample, threads, price)
         curve = Curve.of(settings.complexity(tree, self.costs), price)
         validation = self._weighted(validation)
@@ -162,17 +174,6 @@ class _Fit:
     def _grow(self, settings: TreeSettings, sample: Sample, threads: int, price: float) -> Tree:
         tree = settings.grow(sample, threads, self.seed, price)
         return settings.complexity(tree, self.costs).cut_at(price) if price or settings.cp is not None else tree
-
-    def _lowest_price(self, sample: Sample) -> float:
-        """What `ccp_alpha` or `cp` charges for a leaf. `cp` is a share of the root's risk."""
-        if not self.settings.cp:
-            return float(self.settings.ccp_alpha)
-        target = sample.target[sample.rows]
-        if target.ndim == 2:
-            deviations = target - np.average(target, axis=0, weights=sample.weights)
-            return self.settings.cp * float(np.average((deviations**2).mean(axis=1), weights=sample.weights))
-        shares = np.bincount(target, sample.weights, sample.width)[None] / sample.total_weight
-        return self.settings.cp * float(class_losses(shares, shares, self.costs)[0, 0])
 
     def _weighted(self, held_out: HeldOut) -> HeldOut:
         factors = self.settings.class_factors(self.training, self.rows)

@@ -54,7 +54,7 @@ class Training:
             if positions.max() < 0:
                 raise InputError("y_val holds none of the classes in y.")
             target = np.where(positions < 0, len(self.classes), positions)[codes]
-        _check_length(target, "y_val", len(columns[0]), "X_val")
+        check_length(target, "y_val", len(columns[0]), "X_val")
         weights = row_weights(sample_weight, len(target), "sample_weight_val")
         return HeldOut(columns, target, np.ones(len(target)) if weights is None else weights.copy())
 
@@ -69,12 +69,16 @@ def prepare(
     groups: Any = None,
     times: Any = None,
     threads: int = 1,
+    schema: Schema | None = None,
 ) -> Training:
-    """`groups` and `times` have a value for each row, of any type that sorts; see Folding."""
-    schema, columns = learn_schema(X, categorical_features)
+    """`groups` and `times` have a value for each row, of any type that sorts; see Folding.
+
+    With a model's `schema`, the columns are read as that model reads them, and a level that is new to it is missing.
+    """
+    schema, columns = learn_schema(X, categorical_features) if schema is None else (schema, encode(schema, X))
     n_rows = len(columns[0])
     classes, target = _classes(y) if classify else (None, _numbers(y, "y"))
-    _check_length(target, "y", n_rows)
+    check_length(target, "y", n_rows)
     weights = row_weights(sample_weight, n_rows)
     if weights is not None and not _WEIGHT_RANGE[0] < weights.max() < _WEIGHT_RANGE[1]:
         weights = np.ldexp(weights, -np.frexp(weights.max())[1])
@@ -115,11 +119,11 @@ def _codes(values: Any, name: str, n_rows: int) -> np.ndarray | None:
     if values is None:
         return None
     codes = encode_labels(values, name)[1]
-    _check_length(codes, name, n_rows)
+    check_length(codes, name, n_rows)
     return codes
 
 
-def _check_length(values: np.ndarray, name: str, n_rows: int, table: str = "X") -> None:
+def check_length(values: np.ndarray, name: str, n_rows: int, table: str = "X") -> None:
     if len(values) != n_rows:
         raise InputError(
             f"{table} and {name} have inconsistent numbers of samples: {n_rows:,} and {len(values):,} rows."

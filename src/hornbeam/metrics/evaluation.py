@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.labels import encode_labels, label_positions, listed, numeric_target
+from hornbeam.data.labels import FEW_WHOLE_NUMBERS, encode_labels, label_positions, listed, numeric_target
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError, SettingError
 from hornbeam.metrics.classification import undefined_note
@@ -18,7 +18,6 @@ from hornbeam.metrics.roc import threshold_curve
 
 _Encoded = tuple[np.ndarray, np.ndarray]
 _BETAS = {"precision": 0.0, "recall": np.inf, "f1": 1.0, "f2": 2.0, "f0_5": 0.5}
-_FEW_WHOLE_NUMBERS = 20
 
 
 def evaluate(
@@ -74,7 +73,7 @@ def _are_amounts(true: _Encoded, predicted: np.ndarray) -> bool:
     if has_fractions(classes) or has_fractions(predicted):
         return True
     # Many whole numbers are still classes if they repeat and come back as integers, as no regressor's do.
-    return len(classes) > _FEW_WHOLE_NUMBERS and (predicted.dtype.kind == "f" or 2 * len(classes) > len(codes))
+    return len(classes) > FEW_WHOLE_NUMBERS and (predicted.dtype.kind == "f" or 2 * len(classes) > len(codes))
 
 
 def _evaluate_numbers(y_true: Any, y_pred: Any, sample_weight: Any) -> RegressionEvaluation:

@@ -16,6 +16,7 @@ from hornbeam.threads import checkpoint, count_threads, even_ranges, map_on_thre
 _CHUNK_CELLS = 1 << 18
 _STEPS_WORTH_A_THREAD = 1 << 12
 
+_NONE_SKIPPED = np.empty((1, 0), bool)
 _NO_SUMS = np.empty((0, 0))
 _NO_TESTS = Tests(
     np.empty(0, np.int32), np.empty(0), np.zeros(1, np.int64), np.empty(0, np.int32), np.empty(0, np.int32)
@@ -43,9 +44,9 @@ class Predictor:
     """One tree or several, laid out for prediction."""
 
     def __init__(self, trees: Sequence[Tree]) -> None:
-        nodes = self._nodes = _joined(trees)
+        nodes = self.nodes = _joined(trees)
         self._n_trees = len(trees)
-        self._routes = Routes(
+        self.routes = Routes(
             steps=np.empty(nodes.n_nodes, STEP),
             masks=np.zeros(mask_bytes(nodes.tests), np.uint8),
             first_child=np.empty(nodes.n_nodes, np.int64),
@@ -55,8 +56,8 @@ class Predictor:
             unlisted=nodes.unlisted,
             surrogates=nodes.surrogates or _NO_SURROGATES,
         )
-        fill_steps(self._routes, nodes.n_children)
-        tested = np.concatenate((nodes.tests.column, self._routes.surrogates.tests.column))
+        fill_steps(self.routes, nodes.n_children)
+        tested = np.concatenate((nodes.tests.column, self.routes.surrogates.tests.column))
         self.tested_columns: list[int] = np.bincount(tested + 1)[1:].nonzero()[0].tolist()
         self._has_shares = SHARES in nodes.missing
         self.ends_at_one_node = self._n_trees == 1 and not self._has_shares
@@ -67,35 +68,42 @@ class Predictor:
 
         def fill(cells: _Cells, rows: slice) -> None:
             part = ends[:, rows] if self._n_trees == 1 else ends[:, rows].copy()
-            descend(self._routes, *cells, part, _NO_SUMS, _NO_SUMS, np.empty((3, BLOCK), np.int64))
+            descend(self.routes, *cells, _NONE_SKIPPED, part, _NO_SUMS, _NO_SUMS, np.empty((3, BLOCK), np.int64))
             if self._n_trees > 1:
-                ends[:, rows] = part - self._routes.roots[:, None]
+                ends[:, rows] = part - self.routes.roots[:, None]
 
         self._by_chunks(fill, columns, n_jobs)
         return ends
 
-    def values(self, columns: Columns, n_jobs: int | None = 1) -> np.ndarray:
-        """Each row's class shares or predicted outputs, averaged over the trees."""
-        nodes = self._nodes
-        if self.ends_at_one_node:
+    def values(self, columns: Columns, n_jobs: int | None = 1, without: np.ndarray | None = None) -> np.ndarray:
+        """Each row's class shares or predicted outputs, averaged over the trees.
+
+        `without` marks, as (trees, rows), the trees that a row may not ask. A row that is left with none gets NaN.
+        """
+        nodes = self.nodes
+        if self.ends_at_one_node and without is None:
             return nodes.value.take(self.ends(columns, n_jobs)[0], axis=0)
         sums = np.zeros((len(columns[0]), nodes.value.shape[1]))
 
         def fill(cells: _Cells, rows: slice) -> None:
-            part = sums[rows]
+            part, skipped = sums[rows], _NONE_SKIPPED if without is None else without[:, rows].copy()
             if self._has_shares:
                 self._mix(cells, nodes.value, part, to_nodes=False)
             else:
                 ends = np.empty((1, len(part)), np.int64)
-                descend(self._routes, *cells, ends, nodes.value, part, np.empty((3, BLOCK), np.int64))
-            part /= self._n_trees
+                descend(self.routes, *cells, skipped, ends, nodes.value, part, np.empty((3, BLOCK), np.int64))
+            if without is None:
+                part /= self._n_trees
+            else:
+                asked = self._n_trees - np.count_nonzero(skipped, axis=0)
+                part /= np.where(asked, asked, np.nan)[:, None]
 
         self._by_chunks(fill, columns, n_jobs)
         return sums
 
     def class_weights_by_end(self, columns: Columns, labels: np.ndarray, weights: np.ndarray, width: int) -> np.ndarray:
         """For a single tree: the weight of each of `width` classes that ends at each node."""
-        n_nodes = self._nodes.n_nodes
+        n_nodes = self.nodes.n_nodes
         if self.ends_at_one_node:
             return np.bincount(self.ends(columns)[0] * width + labels, weights, n_nodes * width).reshape(-1, width)
         sums = np.zeros((n_nodes, width))
@@ -108,26 +116,26 @@ class Predictor:
         return sums
 
     def _mix(self, cells: _Cells, values: np.ndarray, sums: np.ndarray, to_nodes: bool) -> None:
-        nodes = self._nodes
+        nodes = self.nodes
         stack = np.empty(nodes.n_nodes + 1, np.int64), np.empty(nodes.n_nodes + 1)
-        mix_shares(self._routes, nodes.n_children, nodes.weight, *cells, values, sums, to_nodes, *stack)
+        mix_shares(self.routes, nodes.n_children, nodes.weight, *cells, values, sums, to_nodes, *stack)
 
     def _by_chunks(self, fill: Callable[[_Cells, slice], None], columns: Columns, n_jobs: int | None) -> None:
         n_rows = len(columns[0])
         steps = n_rows * self._n_trees
         if steps < _STEPS_WORTH_A_THREAD:
-            fill(self._cells(columns, slice(None), n_rows), slice(None))
+            fill(self.cells(columns, slice(None), n_rows), slice(None))
             return
 
         def fill_chunk(chunk: tuple[int, int]) -> None:
             checkpoint()
-            fill(self._cells(columns, slice(*chunk), chunk[1] - chunk[0]), slice(*chunk))
+            fill(self.cells(columns, slice(*chunk), chunk[1] - chunk[0]), slice(*chunk))
 
         threads = min(count_threads(n_jobs), 1 + steps // _STEPS_WORTH_A_THREAD)
         chunk_rows = max(BLOCK, _CHUNK_CELLS // len(columns))
         map_on_threads(fill_chunk, even_ranges(n_rows, threads * -(-n_rows // (threads * chunk_rows))), threads)
 
-    def _cells(self, columns: Columns, rows: slice, n_rows: int) -> _Cells:
+    def cells(self, columns: Columns, rows: slice, n_rows: int) -> _Cells:
         if isinstance(columns, np.ndarray):
             return flat_cells(columns[:, rows])
         block = np.empty((len(columns), n_rows))

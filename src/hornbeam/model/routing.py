@@ -99,7 +99,7 @@ def _ask(tests: Tests, test: int, value: float) -> int:
 
 
 @inlined
-def _branch_in_full(routes: Routes, node: int, cells: np.ndarray, origin: int, column_step: int) -> int:
+def branch_in_full(routes: Routes, node: int, cells: np.ndarray, origin: int, column_step: int) -> int:
     """The branch, STOP or SHARES for the row whose cells begin at `origin`."""
     branch = _ask(routes.tests, node, cells[at(origin + routes.tests.column[at(node)] * column_step)])
     if branch == _UNLISTED:
@@ -146,13 +146,20 @@ def _descend_block(
     row_step: int,
     column_step: int,
     n_rows: int,
+    skipped: np.ndarray,
     ends: np.ndarray,
     moving: np.ndarray,
 ) -> None:
     """Take rounds of steps. Between rounds, answer the tests that need it in full, and drop the finished rows."""
+    n_moving = 0
     for row in range(n_rows):
-        moving[_NODE, row], moving[_ORIGIN, row], moving[_ROW, row] = root, row * row_step, row
-    n_moving = n_rows
+        moving[_NODE, at(n_moving)], moving[_ORIGIN, at(n_moving)], moving[_ROW, at(n_moving)] = (
+            root,
+            row * row_step,
+            row,
+        )
+        ends[row] = -1
+        n_moving += len(skipped) == 0 or not skipped[row]
     while n_moving:
         _take_steps(routes.steps, routes.masks, cells, column_step, moving, n_moving)
         kept = 0
@@ -160,7 +167,7 @@ def _descend_block(
             node, origin, row = moving[_NODE, i], moving[_ORIGIN, i], moving[_ROW, i]
             code = wide(routes.steps[at(node)].code)
             while code & _IN_FULL:
-                branch = _branch_in_full(routes, node, cells, origin, column_step)
+                branch = branch_in_full(routes, node, cells, origin, column_step)
                 code = _LEAF
                 if branch >= 0:
                     node = routes.first_child[at(node)] + branch
@@ -177,6 +184,7 @@ def descend(
     cells: np.ndarray,
     row_step: int,
     column_step: int,
+    skipped: np.ndarray,
     ends: np.ndarray,
     values: np.ndarray,
     sums: np.ndarray,
@@ -184,17 +192,20 @@ def descend(
 ) -> None:
     """Find where each row ends in each tree, and add the `values` there to `sums`, if that has rows.
 
-    `ends` has a row for each tree, or just one that the trees use in turn.
+    `ends` has a row for each tree, or just one that the trees use in turn. `skipped` marks the rows that a tree
+    leaves out, or is one empty row.
     """
     n_rows = ends.shape[1]
     for tree in range(len(routes.roots)):
         for first in range(0, n_rows, BLOCK):
             size = min(BLOCK, n_rows - first)
             block = ends[min(tree, len(ends) - 1)][first:]
-            root = routes.roots[tree]
-            _descend_block(routes, root, cells[first * row_step :], row_step, column_step, size, block, moving)
+            root, left_out = routes.roots[tree], skipped[min(tree, len(skipped) - 1)][first:]
+            _descend_block(
+                routes, root, cells[first * row_step :], row_step, column_step, size, left_out, block, moving
+            )
             for row in range(size if len(sums) else 0):
-                for k in range(values.shape[1]):
+                for k in range(values.shape[1] if block[row] >= 0 else 0):
                     sums[at(first + row), k] += values[at(block[row]), k]
 
 
@@ -225,7 +236,7 @@ def mix_shares(
                 node, share = waiting[n_waiting], shares[n_waiting]
                 branch = STOP
                 while n_children[node]:
-                    branch = _branch_in_full(routes, node, cells, row * row_step, column_step)
+                    branch = branch_in_full(routes, node, cells, row * row_step, column_step)
                     if branch < 0:
                         break
                     node = routes.first_child[node] + branch

@@ -88,7 +88,10 @@ class Complexity:
         return np.searchsorted(prices * _SAME_PRICE, self.price)
 
     def cut_at(self, price: float) -> Tree:
-        return cut(self.tree, self.price > price * _SAME_PRICE)
+        return cut(self.tree, self.splits_at(price))
+
+    def splits_at(self, price: float) -> np.ndarray:
+        return self.price > price * _SAME_PRICE
 
     def path(self, lowest: float = 0.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct prices from `lowest` up at which the best subtree changes, with its risk and its leaves."""

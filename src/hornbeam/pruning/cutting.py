@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hornbeam.jit import kernel
 from hornbeam.model.stack import starts_of
 from hornbeam.model.tree import STOP, Surrogates, Tests, Tree
 
@@ -48,3 +49,17 @@ def cut(tree: Tree, splits: np.ndarray) -> Tree:
         impurity=tree.impurity[kept],
         surrogates=tree.surrogates and _kept_surrogates(tree.surrogates, kept, splits),
     )
+
+
+@kernel
+def _inherit(parent: np.ndarray, splits: np.ndarray, stand_in: np.ndarray) -> None:
+    stand_in[0] = 0
+    for node in range(1, len(parent)):
+        stand_in[node] = node if splits[parent[node]] else stand_in[parent[node]]
+
+
+def leaves_after_cut(tree: Tree, splits: np.ndarray) -> np.ndarray:
+    """For each node, the one at which its rows would end after `cut`: itself, or an ancestor."""
+    stand_in = np.empty(tree.n_nodes, np.int64)
+    _inherit(tree.parent, splits, stand_in)
+    return stand_in

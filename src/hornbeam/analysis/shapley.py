@@ -1,0 +1,222 @@
+"""Exact SHAP values, by the path-dependent definition: an unknown column follows the training weights.
+
+On the path to a leaf, let each column j have z_j, the share of training weight that its tests let through, and o_j,
+the share of the row that they do. The Shapley weights are Beta integrals, so the leaf gives column i
+
+    value * (o_i - z_i) * integral over t in [0, 1] of the product, over the other columns, of z_j + t (o_j - z_j).
+
+That is a polynomial, which Gauss-Legendre points integrate exactly. One walk multiplies the factors on the way down
+and sums the leaves on the way up, for a block of rows at a time.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from hornbeam.data.encoding import Columns
+from hornbeam.jit import at, inlined, kernel
+from hornbeam.model.model import Model, model_of
+from hornbeam.model.routing import Routes, branch_in_full
+from hornbeam.model.tree import SHARES, STOP, Tree
+from hornbeam.progress import map_counted
+from hornbeam.threads import checkpoint, count_threads, even_ranges
+
+_BLOCK = 128
+_STACK_CELLS = 1 << 22
+_NODES_BETWEEN_CHECKPOINTS = 1 << 16
+
+# The fields of a level of the walk. Its edge is the one that led to its node.
+_NODE, _NEXT_BRANCH, _COLUMN, _EARLIER = range(4)
+
+
+class ShapValues(np.ndarray):
+    """An array of (rows, columns), or (rows, columns, classes). With `expected_value`, a row sums to its prediction."""
+
+    expected_value: Any
+
+    def __array_finalize__(self, source: Any) -> None:
+        self.expected_value = getattr(source, "expected_value", None)
+
+    def __array_wrap__(self, array: np.ndarray, context: Any = None, return_scalar: bool = False) -> Any:
+        return array[()] if return_scalar else array.view(np.ndarray)  # Sums and the like are plain arrays.
+
+
+class _Walk(NamedTuple):
+    """Arrays by level. Level 0 is the root, and stands for every column that no edge has tested yet."""
+
+    points: np.ndarray
+    point_weights: np.ndarray
+    levels: np.ndarray  # int64 (levels, 4)
+    last_tested: np.ndarray  # by column: the deepest level whose edge tests it
+    cover: np.ndarray  # z of the edge's column
+    passed: np.ndarray  # (levels, rows): o of the edge's column
+    branches: np.ndarray  # int64 (levels, rows)
+    inverse: np.ndarray  # (levels, points, rows): 1 over the column's factor, or 0
+    product: np.ndarray  # (levels, points, rows)
+    leaf_sums: np.ndarray  # (levels, outputs, points, rows): value times product, over the leaves below
+    credit: np.ndarray  # (rows,)
+
+
+@inlined
+def _go_down(walk: _Walk, depth: int, column: int, branch: int, share: float, n_rows: int) -> None:
+    below, earlier = depth + 1, walk.last_tested[column]
+    walk.levels[below, _COLUMN], walk.levels[below, _EARLIER], walk.last_tested[column] = column, earlier, below
+    cover = walk.cover[below] = walk.cover[earlier] * share
+    for row in range(n_rows):
+        taken = walk.branches[at(depth), row]
+        walk.passed[at(below), row] = walk.passed[at(earlier), row] * (
+            share if taken == SHARES else 1.0 * (taken == branch)
+        )
+    passed = walk.passed[below]
+    for point in range(len(walk.points)):
+        t, inverse, product = walk.points[point], walk.inverse[below, point], walk.product[below, point]
+        above, undone = walk.product[depth, point], walk.inverse[earlier, point]
+        for row in range(n_rows):
+            factor = cover + t * (passed[row] - cover)
+            inverse[row] = 1.0 / factor if factor > 1e-300 else 0.0
+            product[row] = above[row] * undone[row] * factor
+
+
+@inlined
+def _go_up(walk: _Walk, depth: int, n_rows: int, contributions: np.ndarray) -> None:
+    """Credit the edge's column with the leaves below, less what an earlier edge of that column will credit it."""
+    column, earlier = walk.levels[depth, _COLUMN], walk.levels[depth, _EARLIER]
+    walk.last_tested[column] = earlier
+    cover, passed, cover_before, passed_before = (
+        walk.cover[depth],
+        walk.passed[depth],
+        walk.cover[earlier],
+        walk.passed[earlier],
+    )
+    for point in range(len(walk.points)):
+        weight, inverse, inverse_before = (
+            walk.point_weights[point],
+            walk.inverse[depth, point],
+            walk.inverse[earlier, point],
+        )
+        for row in range(n_rows):
+            now, before = (
+                (passed[row] - cover) * inverse[row],
+                (passed_before[row] - cover_before) * inverse_before[row],
+            )
+            walk.credit[row] = weight * (now - before)
+        for k in range(contributions.shape[1]):
+            own, parents, credited = (
+                walk.leaf_sums[depth, k, point],
+                walk.leaf_sums[depth - 1, k, point],
+                contributions[column, k],
+            )
+            for row in range(n_rows):
+                credited[row] += walk.credit[row] * own[row]
+                parents[row] += own[row]
+
+
+@kernel
+def _add_trees(
+    routes: Routes,
+    n_children: np.ndarray,
+    weight: np.ndarray,
+    values: np.ndarray,
+    cells: np.ndarray,
+    row_step: int,
+    column_step: int,
+    roots: np.ndarray,
+    walk: _Walk,
+    contributions: np.ndarray,
+) -> None:
+    """Add some trees' values to `contributions`, which is (columns, outputs, rows)."""
+    n_rows = contributions.shape[2]
+    for root in roots:
+        depth, node, is_leaf = 0, root, n_children[root] == 0
+        while True:
+            for k in range(values.shape[1]):
+                # Measuring from the root's value changes no contribution, and keeps a large offset out of the sums.
+                value = values[node, k] - values[root, k] if is_leaf else 0.0
+                for point in range(len(walk.points)):
+                    sums, product = walk.leaf_sums[depth, k, point], walk.product[depth, point]
+                    for row in range(n_rows):
+                        sums[row] = value * product[row]
+            # Rows that stop at a node take one more branch, of no training weight, to a leaf with its value.
+            any_stops = False
+            for row in range(0 if is_leaf else n_rows):
+                walk.branches[depth, row] = branch_in_full(routes, node, cells, row * row_step, column_step)
+                any_stops |= walk.branches[depth, row] == STOP
+            walk.levels[depth, _NODE] = node
+            walk.levels[depth, _NEXT_BRANCH] = n_children[node] if is_leaf else STOP if any_stops else 0
+
+            while depth and walk.levels[depth, _NEXT_BRANCH] == n_children[walk.levels[depth, _NODE]]:
+                _go_up(walk, depth, n_rows, contributions)
+                depth -= 1
+            parent, branch = walk.levels[depth, _NODE], walk.levels[depth, _NEXT_BRANCH]
+            if branch == n_children[parent]:
+                break
+            walk.levels[depth, _NEXT_BRANCH] += 1
+            node = parent if branch == STOP else routes.first_child[parent] + branch
+            is_leaf = branch == STOP or n_children[node] == 0
+            share = 0.0 if branch == STOP or weight[parent] == 0.0 else weight[node] / weight[parent]
+            _go_down(walk, depth, routes.tests.column[parent], branch, share, n_rows)
+            depth += 1
+
+
+def _make_walk(n_levels: int, n_points: int, n_columns: int, width: int, n_rows: int) -> _Walk:
+    points, weights = np.polynomial.legendre.leggauss(n_points)
+    walk = _Walk(
+        points=(points + 1) / 2,
+        point_weights=weights / 2,
+        levels=np.empty((n_levels, 4), np.int64),
+        last_tested=np.zeros(n_columns, np.int64),
+        cover=np.ones(n_levels),
+        passed=np.ones((n_levels, n_rows)),
+        branches=np.empty((n_levels, n_rows), np.int64),
+        inverse=np.empty((n_levels, n_points, n_rows)),
+        product=np.empty((n_levels, n_points, n_rows)),
+        leaf_sums=np.empty((n_levels, width, n_points, n_rows)),
+        credit=np.empty(n_rows),
+    )
+    walk.inverse[0] = walk.product[0] = 1.0
+    return walk
+
+
+def _mean_answer(tree: Tree) -> np.ndarray:
+    leaves = tree.n_children == 0
+    return tree.value[0] + (tree.weight[leaves] / tree.weight[0]) @ (tree.value[leaves] - tree.value[0])
+
+
+def shap_of(model: Model, columns: Columns, threads: int) -> tuple[np.ndarray, np.ndarray]:
+    """The values as (rows, columns, classes or outputs), and the mean answer in training."""
+    predictor, n_rows = model.predictor, len(columns[0])
+    nodes, width = predictor.nodes, model.trees[0].value.shape[1]
+    depth = max(tree.depth for tree in model.trees)
+    n_points = min(depth, len(predictor.tested_columns)) // 2 + 1
+    block = max(1, min(_BLOCK, _STACK_CELLS // ((depth + 1) * n_points * (width + 2))))
+    template = _make_walk(depth + 1, n_points, len(columns), width, block)
+    tree_ranges = even_ranges(len(model.trees), nodes.n_nodes * width // _NODES_BETWEEN_CHECKPOINTS)
+    values = np.empty((n_rows, len(columns), width))
+
+    def explain_block(rows: tuple[int, int]) -> None:
+        size = rows[1] - rows[0]
+        cells, walk = predictor.cells(columns, slice(*rows), size), _Walk(*map(np.copy, template))
+        contributions = np.zeros((len(columns), width, size))
+        for first, last in tree_ranges:
+            checkpoint()
+            roots = predictor.routes.roots[first:last]
+            _add_trees(
+                predictor.routes, nodes.n_children, nodes.weight, nodes.value, *cells, roots, walk, contributions
+            )
+        values[slice(*rows)] = contributions.transpose(2, 0, 1) / len(model.trees)
+
+    map_counted("SHAP values", explain_block, even_ranges(n_rows, threads * -(-n_rows // (block * threads))), threads)
+    return values, np.mean([_mean_answer(tree) for tree in model.trees], axis=0)
+
+
+def shap_values(model: Any, X: Any, *, n_jobs: int | None = None) -> ShapValues:
+    """Each column's contribution to each row's prediction or class probabilities, shaped as the shap package's.
+
+    `values.expected_value + values.sum(axis=1)` is `predict(X)` for a number, and `predict_proba(X)` for classes.
+    """
+    fitted = model_of(model)
+    values, expected = shap_of(fitted, fitted.encode(X), count_threads(n_jobs))
+    is_one_number = fitted.classes is None and len(expected) == 1
+    result = (values[:, :, 0] if is_one_number else values).view(ShapValues)
+    result.expected_value = float(expected[0]) if is_one_number else expected
+    return result

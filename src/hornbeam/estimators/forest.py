@@ -1,0 +1,177 @@
+"""Random forests, as scikit-learn's."""
+
+import warnings
+from collections.abc import Iterator
+from dataclasses import field, replace
+from typing import Any, ClassVar
+
+import numpy as np
+from scipy.sparse import csr_matrix, hstack
+
+from hornbeam.analysis.out_of_bag import predict_out_of_bag
+from hornbeam.analysis.scoring import scorer_for
+from hornbeam.errors import HornbeamWarning, InputError, SettingError
+from hornbeam.estimators.base import Classifier, Regressor, parameters
+from hornbeam.estimators.cart import BinarySplits, DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam.estimators.single import SingleTree, path_matrix
+from hornbeam.learners.forest import Bags, ForestClassification, ForestRegression, ForestSettings
+from hornbeam.learners.settings import Settings, from_plain
+from hornbeam.learners.training import Training
+from hornbeam.model.model import Model
+from hornbeam.progress import printed_if
+
+
+@parameters
+class _Forest(BinarySplits):
+    member: ClassVar[type[SingleTree]]
+
+    n_estimators: int = field(default=100, kw_only=False)
+    bootstrap: bool = True
+    max_samples: float | None = None
+    ccp_alpha: float = 0.0
+    oob_score: Any = False
+    warm_start: bool = False
+    verbose: int = 0
+
+    def _fit_prepared(self, settings: Settings, training: Training) -> None:
+        assert isinstance(settings, ForestSettings)
+        earlier = vars(self).get("model_") if self.warm_start else None
+        if earlier is not None:
+            self._check_warm_start(earlier, training)
+        trees, seed = ((), settings.draw_seed()) if earlier is None else (earlier.trees, earlier.findings["seed"])
+        with printed_if(self.verbose):
+            model = settings.add_trees(trees, seed, training, training.all_rows(), settings.threads)
+        values = None
+        if self.oob_score:
+            model, values = self._with_out_of_bag(model, training, settings.threads)
+        self.model_, self._out_of_bag_values = model, values
+        self._members: list[SingleTree] = []
+        self._draws = Bags(settings, training, training.all_rows(), seed).draws
+
+    def _check_warm_start(self, earlier: Model, training: Training) -> None:
+        if self.n_estimators < len(earlier.trees):
+            raise SettingError(
+                f"n_estimators={self.n_estimators} must be larger or equal to the {len(earlier.trees)} trees that "
+                "there are, with warm_start=True."
+            )
+        if training.schema != earlier.schema or not np.array_equal(training.classes, earlier.classes):  # type: ignore[arg-type]
+            raise InputError("warm_start needs the columns, levels and classes of the first fit.")
+        if self.n_estimators == len(earlier.trees):
+            warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=4)
+
+    def _with_out_of_bag(self, model: Model, training: Training, threads: int) -> tuple[Model, np.ndarray]:
+        rows, known, _ = predict_out_of_bag(model, training, threads)
+        values = np.full((len(training.target), training.width), np.nan)
+        values[rows] = known
+        if len(rows) < len(values):
+            message = f"{len(values) - len(rows):,} rows are in every bag, and do not have OOB scores. Use more trees."
+            warnings.warn(message, HornbeamWarning, stacklevel=4)
+        target, weights = training.target[rows], None if training.weights is None else training.weights[rows]
+        score = np.nan
+        if len(rows) and callable(self.oob_score):
+            score = self.oob_score(
+                target[:, 0] if model.classes is None else model.classes[target], model.answers(known)
+            )
+        elif len(rows) and (weights is None or weights.any()):
+            score = scorer_for(None, model.classes, target).score(target, known, weights, model.classes)
+        return replace(model, findings={**model.findings, "oob_score": float(score)}), values
+
+    @property
+    def oob_score_(self) -> float:
+        """Accuracy or R² on the rows that some tree did not draw, each answered by those trees alone."""
+        if "oob_score" not in self._model.findings:
+            raise AttributeError("oob_score_ needs a fit with oob_score=True.")
+        return self._model.findings["oob_score"]
+
+    def _out_of_bag(self) -> np.ndarray:
+        values = vars(self).get("_out_of_bag_values")
+        if values is None:
+            raise AttributeError(
+                "Out-of-bag answers need a fit with oob_score=True, and a model file does not keep them."
+            )
+        return values
+
+    @property
+    def estimator_(self) -> SingleTree:
+        """An unfitted tree with the settings that the forest's trees have."""
+        return self.member(**from_plain(self._member_settings()))
+
+    @property
+    def estimators_(self) -> list[SingleTree]:
+        if not vars(self).get("_members"):
+            model, settings = self._model, self._member_settings()
+            self._members = [self.estimator_ for _ in model.trees]
+            for member, tree in zip(self._members, model.trees, strict=True):
+                member.model_ = replace(model, algorithm="cart", settings=settings, trees=(tree,), findings={})
+        return self._members
+
+    @property
+    def estimators_samples_(self) -> list[np.ndarray]:
+        """The rows that each tree drew, with repeats."""
+        return [self._draws.rows(number) for number in range(len(self._model.trees))]
+
+    def _member_settings(self) -> dict[str, Any]:
+        defaults = self.member.learner.defaults()
+        shared = {
+            name: value for name, value in self._model.settings.items() if name in defaults and name != "class_weight"
+        }
+        return {**defaults, **shared}
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The leaf at which each row ends in each tree, as (rows, trees)."""
+        return self._model.predictor.ends(self._encode(X), self.n_jobs).T
+
+    def decision_path(self, X: Any) -> tuple[csr_matrix, np.ndarray]:
+        """The trees' matrices of rows by nodes, side by side, and where each tree's columns start."""
+        trees = self._model.trees
+        paths = [path_matrix(tree, ends) for tree, ends in zip(trees, self.apply(X).T, strict=True)]
+        return hstack(paths, format="csr"), np.cumsum([0, *(tree.n_nodes for tree in trees)])
+
+    def __len__(self) -> int:
+        return len(self._model.trees)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, position: int) -> SingleTree:
+        return self.estimators_[position]
+
+    def __iter__(self) -> Iterator[SingleTree]:
+        return iter(self.estimators_)
+
+
+@parameters
+class RandomForestClassifier(Classifier, _Forest):
+    """A random forest of exact CART trees for classes, on numbers, text, categories, dates and missing values.
+
+    The parameters are scikit-learn's, with `splitter`, `level_penalty` and `categorical_features` as in
+    DecisionTreeClassifier. `n_jobs` is every core by default; a seed gives the same forest on any number.
+    """
+
+    learner: ClassVar = ForestClassification
+    member: ClassVar = DecisionTreeClassifier
+
+    criterion: str = "gini"
+    max_features: float | str | None = "sqrt"
+    class_weight: Any = None
+
+    @property
+    def oob_decision_function_(self) -> np.ndarray:
+        """Each training row's out-of-bag probabilities; NaN if every tree drew it."""
+        return self._out_of_bag()
+
+
+@parameters
+class RandomForestRegressor(Regressor, _Forest):
+    """A random forest for a number. The parameters are those of RandomForestClassifier that do not concern classes."""
+
+    learner: ClassVar = ForestRegression
+    member: ClassVar = DecisionTreeRegressor
+
+    criterion: str = "squared_error"
+    max_features: float | str | None = 1.0
+
+    @property
+    def oob_prediction_(self) -> np.ndarray:
+        """Each training row's out-of-bag prediction; NaN if every tree drew it."""
+        return self._model.answers(self._out_of_bag())

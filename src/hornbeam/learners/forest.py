@@ -1,0 +1,167 @@
+"""Random forests: many trees on one ranked table, each on its own draw of the rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any, ClassVar
+
+import numpy as np
+
+from hornbeam.errors import InputError, SettingError
+from hornbeam.growing.binary import grow_binary
+from hornbeam.growing.workspace import Sample
+from hornbeam.learners.allowed import ALLOWED, one_of
+from hornbeam.learners.cart import CLASS_CRITERIA, NUMBER_CRITERIA, BinaryGrowth
+from hornbeam.learners.settings import Settings
+from hornbeam.learners.training import Training
+from hornbeam.model.model import Model
+from hornbeam.model.tree import Tree
+from hornbeam.progress import map_counted
+from hornbeam.pruning.complexity import Complexity
+from hornbeam.pruning.held_out import HeldOut
+
+_MAX_DRAWS = 2**31
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    """Each tree's draw of rows, which depends only on the forest's seed and the tree's number."""
+
+    seed: int
+    candidates: np.ndarray  # table rows
+    size: int | None  # None to take every row once
+    limits: np.ndarray | None  # running sums of weight: as in scikit-learn, a row's weight is its chance to be drawn
+
+    def positions(self, tree: int) -> np.ndarray:
+        if self.size is None:
+            return np.arange(len(self.candidates))
+        random = np.random.default_rng([self.seed, tree])
+        if self.limits is None:
+            return random.integers(len(self.candidates), size=self.size)
+        return np.searchsorted(self.limits, np.sort(random.random(self.size)) * self.limits[-1])
+
+    def rows(self, tree: int) -> np.ndarray:
+        return self.candidates[self.positions(tree)]
+
+
+class Bags:
+    """The samples that a forest's trees learn from."""
+
+    def __init__(self, settings: "ForestSettings", training: Training, rows: np.ndarray, seed: int) -> None:
+        self.settings = settings
+        whole = self.whole = settings.sample(training, rows)
+        wanted = settings.max_samples
+        if wanted is None or isinstance(wanted, Integral):
+            size = int(wanted or len(whole.rows))
+        else:
+            size = max(1, int(wanted * whole.total_weight / whole.row_weight))
+        if size > _MAX_DRAWS:
+            raise SettingError(f"max_samples={wanted!r} asks for {size:,} rows a tree; the limit is {_MAX_DRAWS:,}.")
+        limits = None if whole.weights is None else whole.weights.cumsum()
+        self.draws = Draws(seed, whole.rows, size if settings.bootstrap else None, limits)
+
+    def sample(self, tree: int) -> Sample:
+        if not self.settings.bootstrap:
+            return self.whole
+        counts = np.bincount(self.draws.positions(tree), minlength=len(self.whole.rows))
+        sample = replace(self.whole, weights=None).scaled(counts)
+        return _balanced(sample) if getattr(self.settings, "class_weight", None) == "balanced_subsample" else sample
+
+    def members(self, trees: Sequence[Tree], n_rows: int) -> np.ndarray:
+        """Whether each of the forest's trees learnt from each row of the table."""
+        members = np.zeros((len(trees), n_rows), bool)
+        for position, tree in enumerate(trees):
+            sample = self.sample(position)
+            members[position, sample.rows] = True
+            if len(sample.rows) != tree.n_rows[0] or not _has_mean(sample, tree):
+                raise InputError(
+                    "Out-of-bag results need the very rows, order and weights that the forest was fitted on."
+                )
+        return members
+
+
+def _has_mean(sample: Sample, tree: Tree) -> bool:
+    target, weights = sample.target[sample.rows], sample.weights_or_ones
+    sums = weights @ target if target.ndim == 2 else np.bincount(target, weights, sample.width)
+    return np.allclose(sums / weights.sum(), tree.value[0], rtol=1e-9, atol=1e-9 * np.sqrt(tree.impurity[0]))
+
+
+def _balanced(sample: Sample) -> Sample:
+    labels = sample.target[sample.rows]
+    class_weights = np.bincount(labels, sample.weights)
+    return sample.scaled(sample.total_weight / np.count_nonzero(class_weights) / class_weights[labels])
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForestSettings(BinaryGrowth, Settings):
+    algorithm: ClassVar[str] = "forest"
+
+    n_estimators: int = 100
+    bootstrap: bool = True
+    max_samples: float | None = None
+    ccp_alpha: float = 0.0
+    oob_score: Any = False
+    warm_start: bool = False
+    verbose: int = 0
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.bootstrap and (self.max_samples is not None or self.oob_score):
+            raise SettingError(f"{'oob_score' if self.oob_score else 'max_samples'} needs bootstrap=True.")
+
+    def grow(self, bags: Bags, numbers: Iterable[int], threads: int) -> list[Tree]:
+        """The trees with these numbers, before `ccp_alpha` cuts them."""
+        n_columns = len(bags.whole.table.columns)
+
+        def grow_one(number: int) -> Tree:
+            sample = bags.sample(number)
+            rules = self.rules(sample, len(bags.whole.rows), self.ccp_alpha)
+            # Drawing even all columns puts them in a random order, which breaks ties at random.
+            return grow_binary(
+                sample, replace(rules, columns_drawn=rules.columns_drawn or n_columns), bags.draws.seed << 32 | number
+            )
+
+        return map_counted("Growing trees", grow_one, list(numbers), threads if bags.whole.is_worth_threads else 1)
+
+    def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
+        return self.add_trees((), self.draw_seed(), training, rows, threads)
+
+    def add_trees(
+        self, trees: tuple[Tree, ...], seed: int, training: Training, rows: np.ndarray, threads: int
+    ) -> Model:
+        added = self.grow(Bags(self, training, rows, seed), range(len(trees), self.n_estimators), threads)
+        if self.ccp_alpha:
+            added = [Complexity(tree, tree.cost).cut_at(self.ccp_alpha) for tree in added]
+        return self.model(training, (*trees, *added), {"seed": seed})
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForestRegression(ForestSettings):
+    classifies: ClassVar[bool] = False
+    allowed: ClassVar = {"criterion": NUMBER_CRITERIA}
+
+    criterion: str = "squared_error"
+    max_features: float | str | None = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class ForestClassification(ForestSettings):
+    classifies: ClassVar[bool] = True
+    allowed: ClassVar = {
+        "criterion": CLASS_CRITERIA,
+        "class_weight": ALLOWED["class_weight"] | one_of("balanced_subsample"),
+    }
+
+    max_features: float | str | None = "sqrt"
+    class_weight: Any = None
+
+    def class_factors(self, training: Training, rows: np.ndarray) -> np.ndarray | None:
+        return None if isinstance(self.class_weight, str) else super().class_factors(training, rows)
+
+    def sample(self, training: Training, rows: np.ndarray) -> Sample:
+        """Unlike a single tree, and as in scikit-learn, a forest balances the classes' weights, not their rows."""
+        sample = super().sample(training, rows)
+        is_balanced = self.class_weight == "balanced" or (
+            self.class_weight == "balanced_subsample" and not self.bootstrap
+        )
+        return _balanced(sample) if is_balanced else sample

@@ -1,0 +1,144 @@
+"""The table of every column's gain at a node."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from hornbeam.analysis.splits import ColumnSplits, NodeSplits, compare_splits
+from hornbeam.data.labels import is_classification
+from hornbeam.data.schema import Schema
+from hornbeam.errors import SettingError, did_you_mean
+from hornbeam.learners.training import prepare
+from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.model import Model, model_of
+from hornbeam.terminal import aligned
+from hornbeam.views.wording import Wording, counted, exact_number, rounded_number
+
+_CLASS_HEADINGS = {
+    "children_impurity": "children",
+    "gain": "gain",
+    "split_information": "split info",
+    "gain_ratio": "gain ratio",
+    "gini_gain": "Gini gain",
+    "c45_ratio": "C4.5 ratio",
+    "cart_gain": "CART gain",
+}
+_NUMBER_HEADINGS = {"children_impurity": "children", "gain": "gain", "sse_gain": "SSE gain"}
+_TITLES = {"id3": "ID3", "c45": "C4.5", "cart": "CART", "tree": "this tree", "gini": "Gini", "sse": "SSE"}
+_LEVELS_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class SplitTable:
+    """Prints as a table. `table[name]` is a column's amounts, and iterating gives those of each column."""
+
+    splits: NodeSplits
+    schema: Schema
+
+    @property
+    def winners(self) -> dict[str, str | None]:
+        return self.splits.winners
+
+    def __iter__(self) -> Iterator[ColumnSplits]:
+        return iter(self.splits.columns)
+
+    def __len__(self) -> int:
+        return len(self.splits.columns)
+
+    def __getitem__(self, name: str) -> ColumnSplits:
+        for column in self:
+            if column.column == name:
+                return column
+        raise KeyError(f"There is no column {name!r}.{did_you_mean(name, self.schema.names)}")
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything, as strict JSON, with the tests in words."""
+        wording = self._wording()
+        columns = [
+            {"column": column.column, "test": _words(column.test, wording)}
+            | {name: getattr(column, name) for name in self._headings}
+            | {"cart_test": _words(column.cart_test, wording)}
+            for column in self
+        ]
+        node = {"rows": self.splits.n_rows, "weight": self.splits.weight, **self.splits.impurities}
+        return node | {"columns": columns, "winners": dict(self.winners)}
+
+    def __repr__(self) -> str:
+        wording, splits, classifies = self._wording(), self.splits, self._headings is _CLASS_HEADINGS
+        names = dict(zip(self.schema.names, wording.columns, strict=True))
+
+        def number(amount: float | None) -> str:
+            return "-" if amount is None else rounded_number(amount, 4 if classifies else None)
+
+        rows = [["column", "best test", *self._headings.values(), "chosen by"]]
+        for column in self:
+            chosen_by = ", ".join(_TITLES[name] for name, winner in self.winners.items() if winner == column.column)
+            test = _words(column.test, wording, _LEVELS_SHOWN) or "none"
+            rows.append(
+                [names[column.column], test, *(number(getattr(column, name)) for name in self._headings), chosen_by]
+            )
+        weight = "" if splits.weight == splits.n_rows else f" of weight {exact_number(round(splits.weight, 4))}"
+        impurities = ", ".join(
+            f"{_TITLES.get(name, name)} {number(value)}" for name, value in splits.impurities.items()
+        )
+        lines = [f"{counted(splits.n_rows, 'row', 'rows')}{weight}: {impurities}", "", aligned(rows, left=2)]
+        if classifies and (cart := self.winners["cart"]) is not None:
+            lines += [
+                "",
+                "ID3 takes the highest gain. C4.5 takes the highest C4.5 ratio among tests of at least average gain.",
+                f"CART takes the highest CART gain, the Gini gain of two branches: {names[cart]} "
+                f"{_words(self[cart].cart_test, wording, _LEVELS_SHOWN)}.",
+            ]
+        return "\n".join(lines)
+
+    @property
+    def _headings(self) -> dict[str, str]:
+        return _CLASS_HEADINGS if "entropy" in self.splits.impurities else _NUMBER_HEADINGS
+
+    def _wording(self) -> Wording:
+        return Wording(Model("", {}, self.schema, None, None, ()))
+
+
+def _words(test: Sequence[Condition], wording: Wording, most: int | None = None) -> str | None:
+    """A test without its column's name: the levels of its branches, or its first branch."""
+    if not test:
+        return None
+    if test[0].relation is not Relation.AMONG:
+        return wording.answer(test[0]) + " or missing" * test[0].missing
+    branches = [_shortened([*wording.levels(way), *["missing"] * way.missing], ", ", most) for way in test]
+    return _shortened(branches, " | ", most)
+
+
+def _shortened(parts: list[str], joint: str, most: int | None) -> str:
+    if most is None or len(parts) <= most:
+        return joint.join(parts)
+    return joint.join([*parts[: most - 1], f"{len(parts) - most + 1} more"])
+
+
+def split_table(
+    X: Any,
+    y: Any,
+    *,
+    model: Any = None,
+    node: int = 0,
+    task: str | None = None,
+    sample_weight: Any = None,
+    categorical_features: Any = None,
+) -> SplitTable:
+    """Each column's best test with its gain, gain ratio and Gini gain, and the column that each algorithm picks.
+
+    With a fitted tree as `model`, the table is for the rows that reach `node`. `task` is "classification" or
+    "regression"; by default text or at most 20 distinct whole numbers are classes.
+    """
+    if model is None and node != 0:
+        raise SettingError("node needs a fitted tree: give it as model.")
+    fitted = None if model is None else model_of(model)
+    training = prepare(
+        X,
+        y,
+        classify=is_classification(y, task) if fitted is None else fitted.classes is not None,
+        sample_weight=sample_weight,
+        categorical_features=categorical_features,
+        schema=None if fitted is None else fitted.schema,
+    )
+    return SplitTable(compare_splits(training, fitted, node), training.schema)
