@@ -46,7 +46,7 @@ def test_standard_input_under_an_ascii_locale(fitted):
     ascii_only = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     out, _ = start("predict m -", env=ascii_only).communicate(gzip.compress(TABLE.encode()))
     assert out.decode().split() == ["prediction", *"是" * 10, *"否" * 10]
-    assert b"x <= 10" in start("fit -", env=ascii_only).communicate(TABLE.encode())[0]
+    assert "x <= 10: 是".encode() in start("fit -", env=ascii_only).communicate(TABLE.encode())[0]
 
 
 @pytest.mark.parametrize("line", ["predict m -", "fit - --json"])

@@ -60,7 +60,9 @@ def main() -> NoReturn:
     _tune_process()
     end_at_once_on_signals()
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        # An ASCII locale is one that nobody has set, as under cron.
+        encoding = "utf-8" if stream.encoding == "ascii" else None
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
     with suppress(OSError):
         sys.stdout.flush()

@@ -56,7 +56,8 @@ def cross_validated(
     try:
         held = predict_out_of_fold(settings, training, folds, settings.threads)
     except InputError as error:
-        notice(f"No scores, since the table cannot be parted. {error}")
+        both = "With both --group and --time, a fold learns only from earlier rows of other groups."
+        notice(f"No scores, since the table cannot be parted. {both if data.group and data.time else error}")
         return None
     truth = training.target[held.rows]
     truth = truth[:, 0] if model.classes is None else model.classes.take(truth)
