@@ -2,15 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable
 from datetime import date, datetime
 
 import numpy as np
 
 from hornbeam.data.schema import Column, Level
-from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.model import Model
+from hornbeam.model.naming import renamed
 from hornbeam.terminal import printable
 
 # Text that could be taken for the words and marks around it, or that has spaces which cannot be seen.
@@ -75,9 +75,9 @@ class Wording:
     def __init__(
         self, model: Model, feature_names: Iterable | None = None, class_names: Iterable | None = None
     ) -> None:
-        self.columns = _renamed(model.schema.names, feature_names, "feature_names")
+        self.columns = list(map(spelled, renamed(model.schema.names, feature_names, "feature_names")))
         labels = model.classes
-        self.classes = [] if labels is None else _renamed(list(labels), class_names, "class_names")
+        self.classes = [] if labels is None else list(map(spelled, renamed(list(labels), class_names, "class_names")))
         self._mixed: dict[int, bool] = {}
 
     def levels(self, condition: Condition) -> list[str]:
@@ -105,19 +105,3 @@ class Wording:
 
 def _mixes_text_and_numbers(column: Column) -> bool:
     return len({isinstance(level, str) for level in column.levels}) > 1
-
-
-def _renamed(old: Sequence[object], new: Iterable | None, option: str) -> list[str]:
-    if new is None or isinstance(new, bool):  # scikit-learn's class_names=True asks for the labels.
-        names = list(old)
-    elif isinstance(new, Mapping):
-        known = set(old)
-        for key in new:
-            if key not in known:
-                raise SettingError(f"{option} renames {key!r}, which the model lacks.{did_you_mean(key, old)}")
-        names = [new.get(name, name) for name in old]
-    elif isinstance(new, str) or not isinstance(new, Iterable):
-        raise SettingError(f"{option} must be a list of names or a mapping, not {new!r}.")
-    elif len(names := list(new)) != len(old):
-        raise SettingError(f"{option} has {counted(len(names), 'name', 'names')}, but needs {len(old):,}.")
-    return [spelled(name) for name in names]
