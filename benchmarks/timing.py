@@ -9,7 +9,10 @@ from hornbeam.terminal import aligned
 
 def best_time(call, repeats=3, least_seconds=0.3):
     """The shortest of at least `repeats` runs after a warm-up, and the result. Quick calls are run more often."""
+    start = time.perf_counter()
     result = call()
+    if not repeats and (first := time.perf_counter() - start) > 5:
+        return first, result
     gc.collect()
     times = []
     while len(times) < repeats or sum(times) < least_seconds:

@@ -8,8 +8,11 @@ from benchmarks.workloads import ordinal_codes, workloads
 
 
 def race_fits(title, entrants_for, repeats=3):
-    """Print each entrant's fit on each workload. Returns each workload with its fitted models by entrant."""
-    rows, over_scikit_learn, over_fastest, fitted = [], [], [], []
+    """Print each entrant's fit on each workload. Yields each workload with its entrants and their fitted models.
+
+    With `repeats` of 0, a peer's only run of several seconds counts, without a warm-up.
+    """
+    rows, over_scikit_learn, over_fastest = [], [], []
     for workload in workloads():
         seconds, models = {}, {}
         entrants = entrants_for(workload)
@@ -30,13 +33,12 @@ def race_fits(title, entrants_for, repeats=3):
         ours = seconds.pop("hornbeam")
         over_scikit_learn.append(seconds["scikit-learn"] / ours)
         over_fastest.append(min(seconds.values()) / ours)
-        fitted.append((workload, entrants, models))
+        yield workload, entrants, models
     print_table(title, ["workload", "library", "time", "speed-up", "leaves", "test score"], rows, left=2)
     print(
         f"Geometric mean: {mean_ratio(over_scikit_learn)} scikit-learn, {mean_ratio(over_fastest)} the fastest peer. "
         f"Smallest lead: {times(min(over_fastest))}."
     )
-    return fitted
 
 
 def prediction_row(workload, models, X):

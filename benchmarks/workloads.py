@@ -1,5 +1,6 @@
 """The tables that speed is measured on."""
 
+import json
 import os
 import sys
 from dataclasses import dataclass, field
@@ -8,6 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.datasets import make_classification, make_friedman1
+
+from tests.corpus import read_corpus_table
 
 
 @dataclass
@@ -70,6 +73,13 @@ def public_table(name, file, target, classify, **limits):
     X = X.astype(dict.fromkeys(X.select_dtypes(exclude=["number", "bool"]), "category"))
     held = np.random.default_rng(0).random(len(y)) < 0.1
     return Workload(name, X[~held], y[~held], X[held], y[held], classify, limits)
+
+
+def corpus_tables():
+    """Each public table's name, whether it has classes, its columns as a Polars frame, and its target."""
+    path = data_file("corpus", "index.json")
+    for name, entry in (json.loads(path.read_text(encoding="utf-8")) if path else {}).items():
+        yield name, entry["task"] == "classification", *read_corpus_table(path.parent, entry)
 
 
 def workloads():

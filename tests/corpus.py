@@ -21,9 +21,12 @@ def corpus_index():
 
 
 def corpus_table(name):
-    """The features and the target of a table, typed as the index says."""
-    entry = corpus_index()[name]
-    text = pl.read_csv(data_path("corpus", entry["file"]), infer_schema=False)
+    return read_corpus_table(data_path("corpus"), corpus_index()[name])
+
+
+def read_corpus_table(folder, entry):
+    """The features and the target of a table, typed as its entry in the index says."""
+    text = pl.read_csv(folder / entry["file"], infer_schema=False)
     nominal = {*entry["categorical"], *([entry["target"]] if entry["task"] == "classification" else [])}
     table = text.cast({column: pl.Float64 for column in text.columns if column not in nominal})
     return table.drop(entry["target"]), table[entry["target"]].to_numpy()

@@ -64,12 +64,21 @@ def test_rparts_trees(program, settings):
 
 
 def test_rparts_tables_of_cp():
+    inexact = set()
     for name, X, y, result in recorded("rpart"):
         has_any = X.select(pl.any_horizontal(pl.all().is_not_null())).to_series().to_numpy()  # rpart drops the others.
         table = cart_for(y, **RPART).fit(X.filter(has_any), y[has_any]).pruning_table_
-        assert list(table["leaves"] - 1) == [row["nsplit"] for row in result["cptable"]], name
-        assert list(table["cp"]) == pytest.approx([row["CP"] for row in result["cptable"]]), name
-        assert list(table["training_loss"]) == pytest.approx([row["rel_error"] for row in result["cptable"]]), name
+        ours = np.column_stack((table["cp"], table["leaves"] - 1, table["training_loss"]))
+        theirs = np.array([[row["CP"], row["nsplit"], row["rel_error"]] for row in result["cptable"]])
+        for cp, n_splits, loss in ours:
+            assert loss + cp * n_splits <= (theirs[:, 2] + cp * theirs[:, 1]).min() + 1e-9, name
+        if ours.shape != theirs.shape or not np.allclose(ours, theirs):
+            inexact.add(name)
+            # rpart's one pass only approximates the weakest link: at some price of its own, its tree is not the best.
+            assert any(
+                loss + cp * n_splits > (ours[:, 2] + cp * ours[:, 1]).min() + 1e-9 for cp, n_splits, loss in theirs
+            ), name
+    assert inexact == {"anneal", "credit-a", "credit-g", "cylinder-bands", "kr-vs-kp", "letter", "tic-tac-toe"}
 
 
 def test_rparts_surrogates_at_the_root():
