@@ -25,6 +25,11 @@ if TYPE_CHECKING:
     from hornbeam.estimators.search import TreeSearchCV as TreeSearchCV
     from hornbeam.files.table_file import read_table as read_table
     from hornbeam.metrics import evaluate as evaluate
+    from hornbeam.report.picture_files import export_graphviz as export_graphviz
+    from hornbeam.report.picture_files import save_picture as save_picture
+    from hornbeam.views.pictures.plot import plot_tree as plot_tree
+    from hornbeam.views.pictures.png import export_png as export_png
+    from hornbeam.views.pictures.svg import export_svg as export_svg
     from hornbeam.views.split_table import split_table as split_table
     from hornbeam.views.text import export_text as export_text
 
@@ -34,6 +39,11 @@ _HOMES = {
     "DecisionTreeRegressor": "estimators.cart",
     "load": "estimators.saving",
     "save": "estimators.saving",
+    "export_graphviz": "report.picture_files",
+    "save_picture": "report.picture_files",
+    "plot_tree": "views.pictures.plot",
+    "export_png": "views.pictures.png",
+    "export_svg": "views.pictures.svg",
     "read_table": "files.table_file",
     "evaluate": "metrics",
     "export_text": "views.text",

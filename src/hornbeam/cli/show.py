@@ -1,34 +1,78 @@
 """hornbeam show"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from hornbeam.cli.console import check_output, say, writing
-from hornbeam.cli.options import ModelPath
-from hornbeam.errors import SettingError
+from hornbeam.cli.console import check_output, say, working, writing
+from hornbeam.cli.options import ModelPath, Reading, with_option_groups
+from hornbeam.errors import InputError, SettingError
+
+if TYPE_CHECKING:
+    from hornbeam.model.model import Model
+
+_FOLDING = {"--max-leaves", "--max-depth", "--tree"}
+_DRAWING = _FOLDING | {"--node", "--node-ids", "--data", "--row", "--rotate", "--title"}
+_OPTIONS_OF_SUFFIX = {
+    ".txt": _FOLDING | {"--pruning"},
+    ".svg": _DRAWING,
+    ".png": _DRAWING | {"--font"},
+    ".dot": _DRAWING,
+}
 
 
+@with_option_groups
 def show(
     model_path: ModelPath,
-    out: Annotated[Path | None, Option(metavar="FILE", help="Write the tree to a .txt file.")] = None,
-    max_leaves: Annotated[int | None, Option(metavar="N", help="Fold the tree to so many ends.")] = None,
+    *,
+    out: Annotated[Path | None, Option(metavar="FILE", help="Write a .svg, .png, .dot, .html or .txt file.")] = None,
+    max_leaves: Annotated[int | None, Option(metavar="N", help="Fold the tree to so many ends; 0 for all.")] = None,
     max_depth: Annotated[int | None, Option(metavar="N", help="Fold what lies deeper.")] = None,
-    tree: Annotated[int, Option(metavar="N", help="Which tree of a forest, from 0.")] = 0,
+    tree: Annotated[int | None, Option(metavar="N", help="Which tree of a forest, from 0.")] = None,
     pruning: Annotated[bool, Option("--pruning", help="Add the table of size against loss.")] = False,
+    node: Annotated[int | None, Option(metavar="N", help="Draw only this node's subtree.")] = None,
+    node_ids: Annotated[bool, Option("--node-ids", help="Draw each node's number.")] = False,
+    data: Annotated[Path | None, Option(metavar="FILE", help="The table that holds --row.")] = None,
+    row: Annotated[int | None, Option(metavar="N", help="Light up the path of this row, from 1.")] = None,
+    rotate: Annotated[bool, Option("--rotate", help="Draw from left to right.")] = False,
+    title: Annotated[str | None, Option(metavar="TEXT", help="A heading.")] = None,
+    font: Annotated[Path | None, Option(metavar="FILE", help="A font for a PNG.")] = None,
+    reading: Reading,
 ) -> None:
-    """Print a saved model's whole tree."""
-    check_output(out, [model_path])
-    if out is not None and out.suffix.lower() not in ("", ".txt"):
-        raise SettingError(f"show cannot write a {out.suffix} file. It writes .txt.")
+    """Print a saved model's whole tree, or write it as a picture or a report."""
+    check_output(out, [model_path, data, font])
+    suffix = (out.suffix.lower() if out else "") or ".txt"
+    options = {
+        "max_leaves": max_leaves,
+        "max_depth": max_depth,
+        "tree": tree,
+        "node": node,
+        "title": title,
+        "font": font,
+    }
+    options |= {"node_ids": node_ids or None, "rotate": rotate or None}
+    given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
+    _check_options(suffix, given | {"pruning": pruning or None, "data": data, "row": row})
+    if max_leaves == 0:
+        given["max_leaves"] = None
 
-    from hornbeam.cli.model_text import pruning_text, tree_text
     from hornbeam.files.atomic import atomic_write
     from hornbeam.files.model_file import read_model
 
     model = read_model(model_path)
-    text = tree_text(model, max_leaves, max_depth, tree)
+    if out is not None and suffix != ".txt":
+        from hornbeam.report.picture_files import save_picture
+
+        if data is not None and row is not None:
+            given["row"] = _row_of(data, row, reading, model)
+        with working(), writing():
+            save_picture(model, out, **given)
+        return
+
+    from hornbeam.cli.model_text import pruning_text, tree_text
+
+    text = tree_text(model, max_leaves or None, max_depth, tree or 0)
     if pruning:
         text += "\n\n" + (pruning_text(model) or "This model was not pruned by cost-complexity.")
     if out is None:
@@ -36,3 +80,26 @@ def show(
         return
     with writing(), atomic_write(out) as stream:
         stream.write(f"{text}\n".encode())
+
+
+def _check_options(suffix: str, options: dict[str, Any]) -> None:
+    if suffix not in _OPTIONS_OF_SUFFIX:
+        raise SettingError(f"show cannot write a {suffix} file. It writes {', '.join(_OPTIONS_OF_SUFFIX)}.")
+    for name, value in options.items():
+        flag = f"--{name.replace('_', '-')}"
+        if value is not None and flag not in _OPTIONS_OF_SUFFIX[suffix]:
+            takers = " or ".join(other for other, flags in _OPTIONS_OF_SUFFIX.items() if flag in flags)
+            raise SettingError(f"{flag} applies only when --out is a {takers} file.")
+    if (options["data"] is None) != (options["row"] is None):
+        raise SettingError("To light up a row's path, give both --data FILE and --row N.")
+
+
+def _row_of(data: Path, row: int, reading: Reading, model: "Model") -> Any:
+    from hornbeam.cli.new_rows import encoded_rows, open_rows
+    from hornbeam.views.pictures.selection import EncodedRow
+
+    sheet = open_rows(data, reading, model.schema, [])
+    columns = encoded_rows(sheet, reading.options, model.schema, model.target)
+    if not 1 <= row <= len(columns[0]):
+        raise InputError(f"--row must be from 1 to {len(columns[0]):,}, the rows of {sheet.source}, not {row}.")
+    return EncodedRow([column[row - 1 : row] for column in columns])

@@ -60,6 +60,16 @@ class SingleTree(Estimator):
         """A matrix of rows by nodes, with 1 where the row passes the node."""
         return path_matrix(self._model.trees[0], self.apply(X))
 
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """In a notebook, a fitted tree shows itself."""
+        bundle = super()._repr_mimebundle_(**options)
+        if hasattr(self, "model_") and "text/html" in bundle:
+            from hornbeam.views.pictures.svg import export_svg
+
+            svg = export_svg(self)
+            bundle |= {"image/svg+xml": svg, "text/html": f'<div style="overflow: auto">{svg}</div>'}
+        return bundle
+
     def get_depth(self) -> int:
         return self._model.trees[0].depth
 

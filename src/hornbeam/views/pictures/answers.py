@@ -1,0 +1,91 @@
+"""The words on a picture's edges, and the ways of missing values that no edge can carry."""
+
+from collections.abc import Iterator
+
+from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.tree import AS_MISSING, SHARES, STOP
+from hornbeam.model.view import Node
+from hornbeam.views.fallbacks import Fallbacks
+from hornbeam.views.pictures.lettering import bare, filled, text_width, wrapped
+from hornbeam.views.wording import Wording
+
+ANSWER_SIZE = 13
+_WIDTH, _MAX_LINES = 170, 4
+_LEVELS_IN_A_NOTE = 120
+_SURROGATES_NAMED = 2
+_RULES = {STOP: "answer here", SHARES: "all branches", AS_MISSING: "as if missing"}
+
+
+class Answers:
+    def __init__(self, wording: Wording, fallbacks: Fallbacks) -> None:
+        self._wording, self._fallbacks = wording, fallbacks
+        self._long_lists: dict[tuple[str, ...], int] = {}
+
+    def lines(self, node: Node, branch: int) -> list[str]:
+        """What a value has to be to take the branch."""
+        condition = node.branches[branch].condition
+        if condition.relation is not Relation.AMONG:
+            return wrapped(self._wording.answer(condition).replace("<=", "≤", 1), ANSWER_SIZE, 2 * _WIDTH, _MAX_LINES)
+        if self._is_the_rest(node, branch):
+            return ["any other"]
+        levels = self._levels(condition)
+        if len(levels) == 1:
+            return wrapped(levels[0], ANSWER_SIZE, _WIDTH, _MAX_LINES)
+        lines = _listed(levels[: 20 * _MAX_LINES])
+        if len(lines) <= _MAX_LINES:
+            return lines
+        number = self._long_lists.setdefault(tuple(levels), len(self._long_lists) + 1)
+        shown = 1
+        while len(_listed([*levels[: shown + 1], ""])) <= 2:
+            shown += 1
+        first = wrapped(levels[0], ANSWER_SIZE, _WIDTH, 2) if shown == 1 else _listed(levels[:shown])
+        return [*first, f"+ {len(levels) - shown:,} more (list {number})"]
+
+    def extras(self, node: Node, branch: int) -> list[str]:
+        """What else takes the branch."""
+        condition, also = node.branches[branch].condition, []
+        if condition.unlisted and node.index in self._fallbacks.show_unlisted and not self._is_the_rest(node, branch):
+            also.append("or unlisted")
+        shows_missing = node.index in self._fallbacks.show_missing and condition.relation is not Relation.ABSENT
+        if condition.missing and shows_missing:
+            also.append("or still missing" if node.surrogates else "or missing")
+        return also
+
+    def remarks(self, node: Node) -> Iterator[str]:
+        if node.index in self._fallbacks.show_unlisted and node.unlisted < 0:
+            yield f"unlisted: {_RULES[node.unlisted]}"
+        if node.index not in self._fallbacks.show_missing:
+            return
+        ways = [self._wording.columns[surrogate.conditions[0].position] for surrogate in node.surrogates]
+        if len(ways) > _SURROGATES_NAMED + 1:
+            ways[_SURROGATES_NAMED:] = [f"{len(ways) - _SURROGATES_NAMED} others"]
+        if ways:
+            ways[0] = f"ask {ways[0]}"
+        if node.missing < 0:
+            ways.append(_RULES[node.missing])
+        if ways:
+            yield f"missing: {', then '.join(ways)}"
+
+    def notes(self) -> Iterator[str]:
+        """Call this after `lines`, which finds the long lists."""
+        if self._fallbacks.sentence:
+            yield self._fallbacks.sentence
+        for levels, number in self._long_lists.items():
+            more = len(levels) - _LEVELS_IN_A_NOTE
+            ending = f", and {more:,} more, which export_text lists" if more > 0 else ""
+            yield f"List {number}: {', '.join(levels[:_LEVELS_IN_A_NOTE])}{ending}"
+
+    def _levels(self, condition: Condition) -> list[str]:
+        levels = self._wording.levels(condition)
+        return [level if "," in level else bare(level) for level in levels]
+
+    def _is_the_rest(self, node: Node, branch: int) -> bool:
+        """Whether the branch takes every level that the only other one does not list, and they are many."""
+        condition = node.branches[branch].condition
+        if len(node.branches) != 2 or not condition.unlisted or len(condition.levels) <= 3:
+            return False
+        return text_width(", ".join(self._wording.levels(condition)[:50]), ANSWER_SIZE) > _WIDTH
+
+
+def _listed(levels: list[str]) -> list[str]:
+    return filled([*(f"{level}, " for level in levels[:-1]), levels[-1]], ANSWER_SIZE, _WIDTH)

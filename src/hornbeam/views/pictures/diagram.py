@@ -1,0 +1,279 @@
+"""What a picture shows, in words, colours and shares. Every format draws this."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from hornbeam.model.model import model_of
+from hornbeam.model.view import Node, TreeView, Visit
+from hornbeam.terminal import printable
+from hornbeam.views.fallbacks import fallbacks_of
+from hornbeam.views.pictures import colours
+from hornbeam.views.pictures.answers import ANSWER_SIZE, Answers
+from hornbeam.views.pictures.lettering import bare, grouped, wrapped
+from hornbeam.views.pictures.options import Options
+from hornbeam.views.pictures.selection import nodes_passed, select
+from hornbeam.views.wording import Wording, counted, percentage, rounded_number
+
+_HEADING_SIZE, _DETAIL_SIZE = 15, 11.5
+_HEADING_WIDTH, _HEADING_LINES = 200, 4
+_THINNEST, _THICKEST = 1.2, 13.0
+
+
+class Line(NamedTuple):
+    text: str
+    size: float
+    colour: str
+
+
+class Span(NamedTuple):
+    """A stretch of a card's bar, which runs from 0 to 1."""
+
+    start: float
+    stop: float
+    colour: str
+
+
+@dataclass(frozen=True)
+class Card:
+    """A node, with the edge that leads to it."""
+
+    node: int | None  # None for the card that stands for branches left out
+    parent: int  # a position among the cards; -1 for the first
+    depth: int
+    answer: list[Line]  # on the edge
+    thickness: float  # of the edge
+    lines: list[Line]
+    bar: list[Span]
+    mark: float | None  # the mean's place on the bar
+    fill: str
+    outline: str
+    is_end: bool
+    folded: bool
+    lit: bool
+    whole_text: str  # with nothing wrapped or cut
+
+
+class Scale(NamedTuple):
+    """What every bar of a regression tree spans."""
+
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, nodes: list[Node]) -> "Scale":
+        ends = [node.values[0] + sign * (node.spread or 0) for node in nodes for sign in (-1, 1)]
+        return cls(min(ends), max(ends))
+
+    def place(self, value: float) -> float:
+        return min(max((value - self.low) / (self.high - self.low), 0.0), 1.0) if self.high > self.low else 0.5
+
+
+class Legend(NamedTuple):
+    name: str
+    classes: list[tuple[str, str]]  # label and colour
+    ends: tuple[str, str] | None  # of the scale
+
+
+@dataclass(frozen=True)
+class Diagram:
+    cards: list[Card]  # each before its subtree
+    title: str | None
+    legend: Legend | None
+    notes: list[str]
+    rotate: bool
+    rounded: bool
+
+
+class Describer:
+    """Describes parts of one tree, with the same colour for a class in each."""
+
+    def __init__(self, fitted: object, options: Options) -> None:
+        model = model_of(fitted)
+        self.view = TreeView(model, options.tree)
+        self.wording = Wording(model, options.feature_names, options.class_names)
+        tree, self._root = self.view.tree, self.view.node(0)
+        self._options, self._lit = options, nodes_passed(self.view, options.row)
+        self.weighted = bool((tree.weight != tree.n_rows).any())
+        self.colours = {} if model.classes is None else colours.class_colours(self._root.values)
+
+    def diagram(self, part: Options | None = None) -> Diagram:
+        """`part` may differ from the describer's options in `node`, `max_depth` and `max_leaves`."""
+        options = part or self._options
+        visits, left_out = select(self.view, options, self._lit)
+        opened = (visit.node for visit in visits if visit.node.branches and not visit.folded)
+        answers = Answers(self.wording, fallbacks_of(opened, weighted=self.weighted))
+        start = visits[0].node
+        scale = None if start.spread is None else Scale.of([visit.node for visit in visits])
+        places = {visit.node.index: place for place, visit in enumerate(visits)}
+        cards = [
+            self._card(visit, places[visit.parent.index] if visit.parent else -1, start, answers, scale)
+            for visit in visits
+        ]
+        if left_out:
+            cards.append(self._rest(start, left_out))
+        notes = [*self._notes(visits), *answers.notes()]
+        title = None if options.title is None else printable(options.title)
+        legend = self._legend(start, scale) if options.legend else None
+        return Diagram(cards, title, legend, notes, options.rotate, options.rounded)
+
+    def number(self, value: float) -> str:
+        """A value of the target."""
+        return grouped(rounded_number(value, self._options.precision, self._root.spread or 0))
+
+    def _card(self, visit: Visit, parent: int, start: Node, answers: Answers, scale: Scale | None) -> Card:
+        node, is_end = visit.node, visit.folded or not visit.node.branches
+        heading = self._answer(node) if is_end else bare(self.wording.columns[node.branches[0].condition.position])
+        details = self._details(visit, is_end)
+        if visit.folded:
+            details.append(f"+ {self.view.count_leaves(node.index):,} leaves")
+        elif not is_end:
+            details += answers.remarks(node)
+        answer, whole = [], [heading, *details]
+        if visit.parent:
+            extras = answers.extras(visit.parent, visit.branch)
+            answer = [Line(text, ANSWER_SIZE, colours.INK) for text in answers.lines(visit.parent, visit.branch)]
+            answer += [Line(text, _DETAIL_SIZE, colours.FAINT_INK) for text in extras]
+            whole.insert(0, " ".join([self.wording.condition(visit.parent.branches[visit.branch].condition), *extras]))
+        ink = colours.INK if node.weight else colours.FAINT_INK
+        lines = [
+            Line(text, _HEADING_SIZE, ink) for text in wrapped(heading, _HEADING_SIZE, _HEADING_WIDTH, _HEADING_LINES)
+        ]
+        for detail in details:
+            lines += (Line(text, _DETAIL_SIZE, colours.FAINT_INK) for text in wrapped(detail, _DETAIL_SIZE, 170, 4))
+        fill, outline = self._paint(node, scale) if is_end and node.weight else (colours.PAPER, colours.OUTLINE)
+        return Card(
+            node=node.index,
+            parent=parent,
+            depth=visit.depth,
+            answer=answer,
+            thickness=_thickness(node.weight, start),
+            lines=lines,
+            bar=self._bar(node, scale) if node.weight else [],
+            mark=scale.place(node.values[0]) if scale and node.weight else None,
+            fill=fill if self._options.filled else colours.PAPER,
+            outline=outline,
+            is_end=is_end,
+            folded=visit.folded,
+            lit=node.index in self._lit,
+            whole_text="\n".join(whole),
+        )
+
+    def _rest(self, start: Node, left_out: list[int]) -> Card:
+        branches = [start.branches[at] for at in left_out]
+        texts = f"{len(branches):,} more branches", counted(sum(branch.rows for branch in branches), "row", "rows")
+        return Card(
+            node=None,
+            parent=0,
+            depth=1,
+            answer=[Line("…", ANSWER_SIZE, colours.INK)],
+            thickness=_thickness(sum(branch.weight for branch in branches), start),
+            lines=[Line(text, _DETAIL_SIZE, colours.FAINT_INK) for text in texts],
+            bar=[],
+            mark=None,
+            fill=colours.PAPER,
+            outline=colours.OUTLINE,
+            is_end=True,
+            folded=True,
+            lit=any(branch.child in self._lit for branch in branches),
+            whole_text="\n".join(texts),
+        )
+
+    def _answer(self, node: Node) -> str:
+        if node.choice is None:
+            return "; ".join(map(self.number, node.values))
+        return bare(self.wording.classes[node.choice])
+
+    def _details(self, visit: Visit, is_end: bool) -> list[str]:
+        node, options = visit.node, self._options
+        named = options.label == "all" or (options.label == "root" and not visit.parent)
+        if options.proportion:
+            size = percentage(node.weight / self._root.weight, options.precision)
+            size += f" of {'weight' if self.weighted else 'rows'}" if named else ""
+        else:
+            size = counted(node.rows, "row", "rows") if named else f"{node.rows:,}"
+        if not node.weight:
+            size = "no rows"
+        elif is_end and node.choice is not None:
+            size = f"{percentage(node.values[node.choice], options.precision or 0)} · {size}"
+        details = [size]
+        if is_end and node.weight and node.spread is not None:
+            details.insert(0, f"± {grouped(rounded_number(node.spread, options.precision))}")
+        if node.weight not in (0, node.rows) and not options.proportion:
+            details.append(f"weight {rounded_number(node.weight, options.precision)}")
+        if options.impurity:
+            name = f"{self._impurity_name()} " if named else ""
+            details.append(name + rounded_number(node.impurity, options.precision))
+        if options.node_ids:
+            details.append(f"node {node.index}" if named else f"#{node.index}")
+        return details
+
+    def _impurity_name(self) -> str:
+        model = self.view.model
+        if model.classes is None:
+            return "variance"
+        return "gini" if model.settings.get("criterion") == "gini" else "entropy"
+
+    def _paint(self, node: Node, scale: Scale | None) -> tuple[str, str]:
+        if node.choice is not None:
+            colour = self.colours.get(node.choice, colours.OTHER)
+            return colours.mixed(colours.PAPER, colour, 0.18), colour
+        if scale is None:
+            return colours.TRACK, colours.OUTLINE
+        fill = colours.ramp(scale.place(node.values[0]))
+        return colours.mixed(colours.PAPER, fill, 0.75), colours.mixed(fill, colours.INK, 0.35)
+
+    def _bar(self, node: Node, scale: Scale | None) -> list[Span]:
+        if scale is not None and node.spread is not None:
+            low, high = (scale.place(node.values[0] + sign * node.spread) for sign in (-1, 1))
+            return [Span(0, 1, colours.TRACK), Span(low, high, colours.FAINT_INK)]
+        spans, start = [], 0.0
+        for position, colour in self.colours.items():
+            if share := node.values[position]:
+                spans.append(Span(start, start + share, colour))
+                start += share
+        if self.colours and start < 1 - 1e-9:
+            spans.append(Span(start, 1, colours.OTHER))
+        return spans
+
+    def _legend(self, start: Node, scale: Scale | None) -> Legend | None:
+        name = printable(self.view.model.target or ("class" if self.colours else "value"))
+        if scale is not None:
+            return Legend(name, [], (self.number(scale.low), self.number(scale.high)))
+        if not self.colours:
+            return None
+        classes = [(bare(self.wording.classes[position]), colour) for position, colour in self.colours.items()]
+        if others := len(start.values) - len(classes):
+            classes.append((counted(others, "rarer class", "rarer classes"), colours.OTHER))
+        return Legend(name, classes, None)
+
+    def _notes(self, visits: list[Visit]) -> list[str]:
+        start, model, said = visits[0].node, self.view.model, []
+        if len(model.trees) > 1:
+            said.append(f"Tree {self._options.tree} of {len(model.trees)}, counting from 0.")
+        if start.index:
+            parent = self.view.node(int(self.view.tree.parent[start.index]))
+            condition = next(branch.condition for branch in parent.branches if branch.child == start.index)
+            words = " ".join(wrapped(self.wording.condition(condition), 1, 60, 2))
+            said.append(f"The subtree of node {start.index}, whose last test was {words}.")
+        shown, total = sum(not visit.node.branches for visit in visits), self.view.count_leaves(start.index)
+        if shown < total:
+            said.append(
+                f"{f'{total - shown:,} of' if shown else 'All'} {total:,} leaves are folded into the stacked cards."
+            )
+        if self._lit:
+            said.append("The dark line is the row's path." if start.index in self._lit else "The row passes elsewhere.")
+        if self._options.legend and len(visits) > 1:
+            said.append(f"Edge width shows {'weight' if self.weighted else 'rows'}.")
+        if self._options.legend and start.spread is not None:
+            said.append("Bars show the mean ± one standard deviation, on the legend's scale.")
+        if model.costs is not None:
+            said.append("A leaf's class is the one of least expected cost.")
+        return [" ".join(said)] if said else []
+
+
+def _thickness(weight: float, start: Node) -> float:
+    return _THINNEST + (_THICKEST - _THINNEST) * min(weight / (start.weight or 1), 1)
+
+
+def diagram_of(fitted: object, options: Options) -> Diagram:
+    return Describer(fitted, options).diagram()

@@ -1,0 +1,90 @@
+"""A scene as SVG. It has no style sheet, script or id, so that any number of them can share a page."""
+
+import re
+from html import escape
+from typing import Any
+
+from hornbeam.views.pictures.colours import PAPER
+from hornbeam.views.pictures.diagram import diagram_of
+from hornbeam.views.pictures.options import Options
+from hornbeam.views.pictures.scene import Box, Edge, Group, Scene, Text, scene_of
+
+FONT_FAMILIES = (
+    "Arial, Helvetica, 'Liberation Sans', 'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', 'Noto Sans SC', "
+    "sans-serif"
+)
+_NOT_IN_XML = re.compile("[\ufffe\uffff]")
+
+
+def export_svg(decision_tree: object, **options: Any) -> str:
+    """A picture of a fitted tree, as the text of an SVG file.
+
+    Args:
+        decision_tree: a fitted estimator or search, or a Model.
+        max_leaves: fold the least telling subtrees, until the picture has at most this many ends; None draws every
+            leaf. By default, and without `max_depth`, a tree of more than 24 leaves is folded to 16.
+        max_depth: show this many tests on a path, and fold what lies below.
+        node: draw only the subtree of the node with this number, which `node_ids=True` shows.
+        tree: which tree of a forest.
+        row: light up the path of this row: a dict by column name, a list of values, or a table of one row.
+        feature_names, class_names: other names, in the model's order or as a mapping from the old ones.
+        title: a heading.
+        legend: whether to explain the colours.
+        rotate: grow from left to right, which suits tests with many branches.
+        label, filled, rounded, impurity, node_ids, proportion, precision: as in scikit-learn's `plot_tree`,
+            except that thresholds are always exact.
+    """
+    return svg_of(scene_of(diagram_of(decision_tree, Options.of(options))))
+
+
+def svg_of(scene: Scene, font_families: str = FONT_FAMILIES) -> str:
+    width, height = round(scene.width), round(scene.height)
+    return "\n".join(
+        [
+            f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+            f'viewBox="0 0 {width} {height}" role="img" aria-label="A decision tree" '
+            f'font-family="{escape(font_families)}" text-anchor="middle">',
+            f'<rect width="{width}" height="{height}" fill="{PAPER}"/>',
+            '<g fill="none">',
+            *map(_edge, scene.edges),
+            "</g>",
+            *map(_group, scene.groups),
+            "</svg>\n",
+        ]
+    )
+
+
+def xml_text(text: str) -> str:
+    return _NOT_IN_XML.sub(lambda match: f"\\u{ord(match[0]):x}", escape(text, quote=False))
+
+
+def _edge(edge: Edge) -> str:
+    path = "M{} L{} C{} {} {} L{}".format(*(f"{x:.1f},{y:.1f}" for x, y in edge.points))
+    node = "" if edge.node is None else f' data-edge="{edge.node}"'
+    return f'<path{node} d="{path}" stroke="{edge.colour}" stroke-width="{edge.thickness:.1f}"/>'
+
+
+def _group(group: Group) -> str:
+    card, opening = group.card, "<g>"
+    if card is not None:
+        node = "" if card.node is None else f' data-node="{card.node}"'
+        opening = f"<g{node}><title>{xml_text(card.whole_text)}</title>"
+    return "".join([opening, *map(_box, group.boxes), *map(_text, group.texts), "</g>"])
+
+
+def _box(box: Box) -> str:
+    outline = f' rx="{box.radius}" stroke="{box.outline}" stroke-width="{box.thickness}"' if box.outline else ""
+    return (
+        f'<rect x="{box.x:.1f}" y="{box.y:.1f}" width="{box.width:.1f}" height="{box.height:.1f}" '
+        f'fill="{box.fill}"{outline}/>'
+    )
+
+
+def _text(text: Text) -> str:
+    line = text.line
+    extras = "" if text.centred else ' text-anchor="start"'
+    extras += ' xml:space="preserve"' if "  " in line.text else ""
+    return (
+        f'<text x="{text.x:.1f}" y="{text.y:.1f}" font-size="{line.size}" fill="{line.colour}"{extras}>'
+        f"{xml_text(line.text)}</text>"
+    )
