@@ -4,11 +4,10 @@ import json
 import os
 import signal
 import sys
-import time
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
-from threading import Event, Lock
+from threading import Event, Lock, Timer
 from typing import Any
 
 from hornbeam.errors import InputError
@@ -17,6 +16,7 @@ from hornbeam.terminal import printable
 INTERRUPTED = 130
 
 _SECONDS_BEFORE_PROGRESS = 0.5
+_UNCOUNTED = "Working", 0, None
 _SHOW_CURSOR = b"\x1b[?25h\n"
 _is_writing = Event()
 
@@ -83,30 +83,49 @@ def working() -> Iterator[None]:
     def announce() -> None:
         notice("Compiling the tree code for this machine. This takes some seconds, and happens only once.")
 
-    with announcing_compilation(announce), _Bar() as bar, watched_by(bar.update if sys.stderr.isatty() else None):
+    with announcing_compilation(announce), ExitStack() as stack:
+        if sys.stderr.isatty():
+            stack.enter_context(watched_by(stack.enter_context(closing(_Bar())).update))
         yield
 
 
-class _Bar(ExitStack):
-    """A progress bar that appears only once a job has proved slow."""
+class _Bar:
+    """A progress bar that appears only once a job has proved slow. It pulses through work that has no parts."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self._started, self._lock = time.monotonic(), Lock()
+        self._lock = Lock()
+        self._state: tuple[str, int, int | None] = _UNCOUNTED
         self._progress: Any = None
+        self._timer = Timer(_SECONDS_BEFORE_PROGRESS, self._appear)
+        self._timer.start()
 
     def update(self, task: str, done: int, total: int) -> None:
-        if time.monotonic() - self._started < _SECONDS_BEFORE_PROGRESS:
-            return
         with self._lock:
+            before, self._state = self._state, (task, done, total) if done < total else _UNCOUNTED
             if self._progress is None:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-                self._progress = self.enter_context(progress)
-                progress.add_task(task, total=total)
+                return
             (bar,) = self._progress.task_ids
-            if not done:
-                self._progress.reset(bar)
-            self._progress.update(bar, description=task, completed=done, total=total)
+            if before[::2] == self._state[::2]:
+                self._progress.update(bar, completed=self._state[1])
+            else:
+                self._progress.remove_task(bar)
+                self._add_task()
+
+    def close(self) -> None:
+        self._timer.cancel()
+        self._timer.join()
+        if self._progress is not None:
+            self._progress.stop()
+
+    def _appear(self) -> None:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        with self._lock:
+            self._progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+            self._add_task()
+            self._progress.start()
+
+    def _add_task(self) -> None:
+        task, done, total = self._state
+        self._progress.add_task(task, completed=done, total=total)

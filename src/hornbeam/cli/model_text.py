@@ -1,5 +1,6 @@
 """A model as the commands print it."""
 
+from statistics import median_low
 from typing import Any
 
 from hornbeam.model.importance import impurity_importances
@@ -8,7 +9,19 @@ from hornbeam.terminal import aligned, printable
 from hornbeam.views.text import export_text
 from hornbeam.views.wording import counted
 
+_LEAVES_SHOWN = 30
 _CHOSEN_BY = {"cv": "cross-validation", "cv_1se": "cross-validation", "validation": "held-out rows"}
+
+
+def short_text(model: Model) -> str:
+    """A new model, in about a screen: a folded tree, or a line about a forest."""
+    if model.algorithm != "forest":
+        return tree_text(model, _LEAVES_SHOWN)
+    leaves = counted(median_low(tree.n_leaves for tree in model.trees), "leaf", "leaves")
+    return (
+        f"Forest for {printable(model.target or 'the target')}: {counted(len(model.trees), 'tree', 'trees')}, "
+        f"with a median of {leaves} and depth {median_low(tree.depth for tree in model.trees)}."
+    )
 
 
 def tree_text(model: Model, max_leaves: int | None, max_depth: int | None = None, tree: int = 0) -> str:

@@ -1,9 +1,9 @@
 """A file of new rows, read as a model's training table was."""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import numpy as np
 import polars as pl
 
 from hornbeam.cli.console import notice
@@ -17,16 +17,24 @@ from hornbeam.files.column_typing import ColumnTyper
 from hornbeam.files.file_options import FileOptions
 from hornbeam.files.layout import Sheet
 from hornbeam.files.table_file import find_column, read_sheet
-from hornbeam.files.targets import known_labels
+from hornbeam.files.targets import known_labels, label_names
 from hornbeam.model.model import Model
 from hornbeam.views.wording import counted
 
 
 class Labelled(NamedTuple):
     source: str
-    columns: Columns
+    frame: pl.DataFrame  # from `typed_rows`
     truth: pl.Series  # numbers, or the labels as text
     weights: pl.Series | None
+
+    def answers(self, classes: np.ndarray | None) -> tuple[np.ndarray | None, Any]:
+        """A model's classes and the truth, in one type: text, if the truth has labels that the model never saw."""
+        if classes is None:
+            return None, self.truth
+        names = label_names(classes)
+        codes = self.truth.replace_strict(names, range(len(names)), default=None, return_dtype=pl.Int64)
+        return (np.array(names, object), self.truth) if codes.has_nulls() else (classes, classes.take(codes))
 
 
 def open_rows(path: Path, reading: Reading, schema: Schema, as_text: list[str] | None) -> Sheet:
@@ -38,18 +46,25 @@ def open_rows(path: Path, reading: Reading, schema: Schema, as_text: list[str] |
     return read_sheet(path, reading.options, notice, spelt, numbers)
 
 
-def encoded_rows(sheet: Sheet, options: FileOptions, schema: Schema, target: str | None = None) -> Columns:
-    """The rows as a predictor reads them. Unseen levels are counted in a notice."""
+def typed_rows(sheet: Sheet, options: FileOptions, schema: Schema, target: str | None = None) -> pl.DataFrame:
+    """The model's columns, under its names and in its order."""
     sources = _sources(sheet, schema, target)
     frame = ColumnTyper(sheet, options, notice).as_trained({name: schema.columns[at] for at, name in sources.items()})
-    frame = frame.with_columns(pl.lit(None).alias(name) for name in schema.identifiers).select(
+    return frame.with_columns(pl.lit(None).alias(name) for name in schema.identifiers).select(
         map(pl.selectors.by_name, schema.names)
     )
-    schema = replace(schema, named=True, numbered=False)
+
+
+def encoded_rows(sheet: Sheet, options: FileOptions, schema: Schema) -> Columns:
+    """The rows as a predictor reads them."""
+    return encode(schema, _noting_unseen(typed_rows(sheet, options, schema), schema))
+
+
+def _noting_unseen(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:
     if unseen := count_unseen(schema, frame):
         listed = ", ".join(f"{name} ({counted(count, 'row', 'rows')})" for name, count in unseen.items())
         notice(f"Unseen levels, which training never met: {listed}.")
-    return encode(schema, frame)
+    return frame
 
 
 def labelled_rows(
@@ -73,7 +88,8 @@ def labelled_rows(
     weights = None
     if weight is not None:
         weights = weights_in(ColumnTyper(sheet, reading.options, notice), sheet, find_column(sheet, weight, "--weight"))
-    return Labelled(sheet.source, encoded_rows(sheet, reading.options, model.schema, name), truth, weights)
+    frame = _noting_unseen(typed_rows(sheet, reading.options, model.schema, name), model.schema)
+    return Labelled(sheet.source, frame, truth, weights)
 
 
 def _sources(sheet: Sheet, schema: Schema, target: str | None) -> dict[int, str]:

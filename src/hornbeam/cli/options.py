@@ -19,6 +19,8 @@ def _column(name: str, explanation: str) -> Any:
 
 Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet table; - for standard input.")]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file, from fit --out or hornbeam.save.")]
+Out = Annotated[Path | None, Option(metavar="MODEL", help="Save the model, fitted on all rows.")]
+Test = Annotated[Path | None, Option(metavar="FILE", help="Score on this table, not by folds.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 
@@ -49,7 +51,7 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class Roles:
+class ColumnUses:
     """What the columns of a training table are for."""
 
     target: Annotated[str | None, _column("--target", "The column to predict; by default the last.")] = None
@@ -61,6 +63,12 @@ class Roles:
     categorical: Annotated[list[str] | None, _column("--categorical", "Read as categories. Repeatable.")] = None
     use: Annotated[list[str] | None, _column("--use", "Keep a column taken for an identifier. Repeatable.")] = None
     weight: Annotated[str | None, _column("--weight", "The rows' weights.")] = None
+
+
+@dataclass(frozen=True)
+class Roles(ColumnUses):
+    """Those, and what folds must respect."""
+
     group: Annotated[str | None, _column("--group", "Rows with one value here stay in one fold.")] = None
     time: Annotated[str | None, _column("--time", "Score each row by a model of earlier rows.")] = None
 
@@ -69,7 +77,7 @@ class Roles:
 class Learning:
     """Which learner, and its settings."""
 
-    algorithm: Annotated[str, Option(metavar="NAME", help="The learner.")] = "cart"
+    algorithm: Annotated[str, Option(metavar="NAME", help="cart, c45, id3 or forest.")] = "cart"
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting, such as max_depth=4. Repeatable.")
     ] = None

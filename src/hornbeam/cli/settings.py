@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable
 from contextlib import suppress
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -29,15 +30,29 @@ def parse_value(text: str) -> Any:
 
 
 def parse_assignments(assignments: Iterable[str] | None) -> dict[str, Any]:
-    values = {}
-    for assignment in assignments or ():
-        name, equals, text = assignment.partition("=")
-        if not equals:
-            raise SettingError(f"--set takes NAME=VALUE, such as max_depth=4, not {assignment!r}.")
-        values[name.strip().replace("-", "_")] = parse_value(text)
-    if "categorical_features" in values:
+    pairs = (_parted(entry, "--set takes NAME=VALUE, such as max_depth=4") for entry in assignments or ())
+    return {name: parse_value(text) for name, text in pairs}
+
+
+def parse_grid(entries: Iterable[str] | None) -> dict[str, list[Any]]:
+    """A name that is given twice has the values of both."""
+    grid: dict[str, list[Any]] = {}
+    for entry in entries or ():
+        name, text = _parted(entry, "--grid takes NAME=V1,V2,..., such as max_depth=2,4,none")
+        depths = accumulate((mark in "[{") - (mark in "]}") for mark in text)
+        commas = [at for at, depth in enumerate(depths) if text[at] == "," and not depth]
+        values = (parse_value(text[start + 1 : end]) for start, end in pairwise([-1, *commas, len(text)]))
+        grid.setdefault(name, []).extend(values)
+    return grid
+
+
+def _parted(entry: str, form: str) -> tuple[str, str]:
+    name, equals, text = entry.partition("=")
+    if not equals:
+        raise SettingError(f"{form}, not {entry!r}.")
+    if (name := name.strip().replace("-", "_")) == "categorical_features":
         raise SettingError("On the command line, name categorical columns with --categorical.")
-    return values
+    return name, text
 
 
 def settings_for(algorithm: str, values: dict[str, Any], classes: np.ndarray | None) -> Settings:

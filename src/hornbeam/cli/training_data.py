@@ -11,12 +11,13 @@ from hornbeam.cli.console import notice
 from hornbeam.cli.options import Reading, Roles
 from hornbeam.cli.row_checks import refuse_infinity, rows_with_target, weights_in, without_gaps
 from hornbeam.data.inference import are_identifiers
+from hornbeam.data.labels import FEW_WHOLE_NUMBERS
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError, SettingError
 from hornbeam.files.column_typing import ColumnTyper
 from hornbeam.files.layout import Sheet
 from hornbeam.files.table_file import find_column, read_sheet
-from hornbeam.files.targets import MAX_WHOLE_CLASSES, are_classes, labels_as_written
+from hornbeam.files.targets import are_classes, labels_as_written
 from hornbeam.learners.training import MAX_CLASSES, Training, prepare
 
 _NUMBERING_NAME = re.compile(
@@ -26,7 +27,7 @@ _NUMBERING_NAME = re.compile(
 _ROWS_TO_SHOW_NUMBERING = 20
 # A full tree on noise has about two nodes a row, each with a float for every class.
 _MANY_CLASSES, _MAX_CLASS_CELLS = 1000, 200_000_000
-_MANY_NUMBERS = f"it holds fractions or more than {MAX_WHOLE_CLASSES} numbers"
+_MANY_NUMBERS = f"it holds fractions or more than {FEW_WHOLE_NUMBERS} numbers"
 
 
 @dataclass(frozen=True)

@@ -5,18 +5,17 @@ import unicodedata
 import numpy as np
 import polars as pl
 
+from hornbeam.data.labels import FEW_WHOLE_NUMBERS, is_classification
 from hornbeam.data.matching import Level, LevelIndex, spelt_value
 from hornbeam.data.objects import as_level
 
-MAX_WHOLE_CLASSES = 20
-
 
 def are_classes(values: pl.Series) -> bool:
-    """Whether a typed target means classification: anything but numbers, or a few whole ones."""
-    if not values.dtype.is_numeric():
+    """`is_classification` for a column that may hold gaps and infinity, which are reported later with their rows."""
+    if not values.dtype.is_numeric() or not values.count():
         return True
-    distinct = values.drop_nulls().unique()
-    return len(distinct) <= MAX_WHOLE_CLASSES and bool((distinct.cast(float) % 1 == 0).all())
+    distinct = values.drop_nulls().unique().head(FEW_WHOLE_NUMBERS + 1)
+    return distinct.cast(float).is_finite().all() and is_classification(distinct)
 
 
 def labels_as_written(text: pl.Series) -> pl.Series:
