@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from hornbeam.metrics import evaluate as evaluate
     from hornbeam.report.picture_files import export_graphviz as export_graphviz
     from hornbeam.report.picture_files import save_picture as save_picture
+    from hornbeam.views.explanation import explain as explain
     from hornbeam.views.pictures.plot import plot_tree as plot_tree
     from hornbeam.views.pictures.png import export_png as export_png
     from hornbeam.views.pictures.svg import export_svg as export_svg
@@ -52,6 +53,7 @@ _HOMES = {
     "RandomForestClassifier": "estimators.forest",
     "RandomForestRegressor": "estimators.forest",
     "TreeSearchCV": "estimators.search",
+    "explain": "views.explanation",
     "split_table": "views.split_table",
     "entropy": "analysis.impurity",
     "gini": "analysis.impurity",

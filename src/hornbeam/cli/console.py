@@ -36,6 +36,10 @@ def notice(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
+def saving_notice(out: Path | None) -> str:
+    return f"Saved the model as {str(out)!r}." if out else "Nothing was saved. To keep the model, add --out MODEL."
+
+
 def end_at_once_on_signals() -> None:
     """Unwinding would wait for other threads, and prints tracebacks inside the compiler. Only a write needs it."""
 

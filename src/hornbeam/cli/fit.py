@@ -4,7 +4,7 @@ from typing import Annotated
 
 from typer import Option
 
-from hornbeam.cli.console import check_output, notice, say, say_json, working, writing
+from hornbeam.cli.console import check_output, notice, saving_notice, say, say_json, working, writing
 from hornbeam.cli.options import AsJson, Data, Learning, Out, Reading, Roles, Scoring, Test, with_option_groups
 from hornbeam.errors import SettingError
 
@@ -37,7 +37,7 @@ def fit(
     from hornbeam.cli.model_text import model_fields, short_text
     from hornbeam.cli.new_rows import labelled_rows
     from hornbeam.cli.parting import check_parting
-    from hornbeam.cli.scores import check_scoring, cross_validated, out_of_bag_scores, scores_on
+    from hornbeam.cli.scores import check_scoring, cross_validated, out_of_bag_scores, score_fields, scores_on
     from hornbeam.cli.settings import parse_assignments, settings_for
     from hornbeam.cli.summary import summary_fields, summary_lines
     from hornbeam.cli.training_data import load_training
@@ -71,13 +71,14 @@ def fit(
 
     text = short_text(model)
     if as_json:
-        scored = {"scores_from": scores and scores.origin, "scores": scores and scores.evaluation.to_dict()}
         shown = {"tree": None if is_forest else text, "permutation_importances": ranking and ranking.to_dict()}
-        say_json(summary_fields(table) | model_fields(model) | {**shown, **scored, "model": out and str(out)})
+        say_json(
+            summary_fields(table) | model_fields(model) | shown | score_fields(scores) | {"model": out and str(out)}
+        )
     else:
         say("".join(f"\n{part}\n" for part in (text, cp_text(model), scores, ranking) if part))
     if training.classes is not None and len(training.classes) == 1:
         notice("The target has only one class, so there is nothing to learn.")
     elif model.trees[0].n_leaves == 1 and model.settings.get("prune") and "prune" not in values:
         notice("No split survived pruning. --set prune=none shows the whole tree.")
-    notice(f"Saved the model as {str(out)!r}." if out else "Nothing was saved. To keep the model, add --out MODEL.")
+    notice(saving_notice(out))

@@ -9,14 +9,23 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from hornbeam.cli import demo, evaluate, fit, predict, show
+from hornbeam.cli import demo, evaluate, explain, fit, gains, predict, show, tune
 from hornbeam.cli.console import INTERRUPTED, end_at_once_on_signals, notice, say
 from hornbeam.errors import HornbeamError
 
 _CLOSED_PIPE = 141
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
-for command in (demo.demo, fit.fit, predict.predict, evaluate.evaluate, show.show):
+for command in (
+    demo.demo,
+    fit.fit,
+    tune.tune,
+    predict.predict,
+    evaluate.evaluate,
+    show.show,
+    explain.explain,
+    gains.gains,
+):
     app.command()(command)
 
 

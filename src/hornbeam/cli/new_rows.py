@@ -55,9 +55,9 @@ def typed_rows(sheet: Sheet, options: FileOptions, schema: Schema, target: str |
     )
 
 
-def encoded_rows(sheet: Sheet, options: FileOptions, schema: Schema) -> Columns:
+def encoded_rows(sheet: Sheet, options: FileOptions, schema: Schema, target: str | None = None) -> Columns:
     """The rows as a predictor reads them."""
-    return encode(schema, _noting_unseen(typed_rows(sheet, options, schema), schema))
+    return encode(schema, _noting_unseen(typed_rows(sheet, options, schema, target), schema))
 
 
 def _noting_unseen(frame: pl.DataFrame, schema: Schema) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from hornbeam.learners.settings import Settings
 from hornbeam.learners.single import TreeSettings
 from hornbeam.views.wording import percentage
 
+_ONE_TIME = "There is only 1 time."
 _USUAL_FOLDS = 5
 _LEAST_SHARE_KEPT = 0.5
 
@@ -30,17 +31,19 @@ def why_unparted(data: TrainingData, error: object) -> str:
     )
 
 
-def check_parting(data: TrainingData, settings: Settings) -> None:
-    """Under both --group and --time: refuses pruning that would have no rows to go by, and warns of thin folds."""
+def check_parting(data: TrainingData, settings: Settings, search_folds: int | None = None) -> None:
+    """Under both --group and --time: refuses a choice that would have no rows to go by, and warns of thin folds."""
     if not (data.group and data.time):
         return
     folding, rows = data.training.folding, data.training.all_rows()
+    if search_folds and not folding.folds(rows, search_folds):
+        raise InputError(f"A search needs folds. {why_unparted(data, _ONE_TIME)}")
     if isinstance(settings, TreeSettings):
         try:
             if settings.prune in ("validation", "reduced_error"):
                 folding.hold_out(rows, settings.validation_fraction)
             elif settings.prune in ("cv", "cv_1se") and not folding.folds(rows, settings.cv):
-                raise InputError("There is only 1 time.")
+                raise InputError(_ONE_TIME)
         except InputError as error:
             raise InputError(f"The tree's size cannot be chosen. {why_unparted(data, error)}") from None
     kept, earlier = (

@@ -35,6 +35,10 @@ class Scores(NamedTuple):
         return f"Scores from {printable(self.origin)}.\n{self.evaluation}"
 
 
+def score_fields(scores: Scores | None) -> dict[str, Any]:
+    return {"scores_from": scores and scores.origin, "scores": scores and scores.evaluation.to_dict()}
+
+
 def check_scoring(scoring: Scoring, classes: np.ndarray | None) -> None:
     """Refuses before the work what would be refused after it."""
     if classes is None and (scoring.positive is not None or scoring.beta is not None):

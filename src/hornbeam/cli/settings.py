@@ -29,6 +29,13 @@ def parse_value(text: str) -> Any:
     return text if value is None else value
 
 
+def as_typed(value: Any) -> str:
+    """A setting as --set takes it."""
+    if isinstance(value, str | None):
+        return value or "none"
+    return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
+
+
 def parse_assignments(assignments: Iterable[str] | None) -> dict[str, Any]:
     pairs = (_parted(entry, "--set takes NAME=VALUE, such as max_depth=4") for entry in assignments or ())
     return {name: parse_value(text) for name, text in pairs}

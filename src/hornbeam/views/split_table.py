@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
+
+import numpy as np
 
 from hornbeam.analysis.splits import ColumnSplits, NodeSplits, compare_splits
 from hornbeam.data.labels import is_classification
@@ -11,6 +14,8 @@ from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.learners.training import prepare
 from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.model import Model, model_of
+from hornbeam.model.paths import paths_to
+from hornbeam.model.view import Branch, TreeView
 from hornbeam.terminal import aligned
 from hornbeam.views.wording import Wording, counted, exact_number, rounded_number
 
@@ -34,6 +39,8 @@ class SplitTable:
 
     splits: NodeSplits
     schema: Schema
+    model: Model | None = None  # a single tree, if the table is for a node of one
+    node: int = 0
 
     @property
     def winners(self) -> dict[str, str | None]:
@@ -61,7 +68,7 @@ class SplitTable:
             for column in self
         ]
         node = {"rows": self.splits.n_rows, "weight": self.splits.weight, **self.splits.impurities}
-        return node | {"columns": columns, "winners": dict(self.winners)}
+        return self._place(wording) | node | {"columns": columns, "winners": dict(self.winners)}
 
     def __repr__(self) -> str:
         wording, splits, classifies = self._wording(), self.splits, self._headings is _CLASS_HEADINGS
@@ -89,7 +96,26 @@ class SplitTable:
                 f"CART takes the highest CART gain, the Gini gain of two branches: {names[cart]} "
                 f"{_words(self[cart].cart_test, wording, _LEVELS_SHOWN)}.",
             ]
+        if place := self._place(wording):
+            lines.insert(0, f"Node {self.node}: {'; '.join(place['path']) or 'the root'}")
+            branches = [[f"node {way['node']}", way["condition"]] for way in place["branches"]]
+            lines += ["", f"This tree goes on to:\n{aligned(branches, left=2)}" if branches else "This is a leaf."]
         return "\n".join(lines)
+
+    def _place(self, wording: Wording) -> dict[str, Any]:
+        """The conditions that lead to the node, and those that lead on with their nodes' numbers."""
+        if self.model is None:
+            return {}
+        view = TreeView(self.model)
+        above = paths_to(view.tree, np.array([self.node]))[1].tolist()
+        path = (view.node(node).branches[child - view.tree.first_child[node]] for node, child in pairwise(above))
+
+        def words(way: Branch) -> str:
+            seen = view.tree.missing_seen[view.tree.parent[way.child]] and way.condition.relation is not Relation.ABSENT
+            return wording.condition(way.condition) + " or missing" * bool(seen and way.condition.missing)
+
+        branches = [{"node": way.child, "condition": words(way)} for way in view.node(self.node).branches]
+        return {"node": self.node, "path": list(map(words, path)), "branches": branches}
 
     @property
     def _headings(self) -> dict[str, str]:
@@ -141,4 +167,4 @@ def split_table(
         categorical_features=categorical_features,
         schema=None if fitted is None else fitted.schema,
     )
-    return SplitTable(compare_splits(training, fitted, node), training.schema)
+    return SplitTable(compare_splits(training, fitted, node), training.schema, fitted, int(node))

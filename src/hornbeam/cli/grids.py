@@ -1,0 +1,71 @@
+"""From --grid and --set to the settings that a search tries."""
+
+import shlex
+from itertools import product
+from math import prod
+from typing import Any
+
+from hornbeam.cli.settings import as_typed, settings_for
+from hornbeam.errors import SettingError
+from hornbeam.learners.cart import CartSettings
+from hornbeam.learners.settings import Settings
+from hornbeam.learners.training import Training
+
+MAX_POINTS = 10_000
+
+Grid = dict[str, list[Any]]
+
+# Simpler values come first, since a tie goes to the earlier point. None depends on the scale of a numeric target.
+_CART: Grid = {
+    "cp": [0.03, 0.01, 0.003, 0.001, 0.0003, 0.0001, 0.00001, 0],
+    "max_depth": [3, 5, 8, 12, None],
+    "min_samples_leaf": [20, 5, 1],
+}
+_GRIDS: dict[tuple[str, bool], Grid] = {
+    ("cart", True): _CART | {"criterion": ["gini", "entropy"]},
+    ("cart", False): _CART,
+    ("id3", True): {
+        "prune": ["pessimistic", None],
+        "max_depth": [2, 3, 5, 8, None],
+        "min_samples_leaf": [5, 1],
+        "criterion": ["gain", "gain_ratio"],
+    },
+    ("c45", True): {"confidence": [0.01, 0.05, 0.1, 0.25, 0.5], "min_samples_leaf": [20, 10, 5, 2, 1]},
+    ("forest", True): {"min_samples_leaf": [10, 3, 1], "max_features": ["sqrt", 0.5]},
+    ("forest", False): {"min_samples_leaf": [10, 3, 1], "max_features": [0.33, 1.0]},
+}
+
+
+def usual_grid(base: Settings, fixed: dict[str, Any], training: Training) -> Grid:
+    """A grid over what `--set` has left free."""
+    grid = dict(_GRIDS[base.algorithm, base.classifies])
+    if isinstance(base, CartSettings) and len(rivals := base.rivals(training)) > 1:
+        grid["level_penalty"] = [rival.level_penalty for rival in reversed(rivals)]
+    settled = {*fixed, *["cp"] * ("ccp_alpha" in fixed)}
+    if not (grid := {name: values for name, values in grid.items() if name not in settled}):
+        raise SettingError("--set has fixed all that tune varies by default. Give --grid NAME=V1,V2,...")
+    return grid
+
+
+def plain_settings(algorithm: str, values: dict[str, Any], training: Training) -> Settings:
+    """Without the pruning that fit gives CART by default: here the search chooses the size."""
+    return settings_for(algorithm, ({"prune": None} if algorithm == "cart" else {}) | values, training.classes)
+
+
+def fit_options(algorithm: str, values: dict[str, Any], training: Training) -> str:
+    """The options with which fit makes the model that `plain_settings` does."""
+    if settings_for(algorithm, values, training.classes) != plain_settings(algorithm, values, training):
+        values = values | {"prune": None}
+    words = (word for name, value in values.items() for word in ("--set", f"{name}={as_typed(value)}"))
+    return shlex.join(["--algorithm", algorithm, *words])
+
+
+def points_of(grid: Grid, fixed: dict[str, Any]) -> list[dict[str, Any]]:
+    for name in grid:
+        if name in fixed:
+            raise SettingError(f"{name} is in both --grid and --set. Give it in one of them.")
+        if name in ("cost_matrix", "n_jobs"):
+            raise SettingError(f"{name} must be the same throughout a search. Give it with --set.")
+    if (size := prod(map(len, grid.values()))) > MAX_POINTS:
+        raise SettingError(f"The grid has {size:,} points, and the limit is {MAX_POINTS:,}.")
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())]
