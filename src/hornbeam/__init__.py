@@ -23,6 +23,10 @@ if TYPE_CHECKING:
     from hornbeam.estimators.saving import load as load
     from hornbeam.estimators.saving import save as save
     from hornbeam.estimators.search import TreeSearchCV as TreeSearchCV
+    from hornbeam.estimators.twin import to_sklearn as to_sklearn
+    from hornbeam.exports.onnx import export_onnx as export_onnx
+    from hornbeam.exports.python import export_python as export_python
+    from hornbeam.exports.sql import export_sql as export_sql
     from hornbeam.files.table_file import read_table as read_table
     from hornbeam.metrics import evaluate as evaluate
     from hornbeam.report.picture_files import export_graphviz as export_graphviz
@@ -31,6 +35,7 @@ if TYPE_CHECKING:
     from hornbeam.views.pictures.plot import plot_tree as plot_tree
     from hornbeam.views.pictures.png import export_png as export_png
     from hornbeam.views.pictures.svg import export_svg as export_svg
+    from hornbeam.views.rules import export_rules as export_rules
     from hornbeam.views.split_table import split_table as split_table
     from hornbeam.views.text import export_text as export_text
 
@@ -45,6 +50,11 @@ _HOMES = {
     "plot_tree": "views.pictures.plot",
     "export_png": "views.pictures.png",
     "export_svg": "views.pictures.svg",
+    "to_sklearn": "estimators.twin",
+    "export_onnx": "exports.onnx",
+    "export_python": "exports.python",
+    "export_sql": "exports.sql",
+    "export_rules": "views.rules",
     "read_table": "files.table_file",
     "evaluate": "metrics",
     "export_text": "views.text",

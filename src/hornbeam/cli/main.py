@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from hornbeam.cli import demo, evaluate, explain, fit, gains, predict, show, tune
+from hornbeam.cli import demo, evaluate, explain, export, fit, gains, predict, show, tune
 from hornbeam.cli.console import INTERRUPTED, end_at_once_on_signals, notice, say
 from hornbeam.errors import HornbeamError
 
@@ -24,6 +24,7 @@ for command in (
     evaluate.evaluate,
     show.show,
     explain.explain,
+    export.export,
     gains.gains,
 ):
     app.command()(command)

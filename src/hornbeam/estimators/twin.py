@@ -1,0 +1,102 @@
+"""A fitted scikit-learn estimator with a model's own trees, for tools that read only those."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+from sklearn import ensemble
+from sklearn import tree as their_trees
+from sklearn.tree import _tree
+
+from hornbeam.data.schema import Kind
+from hornbeam.errors import HornbeamWarning
+from hornbeam.exports.single_precision import general_thresholds, is_finer_than_float32, thresholds_for_rows
+from hornbeam.exports.values import refusal, tested_positions
+from hornbeam.model.model import Model, model_of
+from hornbeam.model.tree import SHARES, Tree
+
+_TARGET = "scikit-learn"
+_COLUMN_CONTENTS = {Kind.CATEGORY: "categories", Kind.ORDERED: "ordered levels", Kind.DATE: "dates"}
+
+
+def to_sklearn(model: object, X: Any = None) -> Any:
+    """A fitted scikit-learn tree or forest with the same nodes, in the same order.
+
+    scikit-learn rounds its input to float32, so it cannot tell a threshold from a value that differs from it only
+    after about the seventh digit. Given `X`, the twin takes each of those rows down the same paths, or is refused.
+    """
+    model = model_of(model)
+    _check_kind(model)
+    members = [_member(model, *pair) for pair in zip(model.trees, _thresholds(model, X), strict=True)]
+    twin = members[0]
+    if len(members) > 1 or model.algorithm == "forest":
+        forest = ensemble.RandomForestRegressor if model.classes is None else ensemble.RandomForestClassifier
+        twin = _described(forest(n_estimators=len(members), criterion=twin.criterion), model)
+        twin.estimators_, twin.estimator_ = members, type(members[0])()
+    if model.classes is not None:
+        twin.classes_ = model.classes.copy()
+    if model.schema.named:
+        twin.feature_names_in_ = np.array(model.schema.names, object)
+    return twin
+
+
+def _thresholds(model: Model, X: Any) -> list[np.ndarray]:
+    if X is not None:
+        columns = model.encode(X)
+        return [thresholds_for_rows(model, tree, _TARGET, columns) for tree in model.trees]
+    thresholds = [general_thresholds(model, tree, _TARGET) for tree in model.trees]
+    if any(is_finer_than_float32(tree.tests.threshold).any() for tree in model.trees):
+        warnings.warn(
+            "scikit-learn rounds its input to float32, so a value that matches a threshold to about seven digits "
+            "may take the other branch. Call to_sklearn(model, X) for a twin that is exact on X.",
+            HornbeamWarning,
+            stacklevel=3,
+        )
+    return thresholds
+
+
+def _check_kind(model: Model) -> None:
+    for position in tested_positions(model):
+        column = model.schema.columns[position]
+        if contents := "durations" if column.is_duration else _COLUMN_CONTENTS.get(column.kind):
+            raise refusal(_TARGET, f"its trees test only numbers, and column {column.name!r} holds {contents}")
+    if model.costs is not None:
+        raise refusal(_TARGET, "it predicts the likeliest class, and has no cost matrix")
+    for tree in model.trees:
+        if tree.surrogates and len(tree.surrogates.flipped):
+            raise refusal(_TARGET, "it has no surrogate splits. Fit with missing='learn'")
+        if (rules := tree.missing[tree.n_children > 0]).min(initial=0) < 0:
+            rule = "shares it among the branches" if SHARES in rules else "stops it at the test"
+            raise refusal(_TARGET, f"it sends a row with a missing value down one branch, and this model {rule}")
+
+
+def _described(estimator: Any, model: Model) -> Any:
+    estimator.n_features_in_ = len(model.schema.columns)
+    estimator.n_outputs_ = model.trees[0].value.shape[1] if model.classes is None else 1
+    if model.classes is not None:
+        estimator.n_classes_ = np.intp(len(model.classes))
+        estimator.classes_ = np.arange(len(model.classes), dtype=float)  # as a forest's members have them
+    return estimator
+
+
+def _member(model: Model, tree: Tree, thresholds: np.ndarray) -> Any:
+    if model.classes is None:
+        member = their_trees.DecisionTreeRegressor()
+    else:
+        is_gini = model.settings.get("criterion", "gini") == "gini" and model.algorithm not in ("id3", "c45")
+        member = their_trees.DecisionTreeClassifier(criterion="gini" if is_gini else "entropy")
+    member = _described(member, model)
+    member.max_features_ = member.n_features_in_
+    is_inner = tree.n_children > 0
+    nodes = np.zeros(tree.n_nodes, _tree.NODE_DTYPE)
+    nodes["left_child"] = np.where(is_inner, tree.first_child, _tree.TREE_LEAF)
+    nodes["right_child"] = np.where(is_inner, tree.first_child + 1, _tree.TREE_LEAF)
+    nodes["feature"] = np.where(is_inner, tree.tests.column, _tree.TREE_UNDEFINED)
+    nodes["threshold"] = np.where(is_inner, thresholds, _tree.TREE_UNDEFINED)
+    nodes["missing_go_to_left"] = tree.missing == 0
+    nodes["impurity"], nodes["n_node_samples"] = tree.impurity, tree.n_rows
+    nodes["weighted_n_node_samples"] = tree.weight
+    values = np.ascontiguousarray(tree.value.reshape(tree.n_nodes, member.n_outputs_, -1))
+    member.tree_ = _tree.Tree(member.n_features_in_, np.full(values.shape[1], values.shape[2]), member.n_outputs_)
+    member.tree_.__setstate__({"max_depth": tree.depth, "node_count": tree.n_nodes, "nodes": nodes, "values": values})
+    return member

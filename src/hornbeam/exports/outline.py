@@ -1,0 +1,145 @@
+"""A tree as nested lists of "if this, then that", which SQL and Python both spell out.
+
+The branch that needs most nesting comes last and continues its parent's list, as `elif` does. Nesting then stays
+under the base-2 logarithm of the number of leaves, however deep the tree is.
+"""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple, Protocol
+
+from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.model import Model
+from hornbeam.model.tree import AS_MISSING
+from hornbeam.model.view import Node, TreeView
+
+
+class Syntax(Protocol):
+    """How a language writes questions."""
+
+    def meets(self, condition: Condition) -> str:
+        """Not true of a missing value, unless that is what the condition asks."""
+
+    def outside(self, condition: Condition) -> str:
+        """The value is present, and is none of the condition's levels."""
+
+    def any_of(self, questions: list[str]) -> str: ...
+
+    def all_of(self, questions: list[str]) -> str: ...
+
+    def first_is(self, cases: list[tuple[str, int]], otherwise: int, wanted: int) -> str:
+        """The number beside the first true question is the wanted one."""
+
+
+class Line(NamedTuple):
+    depth: int
+    question: str | None  # None on the last line of a list, which takes all remaining rows
+    answer: str | None  # None if a nested list follows
+
+
+# The text for a row that ends at a node, under STOP (as at a leaf) or SHARES.
+Ending = Callable[[Node, int], str]
+
+
+class Outline:
+    def __init__(self, model: Model, tree: int, syntax: Syntax) -> None:
+        view = TreeView(model, tree)
+        self._syntax = syntax
+        self.nodes = [view.node(index) for index in range(view.tree.n_nodes)]
+        # For each node, the question that sends a row each way. Exactly one is true.
+        self.ways = [_ways(node, syntax) if node.branches else {} for node in self.nodes]
+
+    def step(self, node: Node, onward: Callable[[Node], str], ending: Ending) -> Iterator[Line]:
+        """The list for one test alone."""
+        ways = self.ways[node.index]
+        for count, (way, question) in enumerate(ways.items(), 1):
+            answer = ending(node, way) if way < 0 else onward(self.nodes[node.branches[way].child])
+            yield Line(0, question if count < len(ways) else None, answer)
+
+    def lines(self, ending: Ending, max_nesting: float = math.inf) -> Iterator[Line]:
+        """The whole tree. Lists that would nest too deep are merged into the outermost, and repeat its questions."""
+        cases, nesting = self._cases(ending)
+        # Each entry: the depth, the questions that lead here within the current list, and an answer or a node.
+        waiting: list[tuple[int, list[str], str | int]] = [(0, [], 0 if cases[0][0][0] else cases[0][0][1])]
+        while waiting:
+            depth, questions, target = waiting.pop()
+            question = self._syntax.all_of(questions) if questions else None
+            if isinstance(target, str):
+                yield Line(depth, question, target)
+                continue
+            if questions and nesting[target] < max_nesting:
+                yield Line(depth, question, None)
+                depth, questions = depth + 1, []
+            *others, (_, last) = cases[target]
+            waiting.append((depth, questions, last))
+            waiting += [(depth, [*questions, own], onward) for own, onward in reversed(others)]
+
+    def _cases(self, ending: Ending) -> tuple[list[list[tuple[str, str | int]]], list[int]]:
+        """Each node's questions, with an answer or a child. A subtree with only one answer has one empty question."""
+        cases: list[list[tuple[str, str | int]]] = [[] for _ in self.nodes]
+        nesting = [0] * len(self.nodes)
+
+        def need(case: tuple[str, str | int]) -> int:
+            return 0 if isinstance(case[1], str) else nesting[case[1]]
+
+        for node in reversed(self.nodes):
+            own: list[tuple[str, str | int]] = []
+            for way, question in (self.ways[node.index] or {node.missing: ""}).items():
+                if way < 0:
+                    own.append((question, ending(node, way)))
+                else:
+                    child = node.branches[way].child
+                    own.append((question, child if cases[child][0][0] else cases[child][0][1]))
+            if len({target for _, target in own}) == 1 and isinstance(own[0][1], str):
+                own = [("", own[0][1])]
+            else:
+                own.sort(key=need)
+                nesting[node.index] = max(1, need(own[-1]), *(need(case) + 1 for case in own[:-1]))
+            cases[node.index] = own
+        return cases, nesting
+
+
+def _ways(node: Node, syntax: Syntax) -> dict[int, str]:
+    conditions = [branch.condition for branch in node.branches]
+    first = conditions[0]
+    has_unlisted = first.threshold is None and not (node.surrogates and node.unlisted == AS_MISSING)
+    questions = {way: [syntax.meets(condition)] for way, condition in enumerate(conditions) if _can_be_met(condition)}
+    if has_unlisted:
+        way = node.missing if node.unlisted == AS_MISSING else node.unlisted
+        others = tuple(level for at, condition in enumerate(conditions) if at != way for level in condition.levels)
+        present = replace(first, relation=Relation.PRESENT)
+        questions[way] = [syntax.outside(replace(first, levels=others)) if others else syntax.meets(present)]
+    if node.surrogates:
+        cases = [(question, way) for way, (question,) in questions.items()]
+        cases += [
+            (syntax.meets(condition), way)
+            for surrogate in node.surrogates
+            for way, condition in enumerate(surrogate.conditions)
+            if _can_be_met(condition) and condition.relation is not Relation.ABSENT
+        ]
+        ways = dict.fromkeys([*(way for _, way in cases), node.missing])
+        return {way: syntax.first_is(cases, node.missing, way) for way in ways}
+    if first.relation is not Relation.PRESENT:
+        questions.setdefault(node.missing, []).append(syntax.meets(replace(first, relation=Relation.ABSENT)))
+    return {way: syntax.any_of(either) for way, either in questions.items()}
+
+
+def _can_be_met(condition: Condition) -> bool:
+    return condition.relation is not Relation.AMONG or bool(condition.levels)
+
+
+def last_child_first(nodes: list[Node]) -> Iterator[Node]:
+    """The order in which prediction adds up the parts of a shared row. Another would round differently."""
+    waiting = [nodes[0]]
+    while waiting:
+        yield (node := waiting.pop())
+        waiting += [nodes[branch.child] for branch in node.branches]
+
+
+def shared_parts(node: Node) -> list[tuple[int, float, float]]:
+    """Each child that takes part of a shared row, its weight, and the total weight."""
+    total = 0.0
+    for branch in node.branches:  # sum() compensates for rounding in newer Pythons, and prediction does not.
+        total += branch.weight
+    return [(branch.child, branch.weight, total) for branch in node.branches if branch.weight > 0]

@@ -1,0 +1,150 @@
+"""The functions that `export_python` copies into its result. They may use only these imports and constants."""
+
+import datetime
+import decimal
+import re
+import struct
+import unicodedata
+import zoneinfo
+from typing import Any
+
+MISSING = float("nan")  # It is neither above nor below any threshold.
+
+
+def is_missing(value: Any) -> bool:
+    return value is None or type(value).__name__ == "NAType" or value != value
+
+
+def spelt_number(text: str) -> Any:
+    text = text.strip().lower()
+    if re.fullmatch(r"[+-]?\d{1,300}", text, re.ASCII):
+        return int(text)
+    if re.fullmatch(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", text, re.ASCII):
+        return float(text)
+    return {"true": True, "false": False}.get(text)
+
+
+def read_number(value: Any) -> float:
+    if isinstance(value, str):
+        return float(spelt_number(value)) if value.strip() else MISSING
+    return float(value)
+
+
+def read_boolean(value: Any) -> float:
+    number = read_number(value)
+    if number not in (0, 1, MISSING):
+        raise ValueError("it is neither true nor false")
+    return number
+
+
+def read_duration(value: Any) -> float:
+    """In seconds."""
+    if isinstance(value, datetime.time):
+        value = datetime.datetime.combine(datetime.date.min, value, None) - datetime.datetime.min
+    whole, rest = divmod(value, datetime.timedelta(seconds=1))
+    return whole + (rest.microseconds * 1000 + getattr(rest, "nanoseconds", 0)) / 1e9
+
+
+def date_reader(zone: str | int | None) -> Any:
+    """Gives microseconds since 1970 in UTC. A time without a zone is on this zone's clock: a name, or seconds east."""
+    clock = zoneinfo.ZoneInfo(zone) if isinstance(zone, str) else datetime.timezone(datetime.timedelta(0, zone or 0))
+
+    def read_date(value: Any) -> float:
+        if isinstance(value, str) and not value.strip():
+            return MISSING
+        if not isinstance(value, datetime.datetime):
+            if not isinstance(value, (str, datetime.date)) and type(value).__name__ != "datetime64":
+                raise TypeError("it is not a date")
+            value = datetime.datetime.fromisoformat(str(value).strip())
+        if zone is None and value.utcoffset():
+            raise ValueError("it has a time zone, and the training times had none")
+        wall = datetime.datetime.combine(value.date(), value.time()).replace(fold=0)
+        offset: Any = clock.utcoffset(wall) if value.utcoffset() is None else value.utcoffset()
+        return float((wall - datetime.datetime(1970, 1, 1) - offset) // datetime.timedelta(microseconds=1))
+
+    return read_date
+
+
+def level_reader(levels: list, ordered: bool) -> Any:
+    """Gives the level that a value stands for, or its position if they are ordered.
+
+    Without an exact match, a value may be another spelling of exactly one level.
+    """
+
+    def folded(text: str) -> str:
+        return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).strip()
+
+    def single(number: Any) -> Any:
+        is_fraction = isinstance(number, float) and number % 1 > 0
+        return struct.unpack("f", struct.pack("f", number))[0] if is_fraction else number
+
+    exact = {level: position for position, level in enumerate(levels)}
+    loose: dict = {}
+    for level, position in exact.items():
+        for key in (folded(level), single(spelt_number(level))) if isinstance(level, str) else (single(level),):
+            loose[key] = None if key in loose else position
+
+    def read_level(value: Any) -> Any:
+        if isinstance(value, datetime.date):
+            value = re.sub(r"(T00:00)?:00$", "", value.isoformat())
+        value = value.item() if hasattr(value, "item") else value
+        value = value.decode() if isinstance(value, bytes) else value
+        if isinstance(value, (float, decimal.Decimal)):
+            value = int(value) if float(value).is_integer() else float(value)
+        if isinstance(value, str):
+            whole = re.fullmatch(r"([+-]?[0-9]+)(\.0)?", folded(value))
+            respelt = whole and (whole[1] if whole[2] else f"{whole[1]}.0")
+            found = [exact.get(value), loose.get(folded(value)), exact.get(respelt), exact.get(spelt_number(value))]
+        else:
+            found = [exact.get(value), exact.get(str(value)), loose.get(single(value))]
+        for position in found:
+            if position is not None:
+                return position if ordered else levels[position]
+        return MISSING if ordered else value
+
+    return read_level
+
+
+def or_missing(read: Any, words: list[str], numbers: list[float]) -> Any:
+    """Adds the words and numbers that stood for a missing value in the training file."""
+
+    def read_or_missing(value: Any) -> Any:
+        if value.strip() in words if isinstance(value, str) else value in numbers:
+            return MISSING
+        value = read(value)
+        return MISSING if isinstance(value, float) and value in numbers else value
+
+    return read_or_missing
+
+
+def read_row(row: Any, readers: dict) -> dict:
+    values = {}
+    for name, read in readers.items():
+        value = row[name]
+        try:
+            values[name] = MISSING if is_missing(value) else read(value)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"Column {name!r} cannot hold {value!r}.") from error
+    return values
+
+
+def average(trees: list, row: dict, width: int) -> list[float]:
+    """A test gives a tuple of values, the next test, or a list of (what follows, weight, total weight) to share."""
+    sums = [0.0] * width
+    for tree in trees:
+        waiting = [(tree, 1.0)]
+        while waiting:
+            found, share = waiting.pop()
+            while callable(found):
+                found = found(row)
+            if isinstance(found, list):
+                waiting += [(part, share * weight / total) for part, weight, total in found]
+            else:
+                sums = [sums[at] + share * value for at, value in enumerate(found)]
+    return [total / len(trees) for total in sums]
+
+
+def cheapest(shares: list[float], costs: list[list[float]], slack: float) -> int:
+    """The first class of least expected cost."""
+    expected = [sum(share * costs[true][said] for true, share in enumerate(shares)) for said in range(len(shares))]
+    return next((said for said, cost in enumerate(expected) if cost <= min(expected) * slack), 0)

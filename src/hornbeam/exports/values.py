@@ -1,0 +1,86 @@
+"""What every export needs to know about a model's columns and labels."""
+
+from datetime import date, time, timedelta
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from hornbeam.data.matching import numbers_among
+from hornbeam.data.objects import as_level
+from hornbeam.data.readings import SPREADSHEET_ERRORS
+from hornbeam.data.schema import Column, Kind
+from hornbeam.errors import InputError
+from hornbeam.model.model import Model
+from hornbeam.model.tree import SHARES, Tests
+
+_PLAIN: tuple[tuple[Any, Any], ...] = (
+    (bool, bool),
+    (int, int),
+    (float, float),
+    (str, lambda label: "".join(str.__str__(label))),
+    (bytes, bytes),
+    (Decimal | date | time | timedelta, lambda label: label),
+)
+
+
+def refusal(target: str, reason: str) -> InputError:
+    return InputError(f"{target} cannot express this model: {reason}.")
+
+
+def all_tests(model: Model) -> list[Tests]:
+    return [tree.tests for tree in model.trees] + [tree.surrogates.tests for tree in model.trees if tree.surrogates]
+
+
+def tested_positions(model: Model) -> list[int]:
+    """The columns that some test or surrogate reads."""
+    positions = np.unique(np.concatenate([tests.column for tests in all_tests(model)]))
+    return positions[positions >= 0].tolist()
+
+
+def missing_words(column: Column) -> list[str]:
+    """The text that the training file made missing in a column, such as "?"."""
+    return list(dict.fromkeys((*column.missing, *(SPREADSHEET_ERRORS if column.missing and column.levels else ()))))
+
+
+def missing_numbers(column: Column) -> list[float]:
+    """The numbers that it made missing, such as -999."""
+    numbers = numbers_among(column.missing)
+    return (
+        numbers
+        if column.kind is Kind.NUMBER
+        else [n for n in numbers if column.levels and str(as_level(n)) in column.missing]
+    )
+
+
+def shares_rows(model: Model) -> bool:
+    """Whether a row may go down several branches of one tree."""
+    return any(SHARES in tree.missing for tree in model.trees)
+
+
+def plain_labels(model: Model, target: str) -> list[Any]:
+    """The classes as values of the standard library's types; none in regression."""
+    return [] if model.classes is None else [_plain(label, target) for label in model.classes]
+
+
+def _plain(label: Any, target: str) -> Any:
+    if hasattr(label, "to_numpy") and not getattr(label, "tzinfo", None):
+        label = label.to_numpy()  # pandas' Timestamp and Timedelta
+    if isinstance(label, np.datetime64 | np.timedelta64) and isinstance(label.item(), int):
+        coarse = label.astype(f"{label.dtype.kind}8[us]")
+        if coarse != label:
+            raise refusal(target, f"its class {label} is finer than a microsecond")
+        label = coarse
+    if isinstance(label, np.generic):
+        label = label.item()
+    for kind, convert in _PLAIN:
+        if isinstance(label, kind):
+            return convert(label)
+    raise refusal(target, f"its class {label!r} is a {type(label).__name__}. Use text, numbers or dates as classes")
+
+
+def unused_prefix(stem: str, names: list[str]) -> str:
+    """The stem, lengthened until no name starts with it in any letter case."""
+    while any(name.lower().startswith(stem) for name in names):
+        stem = f"_{stem}"
+    return stem

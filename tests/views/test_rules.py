@@ -1,0 +1,121 @@
+import numpy as np
+from hypothesis import given
+
+from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, export_rules
+from hornbeam.data.schema import Column, Kind
+from hornbeam.model.conditions import Relation
+from hornbeam.model.tree import AS_MISSING, SHARES, STOP
+from hornbeam.model.view import TreeView
+from hornbeam.views.rules import rules_of
+from tests.exports.engines import telling_rows
+from tests.random_trees import build_model, chain, leaf, models, split
+
+TREES = Column("tree", Kind.CATEGORY, ("ash", "elm", "fir", "oak", "yew"))
+
+
+def test_conditions_merge_and_say_where_missing_values_go():
+    model = DecisionTreeClassifier().fit({"x": [1, 3, 4, 6, 7, 8, None]}, list("abbccca"))
+    assert export_rules(model) == (
+        "IF (x <= 2 or missing) THEN a (support 28.6%, 2 rows; confidence 100%)\n"
+        "IF 2 < x <= 5 THEN b (support 28.6%, 2 rows; confidence 100%)\n"
+        "IF x > 5 THEN c (support 42.9%, 3 rows; confidence 100%)\n"
+    )
+
+
+def test_a_number_and_a_lone_leaf():
+    model = DecisionTreeRegressor().fit({"x": [1, 1]}, [1, 3])
+    assert export_rules(model) == "IF true THEN 2 (support 100%, 2 rows; sd 1)\n"
+
+
+def premises(model, **options):
+    return [line.partition(" THEN")[0] for line in export_rules(model, **options).splitlines()]
+
+
+def test_level_sets_intersect():
+    inner = split(0, {1: 0, 2: 1, 3: 1, 4: 0}, leaf(1, 0), leaf(0, 1), missing=0, unlisted=1)
+    root = split(0, {0: 0, 1: 1, 2: 1, 3: 1, 4: 1}, leaf(1, 0), inner, missing=1, unlisted=1)
+    assert premises(build_model(root, columns=[TREES]), feature_names=["樹"]) == [
+        "IF 樹 = ash",
+        "IF (樹 in {elm, yew} or missing)",
+        "IF (樹 in {fir, oak} or unseen)",
+    ]
+    root = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 1), missing=0, unlisted=1)
+    assert premises(build_model(root, columns=[TREES])) == ["IF (tree = ash or missing)", "IF tree != ash"]
+
+
+def test_surrogates():
+    inner = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 1), unlisted=AS_MISSING, surrogates=[(1, 7.0, False)])
+    root = split(1, 2.0, leaf(3, 0), inner, surrogates=[(0, {0: 0, 2: 1}, True)])
+    assert premises(build_model(root, columns=[TREES, "x"])) == [
+        "IF (x <= 2 or missing and S1 = left)",
+        "IF (x > 2 or missing and S1 = right) AND (tree = ash or S2 = left)",
+        "IF (x > 2 or missing and S1 = right) AND (tree = elm or S2 = right)",
+        "",
+        "Surrogates, of which the first that applies decides:",
+        "  S1, where x is missing: left if tree = fir; right if tree = ash; else left",
+        "  S2, where tree is missing or not in {ash, elm}: left if x <= 7; right if x > 7; else left",
+    ]
+
+
+def test_rows_that_meet_no_rule():
+    inner = split(1, 1.0, leaf(1, 0), leaf(0, 3), missing=STOP)
+    text = export_rules(build_model(split(0, 2.0, leaf(6, 0), inner, missing=STOP), columns=["x", "z"]))
+    assert text.endswith(
+        "  x > 2: yes (support 40%, 4 rows; confidence 75%)\n  true: no (support 100%, 10 rows; confidence 70%)\n"
+    )
+    assert "shared among" in export_rules(build_model(split(0, 2.0, leaf(6, 0), leaf(0, 1), missing=SHARES)))
+
+
+def test_depth_1500_and_forests():
+    lines = export_rules(build_model(chain(1500))).splitlines()
+    assert len(lines) == 1501
+    assert lines[700].startswith("IF 699.5 < x <= 700.5 THEN no")
+    forest = build_model(chain(1), chain(2))
+    assert (export_rules(forest).count("IF "), export_rules(forest, tree=1).count("IF ")) == (5, 3)
+
+
+def meets(condition, code):
+    if np.isnan(code) or condition.relation is Relation.ABSENT:
+        return False
+    if condition.relation is Relation.AMONG:
+        return level_of(condition.column, code) in condition.levels
+    return code > condition.threshold if condition.relation is Relation.ABOVE else code <= condition.threshold
+
+
+def level_of(column, code):
+    return bool(code) if column.kind is Kind.BOOLEAN else (*column.levels, None)[int(code)]
+
+
+def first_met(node, tests, row):
+    met = (way for test in tests for way, condition in enumerate(test) if meets(condition, row[condition.position]))
+    return next(met, node.missing)
+
+
+def holds(view, rule, row):
+    for span in rule.spans:
+        if np.isnan(code := row[span.asked.position]):
+            nodes = [(view.node(index), way) for index, way in span.surrogates]
+            fits = span.missing and all(first_met(n, [s.conditions for s in n.surrogates], row) == w for n, w in nodes)
+        else:
+            fits = span.present and all(meets(bound, code) for bound in (span.above, span.at_most) if bound)
+            if span.among is not None or span.excluded:
+                level = level_of(span.asked.column, code)
+                fits &= level not in span.excluded and (span.among is None or level in span.among)
+        if not fits:
+            return False
+    return all(
+        first_met(node, [[b.condition for b in node.branches], *(s.conditions for s in node.surrogates)], row) == way
+        for node, way in rule.unmerged
+    )
+
+
+@given(models(max_trees=1, max_depth=4))
+def test_a_row_meets_the_rules_of_its_own_path_and_no_others(model):
+    view, columns = TreeView(model), model.encode(telling_rows(model))
+    rules = list(rules_of(view))
+    for row, end in zip(np.array(list(columns), float).T, model.predictor.ends(columns)[0], strict=True):
+        path = [end]
+        while path[-1]:
+            path.append(view.tree.parent[path[-1]])
+        assert [rule.node.index for rule in rules if holds(view, rule, row)] == path[::-1]
+    assert sum(line.startswith("IF ") for line in export_rules(model).splitlines()) == view.tree.n_leaves
