@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX sig
 
 TABLE = "x,y\n" + "".join(f"{x}.5,{'是否'[x > 9]}\n" for x in range(20))
 EARLIER = b"the earlier file"
+HIDE_CURSOR, SHOW_CURSOR = b"\x1b[?25l", b"\x1b[?25h"
 
 
 def start(line, before="", **options):
@@ -34,6 +36,10 @@ def fitted(hornbeam):
         ("show m", {"numba", "polars"}),
         ("fit t.csv --test t.csv", {"sklearn", "pandas", "pyarrow"}),
         ("predict m t.csv", {"sklearn", "pandas", "pyarrow"}),
+        ("fit t.csv --algorithm forest", {"sklearn", "pandas", "pyarrow"}),
+        ("tune t.csv", {"sklearn", "pandas", "pyarrow"}),
+        ("explain m t.csv", {"sklearn", "pandas", "pyarrow"}),
+        ("gains t.csv --model m", {"sklearn", "pandas", "pyarrow"}),
     ],
 )
 def test_what_is_never_imported(fitted, line, unwanted):
@@ -76,10 +82,33 @@ def test_a_signal_in_mid_write_leaves_the_earlier_file(fitted, number):
     assert number == 9 or len(list(Path().iterdir())) == 3
 
 
-def test_ctrl_c_ends_a_long_fit(fitted):
+LONG_JOBS = {
+    "fit t.csv --cv 5000": b"Scoring",
+    "fit t.csv --algorithm forest --set n_estimators=5000": b"Growing trees",
+    "tune t.csv --cv 100": b"Searching",
+}
+
+
+@pytest.mark.parametrize("line", LONG_JOBS)
+def test_a_terminal_shows_progress_until_ctrl_c(fitted, line):
     Path("t.csv").write_text("x,y\n" + "".join(f"{x}.5,{x * x % 977}.5\n" for x in range(50_000)))
-    process = start("fit t.csv --cv 5000 --out out")
-    assert process.stderr.readline()
-    process.send_signal(signal.SIGINT)
-    assert b"Traceback" not in process.communicate(timeout=60)[1] and process.returncode == 130
+    screen, terminal = os.openpty()
+    process = start(f"{line} --out out", stderr=terminal, env=os.environ | {"TERM": "xterm"})
+    os.close(terminal)
+    shown = b""
+    with suppress(OSError):  # Linux ends a terminal's output with an error.
+        while chunk := os.read(screen, 4096):
+            if LONG_JOBS[line] not in shown and LONG_JOBS[line] in shown + chunk:
+                process.send_signal(signal.SIGINT)
+            shown += chunk
+    os.close(screen)
+    assert process.communicate(timeout=60)[0] == b"" and process.returncode == 130
+    assert b"Traceback" not in shown and shown.rfind(SHOW_CURSOR) > shown.rfind(HIDE_CURSOR) >= 0
     assert Path("out").read_bytes() == EARLIER
+
+
+def test_a_pipe_gets_no_progress(fitted):
+    at_once = "from hornbeam.cli import console; console._SECONDS_BEFORE_PROGRESS = 0"
+    process = start("tune t.csv", at_once, env=os.environ | {"FORCE_COLOR": "1"})
+    errors = process.communicate()[1]
+    assert process.returncode == 0 and b"\x1b" not in errors and b"Working" not in errors
