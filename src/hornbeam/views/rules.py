@@ -3,8 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from hornbeam.data.schema import Kind, Level
-from hornbeam.errors import SettingError
+from hornbeam.data.schema import Level
 from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.model import model_of
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
@@ -13,8 +12,8 @@ from hornbeam.views.wording import Wording, counted, percentage, rounded_number
 
 _SIDES = ("left", "right")
 _SHARING = (
-    "A row whose {} is shared among that test's branches, in proportion to their support. "
-    "Its answer comes from the average of the rules that it reaches."
+    "Where no rule places a value that is {}, the row is shared among the test's branches by their support, "
+    "and its answer comes from the rules that it reaches."
 )
 
 
@@ -111,8 +110,6 @@ def export_rules(
     """
     if decimals is not None:
         check_count("decimals", decimals, 0)
-    if isinstance(tree, bool):
-        raise SettingError(f"tree must be a whole number, not {tree!r}.")
     model = model_of(model)
     wording, count = Wording(model, feature_names, class_names), len(model.trees)
     parts = [f"The forest's answer comes from the average of its {count:,} trees."] * (count > 1 and tree is None)
@@ -196,15 +193,13 @@ class RuleWords:
 
     def _sharing(self) -> list[str]:
         causes = sorted({cause for node in self._tests for cause in self._causes(node, SHARES)})
-        return [
-            _SHARING.format(f"value at a test is {' or '.join(causes)}, where no rule says which way it goes,")
-        ] * bool(causes)
+        return [_SHARING.format(" or ".join(causes))] if causes else []
 
     def _causes(self, node: Node, way: int) -> list[str]:
         """The values that go this way."""
-        by_level = node.branches[0].condition.column.kind is Kind.CATEGORY and node.branches[0].condition.levels
+        by_level = node.branches[0].condition.threshold is None
         unlisted = node.missing if node.unlisted == AS_MISSING else node.unlisted
-        return ["missing"] * (node.missing == way) + ["unlisted"] * (bool(by_level) and unlisted == way)
+        return ["missing"] * (node.missing == way) + ["unlisted"] * (by_level and unlisted == way)
 
     def _surrogates(self) -> list[str]:
         lines = []
