@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import event
+from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,13 +36,20 @@ def _source_digest(module: str) -> str:
     return hashlib.sha256(source + imported.encode()).hexdigest()[:12]
 
 
+class _Cache(caching.FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import all of its compiler, and SciPy, which finished kernels do not need."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     # The cache file is named after the function, so a new digest starts a new cache.
     function.__qualname__ += "_" + _source_digest(function.__module__)
     compiled = numba.njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # No folder is writable: compile in every process.
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
 
 

@@ -95,6 +95,19 @@ def test_many_levels_stay_exact_under_a_minimum_leaf(criterion, n_classes, seed)
     assert naive.gain(y, ones, left, criterion) == pytest.approx(best)
 
 
+@pytest.mark.parametrize(("criterion", "n_classes"), [("gini", 2), ("squared_error", None)])
+@pytest.mark.parametrize("seed", range(8))
+def test_screening_a_drawn_column_finds_the_same_cuts_as_its_list(criterion, n_classes, seed):
+    random = np.random.default_rng(seed)
+    X = np.zeros((5000, 6))
+    X[:, 0] = random.normal(size=5000).round(2 + seed % 3)
+    y = naive.random_target(random, X * 3, n_classes) if seed < 6 else random.random(5000) < 0.03
+    weights = random.lognormal(size=5000) if seed % 2 else None
+    limits = {"min_samples_leaf": 1 + 30 * (seed // 2 % 2), "min_weight_fraction_leaf": 0.002 * (seed % 3 == 0)}
+    drawn, listed = (tree_for(criterion, max_features=count, **limits).fit(X, y, weights) for count in (1, None))
+    assert naive.same_tree(drawn.model_.trees[0], listed.model_.trees[0])
+
+
 def test_twelve_levels_and_many_classes_are_enumerated():
     random = np.random.default_rng(0)
     levels, y = random.integers(0, 12, 150), random.integers(0, 5, 150)

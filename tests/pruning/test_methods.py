@@ -70,10 +70,10 @@ def test_validation_picks_the_best_subtree_on_the_path(kind):
 def test_the_cp_table_has_the_cost_of_held_out_mistakes():
     frame, y = noisy_table(2, DecisionTreeClassifier, 300)
     costs, cv = np.array([[0, 1, 5], [2, 0, 1], [9, 3, 0]]), KFold(3)
-    fitted = DecisionTreeClassifier(cp=0, prune="cv", cv=cv, cost_matrix=costs, missing="surrogate").fit(frame, y)
+    fitted = DecisionTreeClassifier(cp=0, prune="cv", cv=cv, cost_matrix=costs).fit(frame, y)
     held_out = 0
     for training, test in cv.split(y):
-        tree = DecisionTreeClassifier(cp=0, cost_matrix=costs, missing="surrogate").fit(frame[training], y[training])
+        tree = DecisionTreeClassifier(cp=0, cost_matrix=costs).fit(frame[training], y[training])
         held_out += costs[y[test], tree.predict(frame[test])].sum()
     assert fitted.pruning_table_["held_out_loss"][-1] == pytest.approx(held_out / (np.bincount(y) @ costs).min())
 

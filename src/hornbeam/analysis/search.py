@@ -154,7 +154,7 @@ def _tree_answers(family: list[Any], training: Training, rows: np.ndarray, colum
     sample, costs = family[0].sample(training, rows), family[0].costs(training)
     prices = [settings.lowest_price(sample, costs) for settings in family]
     loosest = _loosest(family, len(sample.rows))
-    grown = loosest.grow_for_fold(sample, loosest.growth_seed(), min(prices))
+    grown = loosest.grow(sample, threads, loosest.growth_seed(), min(prices))
     for members in _grouped(
         range(len(family)), lambda at: (_limits(family[at], len(sample.rows)), family[at].cp is None)
     ):

@@ -30,6 +30,7 @@ def _lay_out(
     nodes: np.ndarray,
     level_entries: np.ndarray,
     grown_as: np.ndarray,
+    roots: np.ndarray,
     order: np.ndarray,
     integers: np.ndarray,
     floats: np.ndarray,
@@ -37,11 +38,12 @@ def _lay_out(
     missing_seen: np.ndarray,
     levels: np.ndarray,
 ) -> None:
-    """Copy the nodes, breadth first, to the arrays that `assemble` names."""
-    order[0] = grown_as[0]
-    n_placed = 1
-    counts[1, 0] = 0
+    """Copy the nodes, tree by tree and breadth first, to the arrays that `assemble` names."""
+    counts[1, 0] = n_placed = n_trees = 0
     for position in range(len(order)):
+        if position == n_placed:
+            order[position] = grown_as[roots[n_trees]]
+            n_placed, n_trees = n_placed + 1, n_trees + 1
         node = nodes[order[position]]
         for branch in range(node.n_children):
             order[n_placed + branch] = grown_as[node.first_child + branch]
@@ -129,14 +131,19 @@ def _surrogates_of(table: RankedTable, nodes: np.ndarray, level_entries: np.ndar
     return Surrogates(starts_of(counts), tests, found["flipped"].copy(), found["weight"].copy(), found["gain"].copy())
 
 
-def assemble(table: RankedTable, stores: list[Store], grafts: list[Graft], with_surrogates: bool) -> Tree:
+def assemble(
+    table: RankedTable, stores: list[Store], grafts: list[Graft], roots: list[int], with_surrogates: bool
+) -> Tree:
+    """The trees under the `roots` of the first store, end to end."""
     nodes, values, level_entries, grown_as = _join(stores, grafts)
     n = len(nodes) - len(grafts) - sum(int(store.progress["n_surrogates"][0]) for store in stores)
     order = np.empty(n, np.int64)
     integers, floats, counts = np.empty((6, n), np.int32), np.empty((2, n)), np.empty((2, n + 1), np.int64)
     missing_seen = np.empty(n, bool)
     levels = np.empty((2, sum(int(store.progress["n_levels"][0]) for store in stores)), np.int32)
-    _lay_out(nodes, level_entries, grown_as, order, integers, floats, counts, missing_seen, levels)
+    _lay_out(
+        nodes, level_entries, grown_as, np.array(roots, np.int64), order, integers, floats, counts, missing_seen, levels
+    )
     column, n_levels = integers[1], counts[1, n]
     threshold = thresholds_between(table, column, integers[4:])
     return Tree(

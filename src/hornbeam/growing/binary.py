@@ -2,6 +2,8 @@
 
 import threading
 from bisect import insort
+from collections.abc import Iterable
+from dataclasses import replace
 from queue import SimpleQueue
 
 import numpy as np
@@ -21,6 +23,7 @@ from hornbeam.growing.workspace import (
     plan_layout,
     with_room,
 )
+from hornbeam.model.stack import Branching, Stack
 from hornbeam.model.tree import Tree
 from hornbeam.threads import checkpoint, even_ranges, map_on_threads
 
@@ -37,7 +40,7 @@ class _Grower:
 
     def __init__(self, problem: Problem, slots: Slots, sample: Sample, rules: Rules, layout: Layout) -> None:
         self.problem, self.slots, self.scratch = problem, slots, make_scratch(sample, rules, layout)
-        self._surrogates = rules.known_only or None
+        self._options = rules.known_only or None, rules.has_draws or None
         self._levels_a_split = layout.most_levels
         if rules.known_only:
             self._levels_a_split += int(problem.columns["n_values"].sum(where=problem.columns["is_category"]))
@@ -48,8 +51,20 @@ class _Grower:
     def advance(
         self, scratch: Scratch, step: int, node: int, first: int, last: int, shared_rows: int, budget: int
     ) -> tuple[int, int]:
-        state = self.problem, self.slots, scratch, self.store, self._surrogates
+        state = self.problem, self.slots, scratch, self.store, *self._options
         return advance(*state, step, node, first, last, shared_rows, budget, self._levels_a_split)
+
+    def plant(self, n_rows: int, seed: int) -> int:
+        """Start a tree on the first slots."""
+        root = np.zeros((), NODE)
+        root["n_rows"], root["seed"] = n_rows, seed
+        self.progress["n_leaves"] = self.progress["n_candidates"] = 0
+        return self.add_root(root)
+
+    def grow_alone(self) -> None:
+        step = FILL
+        while self.run(step, 0, UNLIMITED, _CELLS_BETWEEN_CHECKPOINTS)[0] != DONE:
+            step = CHOOSE
 
     def add_root(self, node: np.ndarray) -> int:
         self.store = with_room(self.store, 1, 0)
@@ -151,26 +166,43 @@ class _Team:
 def grow_binary(sample: Sample, rules: Rules, seed: int = 0, threads: int = 1) -> Tree:
     """Grow a tree. The result does not depend on `threads`."""
     stores, grafts = _grow_nodes(sample, rules, seed, threads)  # The lists are freed before the Tree is made.
-    return assemble(sample.table, stores, grafts, rules.known_only)
+    return assemble(sample.table, stores, grafts, [0], rules.known_only)
+
+
+def grow_each(whole: Sample, samples: Iterable[tuple[Sample, int]], rules: Rules) -> list[Tree]:
+    """Grow a tree from each part of `whole` and its seed, on one thread.
+
+    They share one workspace and one assembly, which on a small table would take longer than the growing.
+    """
+    whole = replace(whole, weights=whole.weights_or_ones)
+    layout = plan_layout(whole, rules)
+    slots = make_slots(whole, rules, layout)
+    grower = _Grower(make_problem(whole, rules), slots, whole, rules, layout)
+    roots = []
+    for sample, seed in samples:
+        n_rows = len(sample.rows)
+        slots.row[:n_rows], slots.weight[:n_rows] = sample.rows, sample.weights_or_ones
+        grower.slots = slots._replace(row=slots.row[:n_rows])
+        grower.scratch.constant_in.fill(0)
+        roots.append(grower.plant(n_rows, seed))
+        grower.grow_alone()
+    nodes = assemble(whole.table, [grower.store], [], roots, False)
+    return list(Stack(Branching(np.diff([*roots, nodes.n_nodes]), nodes.n_children), nodes).trees())
 
 
 def _grow_nodes(sample: Sample, rules: Rules, seed: int, threads: int) -> tuple[list[Store], list[Graft]]:
     n_rows, n_columns = len(sample.rows), len(sample.table.columns)
     is_large = n_rows * n_columns >= _SHARED_NODE_CELLS
     shares_subtrees = threads > 1 and n_rows * n_columns >= 4 * _SUBTREE_CELLS and not rules.max_leaves
-    layout = plan_layout(sample.table, rules)
+    layout = plan_layout(sample, rules)
     problem, slots = make_problem(sample, rules), make_slots(sample, rules, layout)
     growers = [
         _Grower(problem, slots, sample, rules, layout) for _ in range(threads if is_large or shares_subtrees else 1)
     ]
     lead = growers[0]
-    root = np.zeros((), NODE)
-    root["n_rows"], root["seed"] = n_rows, seed
-    lead.add_root(root)
-    step, node = FILL, 0
+    step, node = FILL, lead.plant(n_rows, seed)
     if not is_large and not shares_subtrees:
-        while lead.run(step, node, UNLIMITED, _CELLS_BETWEEN_CHECKPOINTS)[0] != DONE:
-            step = CHOOSE
+        lead.grow_alone()
         return [lead.store], []
 
     team = _Team(growers)
@@ -181,7 +213,7 @@ def _grow_nodes(sample: Sample, rules: Rules, seed: int, threads: int) -> tuple[
     while step != DONE:
         # While subtrees are to be shared, stop at every node to set the small ones aside.
         step, node = lead.run(step, node, shared_rows, 0 if shares_subtrees else _CELLS_BETWEEN_CHECKPOINTS)
-        if step == PART or (step == SEARCH and not rules.columns_drawn and not rules.random_cuts):
+        if step == PART or (step == SEARCH and not rules.has_draws):
             team.share_step(step, node)
             step = SETTLE if step == SEARCH else CHOOSE
         elif step == PAUSED:

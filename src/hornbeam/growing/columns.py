@@ -24,13 +24,14 @@ from hornbeam.growing.records import (
     Slots,
 )
 from hornbeam.growing.scans import carries_one_number, scan_groups, scan_moments, scan_rows, scan_squares
+from hornbeam.growing.screening import MIN_ROWS_SCREENED
 from hornbeam.growing.totals import pool_rows, total_by_rank
 from hornbeam.jit import at, inlined, routine
 
 # Totals for every rank beat sorting while they take no more than this many cells a row.
 CELLS_PER_ROW = 2
 FREE_CELLS = 32
-BEST_CUT = -1.0
+UNSORTED = -1
 
 
 @routine
@@ -57,12 +58,13 @@ def _part_at_random(entries: np.ndarray, n: int, missing_rank: int, draw: float,
 
 @inlined
 def order_column(
-    problem: Problem, slots: Slots, scratch: Scratch, focus: Record, total: np.ndarray, column: int, draw: float
+    problem: Problem, slots: Slots, scratch: Scratch, focus: Record, total: np.ndarray, column: int, draw: float | None
 ) -> tuple[int, int, bool]:
     """Returns the number of items, 0 if the column is constant; how many are known; and whether they are grouped.
 
-    The totals of the missing rows go to `scratch.sides[ABSENT]`. With a `draw` in [0, 1) instead of BEST_CUT, the
-    known values form just two groups, parted at random.
+    The totals of the missing rows go to `scratch.sides[ABSENT]`. Where columns or cuts are drawn, `draw` is a random
+    number in [0, 1). A random cut makes just two groups of the known values; and rows that can be screened are left
+    unsorted, with UNSORTED for the number known.
     """
     cut, record = scratch.cuts[CURRENT], problem.columns[at(column)]
     start, n, width, missing_rank = focus.start, focus.n_rows, cut.width, record.n_values
@@ -76,7 +78,9 @@ def order_column(
         constant = scratch.constant_in[at(column)]
         if constant[0] <= start and start + n <= constant[1]:
             return 0, 0, False
-        at_random = draw != BEST_CUT and not record.is_category
+        at_random = False
+        if draw is not None:
+            at_random = problem.rules[0].random_cuts and not record.is_category
         thin = (missing_rank + 1) * width <= CELLS_PER_ROW * n + FREE_CELLS and not at_random
         n_entries, omitted = gather_entries(problem.ranks, slots, column, start, n, thin, entries)
         lowest = highest = entries[0] >> KEY_SHIFT
@@ -86,10 +90,15 @@ def order_column(
             constant[0], constant[1] = start, start + n
             return 0, 0, False
         n_ranks = missing_rank + 1 if thin else 0
-        if at_random:
-            _part_at_random(entries, n, missing_rank, draw, scratch.spare)
-            n_ranks = 3
-        elif not thin:
+        if draw is not None:
+            if at_random:
+                _part_at_random(entries, n, missing_rank, draw, scratch.spare)
+                n_ranks = 3
+            elif n >= MIN_ROWS_SCREENED and carries_one_number(cut) and not (thin or record.is_category):
+                cut.low_rank, cut.high_rank = lowest, highest
+                if highest != missing_rank:
+                    return n, UNSORTED, False
+        if n_ranks == 0:
             sort_entries(entries, n, lowest, highest, scratch.spare, scratch.buckets)
         if n_ranks or record.is_category:
             n_groups = total_by_rank(

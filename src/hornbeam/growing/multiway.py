@@ -100,7 +100,7 @@ def _grow_keyed(sample: Sample, rules: MultiwayRules) -> _Work:
     table = sample.table
     sample = replace(sample, weights=sample.weights_or_ones)
     engine_rules = Rules(ENTROPY, rules.max_depth)
-    layout = plan_layout(table, engine_rules, with_lists=False)
+    layout = plan_layout(sample, engine_rules, with_lists=False)
     problem, slots = make_problem(sample, engine_rules), make_slots(sample, engine_rules, layout)
     scratch = make_scratch(sample, engine_rules, layout)
     hand = make_hand(table.ranks, table.columns, slots.row, slots.weight)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
-from hornbeam.growing.columns import BEST_CUT, best_threshold, order_column
+from hornbeam.growing.columns import best_threshold, order_column
 from hornbeam.growing.impurity import side_costs, split_information, x_log_x
 from hornbeam.growing.records import (
     ABSENT,
@@ -85,7 +85,7 @@ def score_columns(
         score, record = scores[column], problem.columns[column]
         score.is_valid, score.penalty = False, 0.0
         scratch.constant_in[column, 1] = 0  # Shared rows move between ranges, so nothing is known of this one.
-        n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, BEST_CUT)
+        n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, None)
         if n_items == 0:
             continue
         for k in range(width):

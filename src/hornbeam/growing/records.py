@@ -29,12 +29,13 @@ RULES = np.dtype(
         ("min_weight_leaf", np.float64),
         ("min_gain", np.float64),
         ("min_cost", np.float64),  # a node that costs less would be pruned, so it is not split
+        ("min_errors", np.float64),  # likewise for the weight outside its largest class
         ("max_leaves", np.int64),  # 0 for no limit; otherwise the best split anywhere is made first
         ("columns_drawn", np.int64),  # 0 to search every column, in order
         ("level_penalty", np.float64),
         ("by_ratio", np.bool_),  # columns compete on gain over split information
         ("known_only", np.bool_),  # rows that lack a value stay out of its gain, and follow surrogates
-        ("all_surrogates", np.bool_),  # also for columns in which nothing is missing
+        ("all_surrogates", np.bool_),  # also at nodes where no row lacks the value
         ("random_cuts", np.bool_),
         ("weighted", np.bool_),
     ],

@@ -17,6 +17,17 @@ _ROUNDING_ALLOWED = 1e-10
 
 
 @inlined
+def is_hopeless(bar: float, weight: float, left: float, added: float, moment: float, net: float, gross: float) -> bool:
+    """Whether m^2 / (a b) stays below `bar` while some rows join the left side, in whatever order.
+
+    The moment m moves no further than the sum of their positive or of their negative moments, which follow from the
+    `net` and `gross` sums; and the product of the sides' weights is least at the start or at the end.
+    """
+    reach, after = abs(moment + net / 2) + gross / 2, left + added
+    return reach * reach < bar * min(left * (weight - left), after * (weight - after))
+
+
+@inlined
 def scan_moments(
     cut: Record,
     slots: Slots,
@@ -30,8 +41,7 @@ def scan_moments(
     """Scan sorted rows that carry one number: a target, or under Gini one of two classes as 0 or 1.
 
     If the left side has weight a and `moment` m about the `mean`, and the right side weight b, the gain is
-    m^2 (a + b) / (a b), and twice that for Gini. Within a block of rows, m moves no further than the sum of their
-    positive or of their negative moments, and a b is least at an end. That rules out most blocks from two sums.
+    m^2 (a + b) / (a b), and twice that for Gini. Two sums rule out most blocks of rows whole.
     """
     weight, left_weight = total[WEIGHT], left[WEIGHT]
     factor = 2.0 * weight if cut.criterion == GINI else weight
@@ -57,11 +67,9 @@ def scan_moments(
                 for i in range(_BLOCK):
                     added += slots.weight[entries[at(block + i)] & LOWER_HALF]
             net -= mean * added
-            reach = abs(moment + net / 2) + (gross + abs(mean) * added) / 2
-            after = left_weight + added
-            is_hopeless = reach * reach < bar * min(left_weight * (weight - left_weight), after * (weight - after))
-            if is_hopeless or entries[at(block)] >> KEY_SHIFT == entries[at(block + _BLOCK)] >> KEY_SHIFT:
-                moment, left_weight = moment + net, after
+            hopeless = is_hopeless(bar, weight, left_weight, added, moment, net, gross + abs(mean) * added)
+            if hopeless or entries[at(block)] >> KEY_SHIFT == entries[at(block + _BLOCK)] >> KEY_SHIFT:
+                moment, left_weight = moment + net, left_weight + added
                 continue
         for i in range(block, min(block + _BLOCK, end)):
             entry = entries[at(i)]

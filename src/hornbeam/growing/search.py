@@ -3,7 +3,7 @@
 import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT
-from hornbeam.growing.columns import BEST_CUT, best_threshold, order_column
+from hornbeam.growing.columns import UNSORTED, best_threshold, order_column
 from hornbeam.growing.impurity import split_information
 from hornbeam.growing.randomness import next_random
 from hornbeam.growing.records import (
@@ -24,6 +24,7 @@ from hornbeam.growing.records import (
     Scratch,
     Slots,
 )
+from hornbeam.growing.screening import screen_threshold
 from hornbeam.growing.subsets import search_subsets
 from hornbeam.jit import at, routine
 from hornbeam.model.tree import TIE_TOLERANCE
@@ -31,7 +32,14 @@ from hornbeam.model.tree import TIE_TOLERANCE
 
 @routine
 def search_columns(
-    problem: Problem, slots: Slots, scratch: Scratch, focus: Record, total: np.ndarray, first: int, last: int
+    problem: Problem,
+    slots: Slots,
+    scratch: Scratch,
+    focus: Record,
+    total: np.ndarray,
+    first: int,
+    last: int,
+    draws: bool | None,
 ) -> None:
     """Leave the best split among the columns `first..last - 1` in `scratch.cuts[BEST]`."""
     rules, best, cut = problem.rules[0], scratch.cuts[BEST], scratch.cuts[CURRENT]
@@ -40,7 +48,7 @@ def search_columns(
     cut.criterion, cut.width, cut.weighted = rules.criterion, focus.width, rules.weighted
     cut.min_rows, cut.min_weight = rules.min_rows_leaf, rules.min_weight_leaf
     cut.tolerance = TIE_TOLERANCE * focus.cost
-    seed, draw = focus.seed, BEST_CUT
+    seed = focus.seed
     position = first
     any_varies = False
 
@@ -55,12 +63,16 @@ def search_columns(
             column_order[other] = column_order[position]
             scratch.levels[COLUMN_SWAPS, position] = other
         position += 1
-        if rules.random_cuts:
+        if draws is None:
+            n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, None)
+        else:
             seed, draw = next_random(seed)
-        n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, draw)
+            n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, draw)
         if n_items == 0:
             continue
         any_varies = True
+        is_unsorted = n_known == UNSORTED
+        n_known = n_items if is_unsorted else n_known
 
         cut.missing_seen, cut.missing_branch, cut.n_levels = n_known < n_items, NONE, 0
         parted = total
@@ -72,12 +84,17 @@ def search_columns(
         # By chance alone, each level beyond two gains about one row's share of the cost.
         penalty = rules.level_penalty * max(n_items - 2, 0) * focus.cost / focus.n_rows if is_category else 0.0
         cut.bar = NO_GAIN if rules.by_ratio else best.score + penalty + cut.tolerance
+        found = False
         if is_category:
-            if not search_subsets(cut, scratch, n_items, parted, n_log_n, rules.random_cuts, seed):
-                continue
-        elif not best_threshold(
-            slots, scratch, focus, total, parted, column, n_known, grouped, n_known < n_items, n_log_n
-        ):
+            found = search_subsets(cut, scratch, n_items, parted, n_log_n, rules.random_cuts, seed)
+        elif not is_unsorted:
+            places_missing = n_known < n_items
+            found = best_threshold(
+                slots, scratch, focus, total, parted, column, n_known, grouped, places_missing, n_log_n
+            )
+        elif draws is not None:
+            found = screen_threshold(cut, slots, scratch, n_items, total)
+        if not found:
             continue
 
         cut.column, cut.score = column, cut.gain - penalty

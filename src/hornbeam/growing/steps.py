@@ -11,6 +11,7 @@ from hornbeam.growing.records import (
     CANDIDATES,
     GROUP_BRANCH,
     NONE,
+    SUMS,
     WAITING,
     WEIGHT,
     Problem,
@@ -35,6 +36,17 @@ NODES_A_SPLIT = 2 + MAX_SURROGATES + 2
 @inlined
 def _may_split(rules: Record, node: Record) -> bool:
     return node.depth < rules.max_depth and node.n_rows >= rules.min_rows_split
+
+
+@inlined
+def _is_worth_searching(rules: Record, progress: Record, focus: Record, total: np.ndarray) -> bool:
+    majority = 0.0
+    for k in range(SUMS, focus.width):
+        majority = max(majority, total[k])
+    if rules.min_errors and total[WEIGHT] - majority < rules.min_errors:
+        return False
+    has_leaves_left = not rules.max_leaves or progress.n_leaves < rules.max_leaves
+    return focus.cost > 0.0 and focus.cost * focus.cost_unit >= rules.min_cost and has_leaves_left
 
 
 @routine
@@ -68,6 +80,7 @@ def advance(
     scratch: Scratch,
     store: Store,
     surrogates: bool | None,
+    draws: bool | None,
     step: int,
     current: int,
     first: int,
@@ -80,15 +93,17 @@ def advance(
 
     With `last` above 0 it takes one step, on that range. Otherwise it goes on until the store's nodes are DONE, the
     store is FULL, it has PAUSED after `budget` rows, or a node of `shared_rows` rows is due for SEARCH or PART.
-    `surrogates` is True or None, which Numba tells apart by type, so only those who use them wait for their code.
+    `surrogates` and `draws` are True or None, which Numba tells apart by type, so only fits with surrogates, or with
+    random columns or cuts, wait for that code.
     One kernel serves all these uses because each further entry point would compile the whole engine again.
     """
     rules, progress, focus = problem.rules[0], store.progress[0], store.focus[0]
     nodes, best = store.nodes, scratch.cuts[BEST]
     one_step = last > 0
+    end = last if one_step else len(problem.ranks)
     while True:
         if step == FILL:
-            fill_lists(problem, slots, scratch.spare.view(np.uint32), first, last if one_step else len(problem.ranks))
+            fill_lists(problem, slots, scratch.spare.view(np.uint32), first, end)
             step = CHOOSE
         if step == CHOOSE and not one_step:
             if progress.n_nodes + NODES_A_SPLIT > len(nodes) or progress.n_levels + levels_a_split > len(store.levels):
@@ -117,19 +132,13 @@ def advance(
             node.impurity = focus.cost / node.weight * focus.cost_unit
             budget -= node.n_rows + 8
             step = CHOOSE
-            out_of_leaves = rules.max_leaves and progress.n_leaves >= rules.max_leaves
-            if (
-                focus.cost > 0.0
-                and focus.cost * focus.cost_unit >= rules.min_cost
-                and _may_split(rules, node)
-                and not out_of_leaves
-            ):
+            if _is_worth_searching(rules, progress, focus, store.total) and _may_split(rules, node):
                 step = SEARCH
                 if node.n_rows >= shared_rows:
                     return step, current
 
         if step == SEARCH:
-            search_columns(problem, slots, scratch, focus, store.total, first, last if one_step else len(problem.ranks))
+            search_columns(problem, slots, scratch, focus, store.total, first, end, draws)
             step = SETTLE
 
         if step == SETTLE and not one_step:

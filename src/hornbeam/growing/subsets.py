@@ -177,10 +177,20 @@ def search_subsets(
     sort_by_key(order, n, keys)
     for k in range(width):
         left[k] = 0.0
+    minimum, has_room = cut.min_rows, (n + cut.min_rows) * width + n * cut.min_rows <= len(groups)
+    if has_order and has_small_level and has_room:
+        # Unless the best cut of the order has too small a side, no other subset can win.
+        bar, cut.min_rows = cut.bar, 1
+        unlimited = scan_groups(cut, groups, order, n, left, total, n_log_n)
+        cut.bar, cut.min_rows, rows = bar, minimum, 0.0
+        for i in range(unlimited):
+            rows += groups[at(order[i] * width + ROWS)]
+        has_small_level = unlimited > 0 and (min(rows, total[ROWS] - rows) < minimum or cut.min_weight > 0.0)
+        for k in range(width):
+            left[k] = 0.0
     found = scan_groups(cut, groups, order, n, left, total, n_log_n)
     for i in range(n):
         branch[at(order[i])] = i < found
-    has_room = (n + cut.min_rows) * width + n * cut.min_rows <= len(groups)
     if has_order and has_small_level and has_room:
         return _fill_smallest_leaf(cut, scratch, n, total, n_log_n) or found > 0
     return found > 0

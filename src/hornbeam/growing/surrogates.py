@@ -6,7 +6,7 @@ The search runs on the engine's ordering and totals, with each row's branch in t
 import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
-from hornbeam.growing.columns import BEST_CUT, order_column
+from hornbeam.growing.columns import order_column
 from hornbeam.growing.partition import UNDECIDED, route_rows
 from hornbeam.growing.records import (
     ABSENT,
@@ -107,15 +107,13 @@ def add_surrogates(problem: Problem, slots: Slots, scratch: Scratch, store: Stor
     majority = wide(total[_GO_RIGHT] > total[_GO_LEFT] - cut.tolerance)
     by_majority = total[_GO_LEFT + majority]
 
-    # Only a value that is missing, or a level that is new, asks a surrogate.
-    record = problem.columns[node.column]
-    is_needed = problem.rules[0].all_surrogates or record.is_category or record.has_missing
+    is_needed = problem.rules[0].all_surrogates or node.missing_seen
     kept = store.nodes[progress.n_nodes + 2 :]
     n_kept = 0
     for column in range(len(problem.columns) if is_needed else 0):
         if column == node.column:
             continue
-        n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, BEST_CUT)
+        n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, None)
         if n_items == 0:
             continue
         for k in range(SURROGATE_WIDTH):

@@ -24,14 +24,19 @@ def summarise_classes(
     for k in range(len(value)):
         value[k] = 0.0
         renumbered[k] = 0
+    first = second = 0.0
     for i in range(n):
         slot = at(start + i)
-        label = labels[slots.row[slot]]
-        slots.label[slot] = label
-        if rules.weighted:
-            value[at(label)] += slots.weight[slot]
+        label = slots.label[slot] = labels[slots.row[slot]]
+        row_weight = slots.weight[slot] if rules.weighted else 1.0
+        if len(value) == 2:  # Adding to one place in memory over and over is slow.
+            first, second = first + row_weight * (1 - label), second + row_weight * label
+        elif rules.weighted:
+            value[at(label)] += row_weight
         else:
             renumbered[at(label)] += 1
+    if len(value) == 2:
+        value[0], value[1] = first, second
     width, weight = SUMS, 0.0
     for k in range(len(value)):
         value[k] += renumbered[k]

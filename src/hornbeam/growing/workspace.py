@@ -1,7 +1,7 @@
 """Allocating what the kernels work in."""
 
-from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,26 +14,30 @@ from hornbeam.growing.records import (
     CUT,
     ENTROPY,
     FOCUS,
+    GINI,
     N_LEVEL_ROWS,
     N_SIDES,
     NODE,
     PROGRESS,
     RULES,
+    SQUARED_ERROR,
     SUMS,
     Problem,
     Scratch,
     Slots,
     Store,
 )
+from hornbeam.growing.screening import BIN_CELLS
 from hornbeam.growing.surrogates import SURROGATE_WIDTH
 from hornbeam.jit import longer, read_only
 
 UNLIMITED = 1 << 40
 
 # A column with fewer distinct values is searched by totals, which need no list kept in order.
-_MAX_RANKS_UNLISTED = 64
+_MAX_RANKS_UNLISTED = 128
 # Every list is parted at every node, which costs more than sorting the drawn columns once they are this rare.
 _MAX_COLUMNS_PER_DRAW = 12
+_MAX_COLUMNS_PER_SCREENED_DRAW = 3
 _MAX_KNAPSACK_CELLS = 1 << 24
 _MAX_LOG_TABLE = 1 << 22
 _CELLS_WORTH_THREADS = 1 << 12
@@ -54,6 +58,7 @@ class Rules:
     min_weight_leaf: float = 0.0
     min_gain: float = 0.0
     min_cost: float = 0.0
+    min_errors: float = 0.0
     max_leaves: int = 0
     columns_drawn: int = 0
     level_penalty: float = 0.0
@@ -61,6 +66,10 @@ class Rules:
     known_only: bool = False
     all_surrogates: bool = True
     random_cuts: bool = False
+
+    @property
+    def has_draws(self) -> bool:
+        return self.columns_drawn > 0 or self.random_cuts
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,11 +100,11 @@ class Sample:
         """Whether a tree on it spends more time in kernels than in Python, which threads cannot share."""
         return len(self.rows) * len(self.table.columns) >= _CELLS_WORTH_THREADS
 
-    def scaled(self, factors: np.ndarray) -> Self:
+    def scaled(self, factors: np.ndarray) -> "Sample":
         """The sample with each row's weight multiplied, and without the rows that then have none."""
         weights = factors if self.weights is None else factors * self.weights
-        (kept,) = weights.nonzero()
-        return replace(self, rows=self.rows[kept], weights=weights[kept].astype(np.float64, copy=False))
+        (kept,) = (weights > 0).nonzero()
+        return Sample(self.table, self.target, self.width, self.rows[kept], weights[kept].astype(float, copy=False))
 
 
 def make_problem(sample: Sample, rules: Rules) -> Problem:
@@ -108,6 +117,7 @@ def make_problem(sample: Sample, rules: Rules) -> Problem:
         rules.min_weight_leaf * (1 - 1e-12) if rules.min_weight_leaf else -np.inf,
         rules.min_gain,
         rules.min_cost,
+        rules.min_errors,
         rules.max_leaves,
         rules.columns_drawn,
         rules.level_penalty,
@@ -134,10 +144,15 @@ class Layout(NamedTuple):
     most_ranks: int  # of a column without a list; 0 if there is none
 
 
-def plan_layout(table: RankedTable, rules: Rules, with_lists: bool = True) -> Layout:
-    n_ranks, is_category = table.columns["n_values"] + 1, table.columns["is_category"]
-    are_drawn_often = not rules.columns_drawn or len(n_ranks) <= _MAX_COLUMNS_PER_DRAW * rules.columns_drawn
+def plan_layout(sample: Sample, rules: Rules, with_lists: bool = True) -> Layout:
+    columns = sample.table.columns
+    n_ranks, is_category = columns["n_values"] + 1, columns["is_category"]
+    columns_per_draw = len(columns) / (rules.columns_drawn or len(columns))
+    are_drawn_often = columns_per_draw <= _MAX_COLUMNS_PER_DRAW
     listed = (n_ranks > _MAX_RANKS_UNLISTED) & ~is_category & (with_lists and are_drawn_often and not rules.random_cuts)
+    carries_one_number = (rules.criterion, sample.width) in ((GINI, 2), (SQUARED_ERROR, 1))
+    if carries_one_number and columns_per_draw > _MAX_COLUMNS_PER_SCREENED_DRAW:
+        listed &= columns["has_missing"]
     copied = (n_ranks <= 256) & ~listed & are_drawn_often
     return Layout(listed, copied, int((n_ranks * is_category).max()), int((n_ranks * ~listed).max()))
 
@@ -171,9 +186,10 @@ def make_scratch(sample: Sample, rules: Rules, layout: Layout) -> Scratch:
     n_gathered = n + 3 if n_ranks else 0
     return Scratch(
         entries=np.empty(n_gathered, np.int64),
-        spare=np.empty(max(n_gathered, sample.table.n_rows // 2 + 1), np.int64),  # also a smaller child, or counts
+        # Room for a smaller child or for counts by rank; to sort what is gathered; and to screen it as well.
+        spare=np.empty(max(n_gathered * (1 + rules.has_draws), sample.table.n_rows // 2 + 1), np.int64),
         buckets=np.empty(N_BUCKETS, np.uint32),
-        groups=np.empty(cells),
+        groups=np.empty(max(cells, BIN_CELLS)),
         sides=np.empty((N_SIDES, width)),
         levels=levels,
         level_keys=np.empty(n_levels),

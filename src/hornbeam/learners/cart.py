@@ -27,7 +27,7 @@ _CRITERIA = {
 CLASS_CRITERIA = one_of("gini", "entropy", "log_loss", "gain_ratio")
 NUMBER_CRITERIA = one_of("squared_error", "friedman_mse")
 
-_LEVEL_PENALTIES = (0.0, 2.0)
+_LEVEL_PENALTIES = (0.0, 1.0)
 _MANY_LEVELS = 6
 
 
@@ -54,11 +54,9 @@ class BinaryGrowth:
             return min(int(self.max_features), n_columns)
         return n_columns if self.max_features is None else max(1, int(self.max_features * n_columns))
 
-    def rules(self, sample: Sample, n_rows: int, price: float) -> Rules:
-        """The rules for a sample. Sizes that are given as shares are shares of `n_rows`."""
-        n_columns = len(sample.table.columns)
+    def rules(self, n_columns: int, n_rows: int, weight: float, price: float) -> Rules:
+        """The rules for a sample of this size and weight."""
         searched = self.columns_searched(n_columns)
-        weight = sample.total_weight
         return Rules(
             criterion=_CRITERIA[self.criterion],
             max_depth=min(self.max_depth or UNLIMITED, UNLIMITED),
@@ -91,10 +89,13 @@ class CartSettings(BinaryGrowth, TreeSettings):
         return self._grow(sample, threads, seed, price, all_surrogates=True)
 
     def grow_for_fold(self, sample: Sample, seed: int, price: float) -> Tree:
+        """Where no training row lacks a value, hardly a held-out row does, so surrogates are not worth their time."""
         return self._grow(sample, 1, seed, price, all_surrogates=False)
 
     def _grow(self, sample: Sample, threads: int, seed: int, price: float, all_surrogates: bool) -> Tree:
-        rules = self.rules(sample, len(sample.rows), price)
+        rules = self.rules(len(sample.table.columns), len(sample.rows), sample.total_weight, price)
+        if self.cp is not None and self.classifies:
+            rules = replace(rules, min_errors=rules.min_cost)
         if self.missing == "surrogate":
             rules = replace(rules, known_only=True, all_surrogates=all_surrogates)
         return grow_binary(sample, rules, seed, threads)

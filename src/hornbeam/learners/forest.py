@@ -1,6 +1,6 @@
 """Random forests: many trees on one ranked table, each on its own draw of the rows."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any, ClassVar
@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hornbeam.errors import InputError, SettingError
-from hornbeam.growing.binary import grow_binary
+from hornbeam.growing.binary import grow_each
 from hornbeam.growing.workspace import Sample
 from hornbeam.learners.allowed import ALLOWED, one_of
 from hornbeam.learners.cart import CLASS_CRITERIA, NUMBER_CRITERIA, BinaryGrowth
@@ -19,8 +19,10 @@ from hornbeam.model.tree import Tree
 from hornbeam.progress import map_counted
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.held_out import HeldOut
+from hornbeam.threads import even_ranges
 
 _MAX_DRAWS = 2**31
+_ROWS_PER_BATCH = 1 << 15
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,19 +111,21 @@ class ForestSettings(BinaryGrowth, Settings):
         if not self.bootstrap and (self.max_samples is not None or self.oob_score):
             raise SettingError(f"{'oob_score' if self.oob_score else 'max_samples'} needs bootstrap=True.")
 
-    def grow(self, bags: Bags, numbers: Iterable[int], threads: int) -> list[Tree]:
+    def grow(self, bags: Bags, numbers: range, threads: int) -> list[Tree]:
         """The trees with these numbers, before `ccp_alpha` cuts them."""
-        n_columns = len(bags.whole.table.columns)
+        whole = bags.whole
+        n_columns = len(whole.table.columns)
+        rules = self.rules(n_columns, len(whole.rows), bags.draws.size or whole.total_weight, self.ccp_alpha)
+        # Drawing even all columns puts them in a random order, which breaks ties at random.
+        rules = replace(rules, columns_drawn=rules.columns_drawn or n_columns)
 
-        def grow_one(number: int) -> Tree:
-            sample = bags.sample(number)
-            rules = self.rules(sample, len(bags.whole.rows), self.ccp_alpha)
-            # Drawing even all columns puts them in a random order, which breaks ties at random.
-            return grow_binary(
-                sample, replace(rules, columns_drawn=rules.columns_drawn or n_columns), bags.draws.seed << 32 | number
-            )
+        def grow_batch(batch: tuple[int, int]) -> list[Tree]:
+            samples = ((bags.sample(number), bags.draws.seed << 32 | number) for number in numbers[slice(*batch)])
+            return grow_each(whole, samples, rules)
 
-        return map_counted("Growing trees", grow_one, list(numbers), threads if bags.whole.is_worth_threads else 1)
+        n_batches = threads * (1 + len(numbers) * len(whole.rows) // (_ROWS_PER_BATCH * threads))
+        batches = even_ranges(len(numbers), n_batches) if numbers else []
+        return [tree for batch in map_counted("Growing trees", grow_batch, batches, threads) for tree in batch]
 
     def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
         return self.add_trees((), self.draw_seed(), training, rows, threads)

@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Self
 
 import numpy as np
@@ -16,8 +17,8 @@ from hornbeam.model.tree import Tree
 from hornbeam.progress import map_counted
 from hornbeam.pruning.bottom_up import prune_pessimistic, prune_reduced_error
 from hornbeam.pruning.complexity import Complexity
-from hornbeam.pruning.curve import Curve
-from hornbeam.pruning.held_out import HeldOut, class_losses, node_losses
+from hornbeam.pruning.curve import Curve, Trial
+from hornbeam.pruning.held_out import HeldOut, class_losses, loss_unit, node_losses
 
 _BY_FOLDS = ("cv", "cv_1se")
 _BY_VALIDATION = ("validation", "reduced_error")
@@ -66,7 +67,7 @@ class TreeSettings(Settings):
         return tree
 
     def grow_for_fold(self, sample: Sample, seed: int, price: float) -> Tree:
-        """A tree that will only ever be asked about other rows of the same table."""
+        """A tree that only serves to judge a size."""
         return self.grow(sample, 1, seed, price)
 
     def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
@@ -130,10 +131,7 @@ class _Fit:
                     f"prune={settings.prune!r} needs folds, but there is only 1 {self.training.folding.unit}."
                 )
             return self._grow(settings, sample, threads, price), settings.findings()
-        tried = [
-            (self._cross_validated(rival, sample, folds, threads, price), rival)
-            for rival in settings.rivals(self.training)
-        ]
+        tried = self._cross_validated(settings.rivals(self.training), sample, folds, threads, price)
         curve, rival = min(tried, key=lambda pair: pair[0].least_loss)
         return self._cut(curve, rival)
 
@@ -146,25 +144,30 @@ class _Fit:
         sample = settings.sample(self.training, rows)
         price = settings.lowest_price(sample, self.costs)
         tree = self._grow(settings, sample, threads, price)
-        curve = Curve.of(settings.complexity(tree, self.costs), price)
-        validation = self._weighted(validation)
-        losses = node_losses(tree, validation, self.costs, curve.unit)
+        losses = node_losses(tree, self._weighted(validation), self.costs, loss_unit(sample.target[sample.rows]))
         if settings.prune == "reduced_error":
             return prune_reduced_error(tree, losses), settings.findings()
-        return self._cut(curve.tested([curve.losses_of(curve.complexity, losses, validation)]), settings)
+        complexity = settings.complexity(tree, self.costs)
+        return self._cut(Curve.of(complexity, price).tested([Trial.of(complexity, losses)]), settings)
 
     def _cross_validated(
-        self, rival: TreeSettings, sample: Sample, folds: list[Fold], threads: int, price: float
-    ) -> Curve:
-        curve = Curve.of(rival.complexity(self._grow(rival, sample, threads, price), self.costs), price)
+        self, rivals: list[TreeSettings], sample: Sample, folds: list[Fold], threads: int, price: float
+    ) -> list[tuple[Curve, TreeSettings]]:
+        unit = loss_unit(sample.target[sample.rows])
 
-        def test(fold: Fold) -> np.ndarray:
-            tree = rival.grow_for_fold(rival.sample(self.training, fold[0]), self.seed, price)
+        def run(job: tuple[TreeSettings, Fold | None]) -> Any:
+            rival, fold = job
+            if fold is None:
+                return Curve.of(rival.complexity(self._grow(rival, sample, 1, price), self.costs), price)
+            tree = self._cut_at(
+                rival, rival.grow_for_fold(rival.sample(self.training, fold[0]), self.seed, price), price
+            )
             held_out = self._weighted(self.training.held_out(fold[1]))
-            losses = node_losses(tree, held_out, self.costs, curve.unit)
-            return curve.losses_of(rival.complexity(tree, self.costs), losses, held_out)
+            return Trial.of(rival.complexity(tree, self.costs), node_losses(tree, held_out, self.costs, unit))
 
-        return curve.tested(map_counted("Choosing the size", test, folds, threads if sample.is_worth_threads else 1))
+        jobs = [(rival, fold) for rival in rivals for fold in (None, *folds)]
+        results = iter(map_counted("Choosing the size", run, jobs, threads if sample.is_worth_threads else 1))
+        return [(next(results).tested(list(islice(results, len(folds)))), rival) for rival in rivals]
 
     def _cut(self, curve: Curve, rival: TreeSettings) -> tuple[Tree, dict[str, Any]]:
         step = curve.best_step(standard_errors=self.settings.prune == "cv_1se")
@@ -172,7 +175,9 @@ class _Fit:
         return curve.complexity.cut_at(curve.prices[step]), rival.findings() | {"pruning": table}
 
     def _grow(self, settings: TreeSettings, sample: Sample, threads: int, price: float) -> Tree:
-        tree = settings.grow(sample, threads, self.seed, price)
+        return self._cut_at(settings, settings.grow(sample, threads, self.seed, price), price)
+
+    def _cut_at(self, settings: TreeSettings, tree: Tree, price: float) -> Tree:
         return settings.complexity(tree, self.costs).cut_at(price) if price or settings.cp is not None else tree
 
     def _weighted(self, held_out: HeldOut) -> HeldOut:

@@ -13,7 +13,7 @@ from hornbeam.model.tree import SHARES, Surrogates, Tests, Tree
 from hornbeam.threads import checkpoint, count_threads, even_ranges, map_on_threads
 
 # A chunk's cells stay in the cache while each tree in turn reads them.
-_CHUNK_CELLS = 1 << 18
+_CHUNK_CELLS = 1 << 19
 _STEPS_WORTH_A_THREAD = 1 << 12
 
 _NONE_SKIPPED = np.empty((1, 0), bool)

@@ -204,9 +204,9 @@ def descend(
             _descend_block(
                 routes, root, cells[first * row_step :], row_step, column_step, size, left_out, block, moving
             )
-            for row in range(size if len(sums) else 0):
-                for k in range(values.shape[1] if block[row] >= 0 else 0):
-                    sums[at(first + row), k] += values[at(block[row]), k]
+            for k in range(sums.shape[1]):  # Outermost, since a loop of one or two turns costs more than its work.
+                for row in range(size):
+                    sums[at(first + row), k] += values[at(max(block[row], 0)), k] * (block[row] >= 0)
 
 
 @kernel

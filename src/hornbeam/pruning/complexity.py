@@ -59,6 +59,11 @@ def _weakest_links(
         price[node] = min(price[node], price[parent[node]])
 
 
+def steps_split(node_prices: np.ndarray, prices: np.ndarray) -> np.ndarray:
+    """For each node: under how many of the ascending `prices` it is still split."""
+    return np.searchsorted(prices * _SAME_PRICE, node_prices)
+
+
 @dataclass(frozen=True, eq=False)
 class Complexity:
     """The nested subtrees of a tree under one measure of risk."""
@@ -83,10 +88,6 @@ class Complexity:
         _weakest_links(self.tree.parent, self._saved.copy(), self._added.copy(), links, price)
         return price
 
-    def steps_split(self, prices: np.ndarray) -> np.ndarray:
-        """By node: under how many of the ascending prices it is still split."""
-        return np.searchsorted(prices * _SAME_PRICE, self.price)
-
     def cut_at(self, price: float) -> Tree:
         return cut(self.tree, self.splits_at(price))
 
@@ -99,7 +100,7 @@ class Complexity:
         prices = prices[np.concatenate(([True], prices[1:] > prices[:-1] * _SAME_PRICE))]
         if prices[-1] * _SAME_PRICE < self.price[0]:  # the end of a chain of nearly equal prices
             prices[-1] = self.price[0]
-        steps = self.steps_split(prices)
+        steps = steps_split(self.price, prices)
         lost = np.bincount(steps, self._saved, len(prices) + 1)[:-1].cumsum()
         leaves = self.tree.n_leaves - np.bincount(steps, self._added, len(prices) + 1)[:-1].cumsum()
         return prices, self.risk[self.tree.n_children == 0].sum() + lost, leaves.astype(np.int64)

@@ -1,16 +1,40 @@
 """The table of tree size against held-out loss, and the choice of a size from it."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from hornbeam.pruning.complexity import Complexity
-from hornbeam.pruning.held_out import HeldOut, NodeLosses, losses_by_step
+from hornbeam.pruning.complexity import Complexity, steps_split
+from hornbeam.pruning.held_out import NodeLosses
 
 _SAME_LOSS = 1 + 1e-9
 # A model keeps this many rows of its table: the smallest trees, a spread of the others, and the one chosen.
 _MAX_ROWS_KEPT = 1000
+
+
+class Trial(NamedTuple):
+    """How one tree's loss on held-out rows changes as the price of a leaf rises. It keeps no more of the tree."""
+
+    unpruned: np.ndarray  # the two sums of NodeLosses
+    prices: np.ndarray  # at which each split goes
+    changes: np.ndarray  # (splits, 2): what its going adds to the sums
+    weight: float
+    unit: float
+
+    @classmethod
+    def of(cls, complexity: Complexity, losses: NodeLosses) -> Self:
+        tree = complexity.tree
+        splits = tree.n_children > 0
+        children = [np.bincount(tree.parent[1:], sums[1:], tree.n_nodes) for sums in losses.as_leaf.T]
+        changes = (losses.as_leaf - losses.ending - np.column_stack(children))[splits]
+        return cls(losses.ending.sum(axis=0), complexity.price[splits], changes, losses.weight, losses.unit)
+
+    def losses_at(self, prices: np.ndarray) -> np.ndarray:
+        """The two sums, as (2, prices), for ascending prices."""
+        steps = steps_split(self.prices, prices)
+        added = [np.bincount(steps, change, len(prices) + 1)[:-1].cumsum() for change in self.changes.T]
+        return np.maximum(self.unpruned[:, None] + added, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +45,7 @@ class Curve:
     prices: np.ndarray
     risks: np.ndarray
     leaves: np.ndarray
-    loss: np.ndarray | None = None  # mean held-out loss, in squares of `unit` for a number
+    loss: np.ndarray | None = None  # mean held-out loss, as a share of the root's risk
     standard_error: np.ndarray | None = None
 
     @classmethod
@@ -29,28 +53,21 @@ class Curve:
         return cls(complexity, *complexity.path(lowest_price))
 
     @property
-    def unit(self) -> float:
-        """A scale for a numeric target, on which the fourth powers of errors neither overflow nor vanish."""
-        return float(np.sqrt(self.complexity.risk[0])) or 1.0
+    def _root_risk(self) -> float:
+        return float(self.complexity.risk[0]) or 1.0
 
-    def losses_of(self, complexity: Complexity, losses: NodeLosses, held_out: HeldOut) -> np.ndarray:
-        """For each step: the weight, weighted loss and weighted squared loss of some tree's held-out rows.
+    def tested(self, trials: list[Trial]) -> Self:
+        """The curve with the trials' losses.
 
-        A step holds for a range of prices, and the tree is cut at their geometric mean, as Breiman did.
+        A step holds for a range of prices, and each trial's tree is cut at their geometric mean, as Breiman did.
         """
         roots = np.sqrt(self.prices)
         typical = np.append(roots[:-1] * roots[1:], np.inf)
-        sums = losses_by_step(complexity.tree, losses, complexity.steps_split(typical), len(typical))
-        if held_out.target.ndim == 2:
-            return np.column_stack((np.full(len(sums), held_out.weights.sum()), sums))
-        return np.column_stack((np.full(len(sums), held_out.weights.sum()), sums / [self.unit**2, self.unit**4]))
-
-    def tested(self, results: list[np.ndarray]) -> Self:
-        """The curve with the losses that `losses_of` gave for each set of held-out rows."""
-        weight, loss, squares = np.sum(results, axis=0).T
-        weight = np.maximum(weight, 1e-300)
+        loss, squares = np.sum([trial.losses_at(typical) for trial in trials], axis=0)
+        weight = max(sum(trial.weight for trial in trials), 1e-300)
         spread = np.sqrt(np.maximum(squares - loss * (loss / weight), 0.0))
-        return replace(self, loss=loss / weight, standard_error=spread / weight)
+        scale = trials[0].unit / self._root_risk / weight
+        return replace(self, loss=loss * scale, standard_error=spread * scale)
 
     @property
     def least_loss(self) -> float:
@@ -72,7 +89,7 @@ class Curve:
             half = _MAX_ROWS_KEPT // 2
             spread = np.geomspace(half, n_steps - 1, half - 1).round().astype(int)
             steps = steps[np.unique([*range(half), *spread, n_steps - 1 - chosen])]
-        root_risk = self.unit**2
+        root_risk = self._root_risk
         table = {
             price_name: self.prices / root_risk if price_name == "cp" else self.prices,
             "leaves": self.leaves,

@@ -22,6 +22,13 @@ class NodeLosses(NamedTuple):
 
     as_leaf: np.ndarray  # over the rows that reach the node
     ending: np.ndarray  # over those that go no further
+    weight: float  # of all the rows
+    unit: float  # what a loss of 1 stands for
+
+
+def loss_unit(target: np.ndarray) -> float:
+    """A scale for a numeric target, on which the fourth powers of errors neither overflow nor vanish."""
+    return 1.0 if target.ndim == 1 else max(float(np.ptp(target)), 1e-150)
 
 
 @kernel
@@ -62,29 +69,15 @@ def class_losses(shares: np.ndarray, weights: np.ndarray, costs: np.ndarray | No
     return np.column_stack(((weights * losses).sum(axis=1), (weights * losses**2).sum(axis=1)))
 
 
-def node_losses(tree: Tree, held_out: HeldOut, costs: np.ndarray | None, unit: float = 1.0) -> NodeLosses:
+def node_losses(tree: Tree, held_out: HeldOut, costs: np.ndarray | None, unit: float) -> NodeLosses:
     """Misclassification costs, or squared errors of a target that is measured in `unit`."""
     predictor = Predictor([tree])
     if held_out.target.ndim == 2:
         sums = np.zeros((2, tree.n_nodes, 2))
         ends = predictor.ends(held_out.columns)[0]
         _squared_errors(tree.parent, tree.value / unit, ends, held_out.target / unit, held_out.weights, sums)
-        return NodeLosses(*sums)
+        return NodeLosses(sums[0], sums[1], float(held_out.weights.sum()), unit**2)
     weights = predictor.class_weights_by_end(*held_out, tree.value.shape[1] + 1)
     ending = class_losses(tree.value, weights, costs)
     _add_to_ancestors(tree.parent, weights)
-    return NodeLosses(class_losses(tree.value, weights, costs), ending)
-
-
-def losses_by_step(tree: Tree, losses: NodeLosses, steps_split: np.ndarray, n_steps: int) -> np.ndarray:
-    """The two sums for each of some nested subtrees, largest first, given in how many each node is split."""
-    steps_present = steps_split[tree.parent]
-    steps_present[0] = n_steps
-    sums = np.empty((n_steps, 2))
-    for k in range(2):
-        as_leaf, ending = losses.as_leaf[:, k], losses.ending[:, k]
-        turning = steps_split < steps_present  # The others are never a leaf, and would only add rounding.
-        change = np.bincount(steps_split, as_leaf * turning - ending, n_steps + 1)
-        change -= np.bincount(steps_present, as_leaf * turning, n_steps + 1)
-        sums[:, k] = ending.sum() + change[:-1].cumsum()
-    return np.maximum(sums, 0.0)
+    return NodeLosses(class_losses(tree.value, weights, costs), ending, float(held_out.weights.sum()), 1.0)
