@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from hornbeam.metrics import evaluate as evaluate
     from hornbeam.report.picture_files import export_graphviz as export_graphviz
     from hornbeam.report.picture_files import save_picture as save_picture
+    from hornbeam.report.writing import write_report as write_report
     from hornbeam.views.explanation import explain as explain
     from hornbeam.views.pictures.plot import plot_tree as plot_tree
     from hornbeam.views.pictures.png import export_png as export_png
@@ -46,6 +47,7 @@ _HOMES = {
     "load": "estimators.saving",
     "save": "estimators.saving",
     "export_graphviz": "report.picture_files",
+    "write_report": "report.writing",
     "save_picture": "report.picture_files",
     "plot_tree": "views.pictures.plot",
     "export_png": "views.pictures.png",

@@ -1,5 +1,6 @@
 """hornbeam fit"""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Option
@@ -18,6 +19,7 @@ def fit(
     roles: Roles,
     learning: Learning,
     out: Out = None,
+    report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report to share.")] = None,
     cv: Annotated[
         int | None,
         Option(metavar="K", help="Score by K folds, by default 5 or a forest's out-of-bag rows; 0 for no scores."),
@@ -31,6 +33,9 @@ def fit(
     if cv is not None and (cv < 0 or cv == 1):
         raise SettingError(f"--cv takes a number of folds from 2 up, or 0 for no scores, not {cv}.")
     check_output(out, [data, test])
+    check_output(report, [data, test, out])
+    if report is not None and out is not None and report.resolve() == out.resolve():
+        raise SettingError("--report and --out name the same file.")
 
     from hornbeam.cli.cp_table import cp_text, with_cross_validated_cp
     from hornbeam.cli.forest import can_use_bags, column_ranking
@@ -68,6 +73,11 @@ def fit(
     if out is not None:
         with writing():
             write_model(model, out)
+    if report is not None:
+        from hornbeam.report.writing import write_fit_report
+
+        with working(), writing():
+            write_fit_report(model, report, training, scores, held_out.frame if held_out else None, ranking)
 
     text = short_text(model)
     if as_json:
@@ -81,4 +91,7 @@ def fit(
         notice("The target has only one class, so there is nothing to learn.")
     elif model.trees[0].n_leaves == 1 and model.settings.get("prune") and "prune" not in values:
         notice("No split survived pruning. --set prune=none shows the whole tree.")
-    notice(saving_notice(out))
+    if report is not None:
+        notice(f"Wrote the report as {str(report)!r}.")
+    if out is not None or report is None:
+        notice(saving_notice(out))

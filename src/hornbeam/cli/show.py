@@ -19,6 +19,7 @@ _OPTIONS_OF_SUFFIX = {
     ".svg": _DRAWING,
     ".png": _DRAWING | {"--font"},
     ".dot": _DRAWING,
+    ".html": {"--tree", "--title"},
 }
 
 
@@ -61,6 +62,12 @@ def show(
     from hornbeam.files.model_file import read_model
 
     model = read_model(model_path)
+    if out is not None and suffix == ".html":
+        from hornbeam.report.page import write_page
+
+        with working(), writing():
+            write_page(model, out, **given)
+        return
     if out is not None and suffix != ".txt":
         from hornbeam.report.picture_files import save_picture
 
@@ -95,11 +102,9 @@ def _check_options(suffix: str, options: dict[str, Any]) -> None:
 
 
 def _row_of(data: Path, row: int, reading: Reading, model: "Model") -> Any:
-    from hornbeam.cli.new_rows import encoded_rows, open_rows
-    from hornbeam.views.pictures.selection import EncodedRow
+    from hornbeam.cli.new_rows import open_rows, typed_rows
 
     sheet = open_rows(data, reading, model.schema, [])
-    columns = encoded_rows(sheet, reading.options, model.schema, model.target)
-    if not 1 <= row <= len(columns[0]):
-        raise InputError(f"--row must be from 1 to {len(columns[0]):,}, the rows of {sheet.source}, not {row}.")
-    return EncodedRow([column[row - 1 : row] for column in columns])
+    if not 1 <= row <= sheet.frame.height:
+        raise InputError(f"--row must be from 1 to {sheet.frame.height:,}, the rows of {sheet.source}, not {row}.")
+    return typed_rows(sheet, reading.options, model.schema).slice(row - 1, 1)

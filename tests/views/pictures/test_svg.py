@@ -83,6 +83,12 @@ def test_a_way_that_is_no_branch_is_in_the_node(rules, remark):
     assert cards(model)[0][-1] == remark
 
 
+def test_a_branch_that_lists_no_level_is_for_missing_values():
+    column = Column("kind", Kind.CATEGORY, ("ash", "elm"))
+    model = build_model(split(0, {0: 0, 1: 0}, leaf(3, 0), leaf(0, 2), missing=1, seen=True), columns=[column])
+    assert [cards(model)[node][:2] for node in (1, 2)] == [["ash, elm", "no"], ["is missing", "yes"]]
+
+
 @pytest.mark.parametrize("labels", [["yes", "no"], ["no", "yes"]])
 def test_labels_stay_with_their_leaves(labels):
     shown = cards(DecisionTreeClassifier().fit([[0], [1]], labels))

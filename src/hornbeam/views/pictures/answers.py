@@ -1,6 +1,7 @@
 """The words on a picture's edges, and the ways of missing values that no edge can carry."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
@@ -23,7 +24,7 @@ class Answers:
 
     def lines(self, node: Node, branch: int) -> list[str]:
         """What a value has to be to take the branch."""
-        condition = node.branches[branch].condition
+        condition = _asked(node, branch)
         if condition.relation is not Relation.AMONG:
             return wrapped(self._wording.answer(condition).replace("<=", "≤", 1), ANSWER_SIZE, 2 * _WIDTH, _MAX_LINES)
         if self._is_the_rest(node, branch):
@@ -41,9 +42,13 @@ class Answers:
         first = wrapped(levels[0], ANSWER_SIZE, _WIDTH, 2) if shown == 1 else _listed(levels[:shown])
         return [*first, f"+ {len(levels) - shown:,} more (list {number})"]
 
+    def sentence(self, node: Node, branch: int) -> str:
+        """The whole condition, with nothing cut."""
+        return " ".join([self._wording.condition(_asked(node, branch)), *self.extras(node, branch)])
+
     def extras(self, node: Node, branch: int) -> list[str]:
         """What else takes the branch."""
-        condition, also = node.branches[branch].condition, []
+        condition, also = _asked(node, branch), []
         if condition.unlisted and node.index in self._fallbacks.show_unlisted and not self._is_the_rest(node, branch):
             also.append("or unlisted")
         shows_missing = node.index in self._fallbacks.show_missing and condition.relation is not Relation.ABSENT
@@ -87,5 +92,12 @@ class Answers:
         return text_width(", ".join(self._wording.levels(condition)[:50]), ANSWER_SIZE) > _WIDTH
 
 
+def _asked(node: Node, branch: int) -> Condition:
+    """A level test may keep a branch for missing values alone."""
+    condition = node.branches[branch].condition
+    lists_nothing = condition.relation is Relation.AMONG and not condition.levels
+    return replace(condition, relation=Relation.ABSENT) if lists_nothing and condition.missing else condition
+
+
 def _listed(levels: list[str]) -> list[str]:
-    return filled([*(f"{level}, " for level in levels[:-1]), levels[-1]], ANSWER_SIZE, _WIDTH)
+    return filled([*(f"{level}, " for level in levels[:-1]), *levels[-1:]], ANSWER_SIZE, _WIDTH)

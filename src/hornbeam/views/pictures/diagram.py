@@ -133,7 +133,7 @@ class Describer:
             extras = answers.extras(visit.parent, visit.branch)
             answer = [Line(text, ANSWER_SIZE, colours.INK) for text in answers.lines(visit.parent, visit.branch)]
             answer += [Line(text, _DETAIL_SIZE, colours.FAINT_INK) for text in extras]
-            whole.insert(0, " ".join([self.wording.condition(visit.parent.branches[visit.branch].condition), *extras]))
+            whole.insert(0, answers.sentence(visit.parent, visit.branch))
         ink = colours.INK if node.weight else colours.FAINT_INK
         lines = [
             Line(text, _HEADING_SIZE, ink) for text in wrapped(heading, _HEADING_SIZE, _HEADING_WIDTH, _HEADING_LINES)

@@ -10,15 +10,10 @@ import numpy as np
 
 from hornbeam.data.encoding import Columns
 from hornbeam.errors import InputError, SettingError
+from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
 from hornbeam.model.view import Node, TreeView, Visit
 from hornbeam.views.pictures.options import Options
-
-
-class EncodedRow(NamedTuple):
-    """A row that has been read already."""
-
-    columns: Columns
 
 
 class Selection(NamedTuple):
@@ -87,15 +82,20 @@ def nodes_passed(view: TreeView, row: Any) -> frozenset[int]:
     if row is None:
         return frozenset()
     alone = replace(view.model, trees=(view.tree,))
-    columns = row.columns if isinstance(row, EncodedRow) else alone.encode(_as_table(row))
+    columns = alone.encode(_as_table(row))
     if len(columns[0]) != 1:
         raise InputError(f"row must be one row, not {len(columns[0]):,}.")
+    return nodes_reached(alone, columns)
+
+
+def nodes_reached(alone: Model, columns: Columns) -> frozenset[int]:
+    """The same for a row that is encoded already, and a model of one tree."""
     shares = alone.predictor.class_weights_by_end(columns, np.zeros(1, np.int64), np.ones(1), 1)
     passed = set()
     for node in np.flatnonzero(shares).tolist():
         while node >= 0 and node not in passed:
             passed.add(node)
-            node = int(view.tree.parent[node])
+            node = int(alone.trees[0].parent[node])
     return frozenset(passed)
 
 

@@ -1,0 +1,98 @@
+// Prediction, by the rules of model/view.py and with sums in the same order, from the arrays of report/form.py.
+
+const STOP = -1, SHARES = -2, AS_MISSING = -3, UNLISTED = -4;
+const ARRAYS = { int8: Int8Array, int16: Int16Array, int32: Int32Array, float64: Float64Array };
+
+function startsOf(counts, first = 0) {
+  const starts = new Int32Array(counts.length + 1).fill(first, 0, 1);
+  counts.forEach((count, at) => (starts[at + 1] = starts[at] + count));
+  return starts;
+}
+
+async function unpackTrees({ packed, layout }) {
+  const text = atob(packed);
+  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
+  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const buffer = await new Response(stream).arrayBuffer();
+  let offset = 0;
+  return layout.map((entries) => {
+    const arrays = {};
+    for (const [name, [type, length]] of entries) {
+      arrays[name] = new ARRAYS[type](buffer.slice(offset, (offset += length * ARRAYS[type].BYTES_PER_ELEMENT)));
+    }
+    return new Tree(arrays);
+  });
+}
+
+class Tests {
+  constructor(arrays, prefix) {
+    for (const name of ["column", "threshold", "levels", "branches"]) this[name] = arrays[prefix + name];
+    this.thresholds = arrays[`${prefix}threshold.table`];
+    this.levelStart = startsOf(arrays[`${prefix}listed`]);
+  }
+
+  ask(test, row) {
+    const value = row[this.column[test]];
+    const threshold = this.thresholds[this.threshold[test]];
+    if (Number.isNaN(value)) return AS_MISSING;
+    if (!Number.isNaN(threshold)) return Number(value > threshold);
+    const at = this.levels.subarray(this.levelStart[test], this.levelStart[test + 1]).indexOf(value);
+    return at < 0 ? UNLISTED : this.branches[this.levelStart[test] + at];
+  }
+}
+
+// Tests are kept only for the nodes that have branches, and values only for those at which a row can end.
+class Tree {
+  constructor(arrays) {
+    this.arrays = arrays;
+    this.firstChild = startsOf(arrays.children, 1);
+    this.testOf = startsOf(arrays.children.map((count) => count > 0));
+    this.valueOf = startsOf(arrays.children.map((count, node) => !count || arrays.canEnd[this.testOf[node]]));
+    this.tests = new Tests(arrays, "");
+    if (arrays.surrogates) {
+      this.surrogates = new Tests(arrays, "surrogate.");
+      this.surrogateStart = startsOf(arrays.surrogates);
+    }
+  }
+
+  // The branch, STOP or SHARES, and the column of the surrogate that decided, if one did.
+  way(test, row) {
+    let branch = this.tests.ask(test, row);
+    if (branch === UNLISTED) branch = this.arrays.unlisted[test];
+    if (branch !== AS_MISSING) return { branch };
+    for (let at = this.surrogateStart?.[test]; at < this.surrogateStart?.[test + 1]; at++) {
+      branch = this.surrogates.ask(at, row);
+      if (branch >= 0) return { branch: branch ^ this.arrays.flipped[at], surrogate: this.surrogates.column[at] };
+    }
+    return { branch: this.arrays.missing[test] };
+  }
+
+  // Adds the row's values to `sums`, and gives every step that it took.
+  follow(row, sums) {
+    const { children, weight, value, "value.table": numbers } = this.arrays;
+    const steps = [], waiting = [[0, 1]];
+    while (waiting.length) {
+      const [node, share] = waiting.pop();
+      const test = this.testOf[node], first = this.firstChild[node];
+      const way = children[node] ? { ...this.way(test, row), column: this.tests.column[test] } : { branch: STOP };
+      steps.push({ node, share, child: first + way.branch, ...way });
+      const weights = way.branch === SHARES ? weight.subarray(first, first + children[node]) : [];
+      const total = weights.reduce((sum, part) => sum + part, 0);
+      if (way.branch >= 0) waiting.push([first + way.branch, share]);
+      else if (total > 0) weights.forEach((part, at) => part > 0 && waiting.push([first + at, (share * part) / total]));
+      else sums.forEach((_, at) => (sums[at] += share * numbers[value[this.valueOf[node] * sums.length + at]]));
+    }
+    return steps;
+  }
+}
+
+function predict(trees, row, { width, classes, costs, tolerance }) {
+  const sums = new Array(width).fill(0);
+  const paths = trees.map((tree) => tree.follow(row, sums));
+  const values = sums.map((sum) => sum / trees.length);
+  if (!classes.length) return { values, paths };
+  if (!costs) return { values, paths, choice: values.indexOf(Math.max(...values)) };
+  const expected = values.map((_, said) => values.reduce((sum, share, truth) => sum + share * costs[truth][said], 0));
+  const least = Math.min(...expected) * (1 + tolerance);
+  return { values, paths, choice: expected.findIndex((cost) => cost <= least) };
+}
