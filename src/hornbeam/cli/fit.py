@@ -29,7 +29,7 @@ def fit(
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
-    """Fit a tree or a forest to a table, and print it with honest scores."""
+    """Fit a tree or a forest, and print it with honest scores."""
     if cv is not None and (cv < 0 or cv == 1):
         raise SettingError(f"--cv takes a number of folds from 2 up, or 0 for no scores, not {cv}.")
     check_output(out, [data, test])

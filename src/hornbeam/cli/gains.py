@@ -25,7 +25,7 @@ def gains(
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
-    """Show each column's gain, and which split ID3, C4.5 and CART choose."""
+    """Show each column's gain, and what ID3, C4.5 and CART choose."""
     if model is None and node:
         raise SettingError("--node needs a saved tree: give it with --model.")
     with working():

@@ -81,5 +81,5 @@ def results_text(results: list[dict[str, Any]], score_name: str, most: int) -> s
 
 
 def score_text(score: float) -> str:
-    """Four decimals, unless the score is in the units of a very small or very large target."""
-    return rounded_number(score, 4 if not score or 1e-3 <= abs(score) < 1e4 else None)
+    """Four decimals, unless the score is in the units of a small or large target."""
+    return rounded_number(score, 4 if not score or 1e-3 <= abs(score) < 10 else None)
