@@ -65,7 +65,7 @@ class _Team(threading.local):
 _team = _Team()
 
 
-class _AbandonedError(Exception):
+class AbandonedError(Exception):
     """Unwinds a job whose result nobody waits for."""
 
 
@@ -73,7 +73,7 @@ def checkpoint() -> None:
     """Long jobs call this between kernels, so that they end soon after Ctrl-C or an error in another job."""
     for signal in _team.signals:
         if signal.is_set():
-            raise _AbandonedError
+            raise AbandonedError
 
 
 def map_on_threads(function: Callable[[Job], Result], jobs: Sequence[Job], threads: int) -> list[Result]:
@@ -107,7 +107,7 @@ def map_on_threads(function: Callable[[Job], Result], jobs: Sequence[Job], threa
     finally:
         stop.set()
     if errors:
-        raise errors[0]
+        raise next((error for error in errors if not isinstance(error, AbandonedError)), errors[0])
     return results
 
 

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from sklearn import tree as sk
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam.growing import workspace
 from tests import naive
 
 LIMITS = [
@@ -108,6 +109,24 @@ def test_units_change_nothing(seed, x_scale, y_scale):
     plain = DecisionTreeRegressor(max_depth=4).fit(X, y, weights)
     scaled = DecisionTreeRegressor(max_depth=4).fit(X * x_scale, y * y_scale, weights * x_scale)
     np.testing.assert_allclose(scaled.predict(X * x_scale) / y_scale, plain.predict(X))
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"max_leaf_nodes": 60}, {"missing": "surrogate", "min_samples_leaf": 3}], ids=str
+)
+@pytest.mark.parametrize("n_classes", [None, 2, 9])
+def test_totals_by_subtraction_give_the_same_tree(settings, n_classes, monkeypatch):
+    random = np.random.default_rng(7)
+    frame, matrix, _ = naive.random_table(random, 20_000, 11, max_levels=9)
+    y, weights = naive.random_target(random, matrix, n_classes), random.integers(1, 4, 20_000)
+    if n_classes is None:  # A huge offset, and a spread that shrinks by many digits on the way down.
+        y = 1e9 + y * np.where(np.nan_to_num(matrix[:, 0]) > 0, 1e-4, 1e4)
+    kind = DecisionTreeClassifier if n_classes else DecisionTreeRegressor
+    subtracted = [grown(kind, frame, y, given, **settings) for given in (None, weights)]
+    monkeypatch.setattr(workspace, "_MIN_ROWS_PAGED", 10**9)
+    assert all(
+        map(naive.same_tree, subtracted, [grown(kind, frame, y, given, **settings) for given in (None, weights)])
+    )
 
 
 def test_of_equal_columns_the_first_wins():

@@ -22,7 +22,7 @@ def predict_out_of_fold(settings: Settings, training: Training, cv: Any, threads
     """Fit anew in each fold, pruning and all, so that no choice is made on a row that it is scored on."""
     folds = training.folding.folds(training.all_rows(), cv, settings.draw_seed(when_unset=0))
     if not folds:
-        raise InputError(f"Cross-validation needs folds, but there is only 1 {training.folding.unit}.")
+        raise InputError(f"Cross-validation needs folds, but {training.folding.obstacle}.")
 
     def predict(fold: Fold) -> np.ndarray:
         model = settings.fit(training, fold[0], threads)

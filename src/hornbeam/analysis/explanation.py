@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.conversion import _find_levels
-from hornbeam.data.encoding import _sources
+from hornbeam.data.conversion import find_levels
+from hornbeam.data.encoding import column_sources
 from hornbeam.data.objects import as_level
 from hornbeam.data.schema import Kind, Level
 from hornbeam.data.tables import open_table
@@ -95,10 +95,10 @@ class Rows:
         self._unseen: dict[int, tuple[np.ndarray, dict[int, Level | None]]] = {}
         if with_levels := [at for at in tested if model.schema.columns[at].kind in (Kind.CATEGORY, Kind.ORDERED)]:
             table = open_table(X)
-            sources = _sources(model.schema, table, "the model")
+            sources = column_sources(model.schema, table, "the model")
             for position in with_levels:
                 column = model.schema.columns[position]
-                coded, found = _find_levels(column, table.read(sources[position]))
+                coded, found = find_levels(column, table.read(sources[position]))
                 codes = (code for code, level in enumerate(found) if level == len(column.levels))
                 if names := {code: as_level(coded.values[code]) for code in codes}:
                     self._unseen[position] = coded.codes.copy(), names

@@ -26,18 +26,18 @@ def convert_column(column: Column, cells: Cells) -> np.ndarray:
             return _to_booleans(cells)
         numbers = _to_durations(cells) if column.is_duration else _to_numbers(cells, "numbers")
         return np.where(np.isin(numbers, numbers_among(column.missing)), np.nan, numbers) if column.missing else numbers
-    coded, positions = _find_levels(column, cells)
+    coded, positions = find_levels(column, cells)
     if column.kind is Kind.ORDERED:
         positions = [None if position == len(column.levels) else position for position in positions]
     return coded.positions(positions)
 
 
 def count_unseen_rows(column: Column, cells: Cells) -> int:
-    coded, positions = _find_levels(column, cells)
+    coded, positions = find_levels(column, cells)
     return int(np.count_nonzero(coded.positions(positions) == len(column.levels)))
 
 
-def _find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
+def find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
     """The level of each coded value: None if it is missing, and len(levels) if it is unseen."""
     index, unseen = column.level_index, len(column.levels)
     if unseen and not _could_be_levels(column, cells):

@@ -64,7 +64,7 @@ def encode(schema: Schema, X: Any, needed: Iterable[int] | None = None, *, owner
         return X.T
 
     table = open_table(X)
-    sources = _sources(schema, table, owner)
+    sources = column_sources(schema, table, owner)
     if table.array is not None and schema.all_numbers and table.array.dtype in NATIVE_REALS:
         return table.array.T
     encoded = [_zeros(table.n_rows)] * len(sources)
@@ -81,7 +81,7 @@ def encode(schema: Schema, X: Any, needed: Iterable[int] | None = None, *, owner
 def count_unseen(schema: Schema, X: Any, needed: Iterable[int] | None = None) -> dict[str, int]:
     """By column name, how many rows hold a level that training never saw. Columns with none are left out."""
     table = open_table(X)
-    sources = _sources(schema, table, "the model")
+    sources = column_sources(schema, table, "the model")
     counts = {}
     for position in range(len(sources)) if needed is None else needed:
         column = schema.columns[position]
@@ -106,7 +106,7 @@ def _naming(name: str, error: CellError) -> InputError:
     return (InputTypeError if isinstance(error, CellTypeError) else InputError)(f"Column {name!r} {error}")
 
 
-def _sources(schema: Schema, table: Table, owner: str) -> Sequence[int]:
+def column_sources(schema: Schema, table: Table, owner: str) -> Sequence[int]:
     """Where each column of the schema is in the table."""
     n_columns = len(schema.columns)
     if table.names is not None and table.names != schema.names:

@@ -52,13 +52,15 @@ class Folding:
             held = (place + 1) * n_held // n_places > place * n_held // n_places
             fold = rows[~held], rows[held]
         if not len(fold[0]) or not len(fold[1]):
-            raise InputError(f"No rows can be held out: there is only 1 {self.unit}.")
+            raise InputError(f"No rows can be held out: {self.obstacle}.")
         return fold
 
     @property
-    def unit(self) -> str:
-        """What a fold is made of, for messages."""
-        return "time" if self.times is not None else "group" if self.groups is not None else "sample"
+    def obstacle(self) -> str:
+        """Why there are no folds, when there are none."""
+        if self.times is not None and self.groups is not None:
+            return "no rows are both earlier than the others and of other groups"
+        return f"there is only 1 {'time' if self.times is not None else 'sample' if self.groups is None else 'group'}"
 
     def _weighty(self, rows: np.ndarray) -> np.ndarray:
         return rows if self.weights is None else rows[self.weights[rows] > 0]

@@ -7,6 +7,7 @@ The order is a sequence of *items*, with missing values last: either the sorted 
 import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, sort_entries
+from hornbeam.growing.ledger import read_page
 from hornbeam.growing.ordering import gather_entries
 from hornbeam.growing.records import (
     ABSENT,
@@ -18,6 +19,7 @@ from hornbeam.growing.records import (
     NONE,
     TRIAL,
     WEIGHT,
+    Ledger,
     Problem,
     Record,
     Scratch,
@@ -58,7 +60,14 @@ def _part_at_random(entries: np.ndarray, n: int, missing_rank: int, draw: float,
 
 @inlined
 def order_column(
-    problem: Problem, slots: Slots, scratch: Scratch, focus: Record, total: np.ndarray, column: int, draw: float | None
+    problem: Problem,
+    slots: Slots,
+    scratch: Scratch,
+    ledger: Ledger | None,
+    focus: Record,
+    total: np.ndarray,
+    column: int,
+    draw: float | None,
 ) -> tuple[int, int, bool]:
     """Returns the number of items, 0 if the column is constant; how many are known; and whether they are grouped.
 
@@ -70,7 +79,11 @@ def order_column(
     start, n, width, missing_rank = focus.start, focus.n_rows, cut.width, record.n_values
     entries, group_rank, absent = scratch.entries, scratch.levels[GROUP_RANK], scratch.sides[ABSENT]
     n_groups = 0
-    if slots.list_of[at(column)] != NONE:
+    if ledger is not None and focus.page != NONE and ledger.start[at(column)] != NONE:
+        n_groups = read_page(ledger, focus, column, missing_rank + 1, scratch, group_rank)
+        if n_groups == 1:
+            return 0, 0, False
+    elif slots.list_of[at(column)] != NONE:
         entries = slots.lists[at(slots.list_of[at(column)])][start:]
         if entries[0] >> KEY_SHIFT == entries[at(n - 1)] >> KEY_SHIFT:
             return 0, 0, False

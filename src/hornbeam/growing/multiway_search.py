@@ -85,7 +85,7 @@ def score_columns(
         score, record = scores[column], problem.columns[column]
         score.is_valid, score.penalty = False, 0.0
         scratch.constant_in[column, 1] = 0  # Shared rows move between ranges, so nothing is known of this one.
-        n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, None)
+        n_items, n_known, grouped = order_column(problem, slots, scratch, None, focus, total, column, None)
         if n_items == 0:
             continue
         for k in range(width):

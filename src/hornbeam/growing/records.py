@@ -98,6 +98,11 @@ FOCUS = np.dtype(
         ("width", np.int64),
         ("cost", np.float64),
         ("cost_unit", np.float64),  # targets are scaled to the node's range; this undoes it for a cost
+        ("scale", np.float64),
+        ("first", np.float64),  # a single target's mean in two parts, since their sum would be rounded
+        ("mean_from_first", np.float64),
+        ("node", np.int64),
+        ("page", np.int64),  # its totals in the Ledger, or NONE
     ],
     align=True,
 )
@@ -151,6 +156,30 @@ class Scratch(NamedTuple):
 LEFT, TRIAL, KNOWN, ABSENT = range(N_SIDES := 4)
 GROUP_RANK, GROUP_ORDER, GROUP_BRANCH, BEST_LEVELS, COLUMN_ORDER, COLUMN_SWAPS = range(N_LEVEL_ROWS := 6)
 BEST, CURRENT = range(2)
+
+
+OWNER = np.dtype(
+    [
+        ("node", np.int64),  # whose totals a page holds; NONE if it is free
+        ("pivot", np.float64),  # what targets are measured from
+        ("cost", np.float64),  # of the node at which the page was started
+    ],
+    align=True,
+)
+
+
+class Ledger(NamedTuple):
+    """Whole nodes' totals by rank, with a sum for every class of the problem."""
+
+    pages: np.ndarray  # float64 (pages, cells); none if there is no ledger
+    start: np.ndarray  # int64 by column: its first cell, or NONE
+    start_by_copy: np.ndarray  # the same by byte copy, and then that of a spare place
+    owners: np.ndarray  # OWNER by page
+    reading: np.ndarray  # float64 (2, totals): for each of the focus's sums, its SOURCE and SHIFT for a unit of weight
+    min_rows: int  # of a node that repays a page
+
+
+SOURCE, SHIFT = range(2)
 
 
 class Store(NamedTuple):

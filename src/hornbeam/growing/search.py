@@ -19,6 +19,7 @@ from hornbeam.growing.records import (
     NO_GAIN,
     NONE,
     WEIGHT,
+    Ledger,
     Problem,
     Record,
     Scratch,
@@ -35,6 +36,7 @@ def search_columns(
     problem: Problem,
     slots: Slots,
     scratch: Scratch,
+    ledger: Ledger | None,
     focus: Record,
     total: np.ndarray,
     first: int,
@@ -64,10 +66,10 @@ def search_columns(
             scratch.levels[COLUMN_SWAPS, position] = other
         position += 1
         if draws is None:
-            n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, None)
+            n_items, n_known, grouped = order_column(problem, slots, scratch, ledger, focus, total, column, None)
         else:
             seed, draw = next_random(seed)
-            n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, draw)
+            n_items, n_known, grouped = order_column(problem, slots, scratch, ledger, focus, total, column, draw)
         if n_items == 0:
             continue
         any_varies = True

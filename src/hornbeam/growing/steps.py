@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from hornbeam.growing.ledger import bequeath_page, open_page
 from hornbeam.growing.ordering import fill_lists
 from hornbeam.growing.partition import move_rows, part_lists, route_rows
 from hornbeam.growing.randomness import scramble
@@ -14,6 +15,7 @@ from hornbeam.growing.records import (
     SUMS,
     WAITING,
     WEIGHT,
+    Ledger,
     Problem,
     Record,
     Scratch,
@@ -79,6 +81,7 @@ def advance(
     slots: Slots,
     scratch: Scratch,
     store: Store,
+    ledger: Ledger,
     surrogates: bool | None,
     draws: bool | None,
     step: int,
@@ -132,13 +135,17 @@ def advance(
             node.impurity = focus.cost / node.weight * focus.cost_unit
             budget -= node.n_rows + 8
             step = CHOOSE
-            if _is_worth_searching(rules, progress, focus, store.total) and _may_split(rules, node):
+            is_searched = _is_worth_searching(rules, progress, focus, store.total) and _may_split(rules, node)
+            focus.page = NONE
+            if len(ledger.pages):
+                open_page(problem, slots, ledger, store, current, is_searched)
+            if is_searched:
                 step = SEARCH
                 if node.n_rows >= shared_rows:
                     return step, current
 
         if step == SEARCH:
-            search_columns(problem, slots, scratch, focus, store.total, first, end, draws)
+            search_columns(problem, slots, scratch, ledger, focus, store.total, first, end, draws)
             step = SETTLE
 
         if step == SETTLE and not one_step:
@@ -174,6 +181,8 @@ def advance(
                     step = PART
                 # The smaller child is grown first, which keeps the stack short and leaves larger jobs to share.
                 store.queues[WAITING, progress.n_waiting + (branch != larger)] = progress.n_nodes + branch
+            if step == PART and n_larger >= ledger.min_rows and focus.node == current and focus.page != NONE:
+                bequeath_page(problem, slots, ledger, store, progress.n_nodes + larger, progress.n_nodes + 1 - larger)
             progress.n_nodes += 2 + node.n_surrogates
             progress.n_waiting += 2
             progress.n_leaves += 1

@@ -113,7 +113,7 @@ def add_surrogates(problem: Problem, slots: Slots, scratch: Scratch, store: Stor
     for column in range(len(problem.columns) if is_needed else 0):
         if column == node.column:
             continue
-        n_items, n_known, grouped = order_column(problem, slots, scratch, focus, total, column, None)
+        n_items, n_known, grouped = order_column(problem, slots, scratch, None, focus, total, column, None)
         if n_items == 0:
             continue
         for k in range(SURROGATE_WIDTH):

@@ -48,7 +48,7 @@ def summarise_classes(
     for k in range(len(value)):
         value[k] /= weight
     total[ROWS], total[WEIGHT] = n, weight
-    focus.width, focus.cost, focus.cost_unit = width, 0.0, 1.0
+    focus.width, focus.cost, focus.cost_unit, focus.scale = width, 0.0, 1.0, 1.0
     if width == SUMS + 1:
         return
     # Rounding must not pass off a mixed node as pure.
@@ -84,11 +84,12 @@ def summarise_vectors(
             spread = max(spread, abs(distance))
         total[SUMS + k] = moment / weight
         value[k] = pivot + moment / weight
+        focus.first, focus.mean_from_first = pivot, moment / weight
     total[ROWS], total[WEIGHT] = n, weight
     focus.width, focus.cost, focus.cost_unit = SUMS + outputs, 0.0, spread * spread / outputs
     if spread == 0.0:
         return
-    scale = 1.0 / max(spread, 1e-300)
+    scale = focus.scale = 1.0 / max(spread, 1e-300)
     cost = 0.0
     for k in range(outputs):
         mean = total[SUMS + k]

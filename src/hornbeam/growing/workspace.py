@@ -18,10 +18,13 @@ from hornbeam.growing.records import (
     N_LEVEL_ROWS,
     N_SIDES,
     NODE,
+    NONE,
+    OWNER,
     PROGRESS,
     RULES,
     SQUARED_ERROR,
     SUMS,
+    Ledger,
     Problem,
     Scratch,
     Slots,
@@ -34,17 +37,20 @@ from hornbeam.jit import longer, read_only
 UNLIMITED = 1 << 40
 
 # A column with fewer distinct values is searched by totals, which need no list kept in order.
-_MAX_RANKS_UNLISTED = 128
+_MIN_RANKS_LISTED, _MAX_RANKS_UNLISTED, _ROWS_PER_RANK = 16, 256, 128
 # Every list is parted at every node, which costs more than sorting the drawn columns once they are this rare.
 _MAX_COLUMNS_PER_DRAW = 12
 _MAX_COLUMNS_PER_SCREENED_DRAW = 3
 _MAX_KNAPSACK_CELLS = 1 << 24
+_MIN_ROWS_PAGED = 128
 _MAX_LOG_TABLE = 1 << 22
 _CELLS_WORTH_THREADS = 1 << 12
 
 _NO_LABELS = read_only(np.empty(0, np.int32))
 _NO_VECTORS = read_only(np.empty((0, 1)))
 _NO_FLOATS = np.empty(0)
+_NO_STARTS = np.empty(0, np.int64)
+_NO_LEDGER = Ledger(np.empty((0, 0)), _NO_STARTS, _NO_STARTS, np.empty(0, OWNER), np.empty((0, 0)), UNLIMITED)
 
 
 @dataclass(frozen=True)
@@ -149,7 +155,8 @@ def plan_layout(sample: Sample, rules: Rules, with_lists: bool = True) -> Layout
     n_ranks, is_category = columns["n_values"] + 1, columns["is_category"]
     columns_per_draw = len(columns) / (rules.columns_drawn or len(columns))
     are_drawn_often = columns_per_draw <= _MAX_COLUMNS_PER_DRAW
-    listed = (n_ranks > _MAX_RANKS_UNLISTED) & ~is_category & (with_lists and are_drawn_often and not rules.random_cuts)
+    most_unlisted = min(_MAX_RANKS_UNLISTED, max(len(sample.rows) // _ROWS_PER_RANK, _MIN_RANKS_LISTED))
+    listed = (n_ranks > most_unlisted) & ~is_category & (with_lists and are_drawn_often and not rules.random_cuts)
     carries_one_number = (rules.criterion, sample.width) in ((GINI, 2), (SQUARED_ERROR, 1))
     if carries_one_number and columns_per_draw > _MAX_COLUMNS_PER_SCREENED_DRAW:
         listed &= columns["has_missing"]
@@ -178,7 +185,7 @@ def make_slots(sample: Sample, rules: Rules, layout: Layout) -> Slots:
 def make_scratch(sample: Sample, rules: Rules, layout: Layout) -> Scratch:
     n_columns, n, width = len(layout.listed), len(sample.rows), max(SUMS + sample.width, SURROGATE_WIDTH)
     n_levels, n_ranks = max(layout.most_levels + 1, 3), layout.most_ranks
-    n_groups = max(n_levels, min(n_ranks, CELLS_PER_ROW * n + FREE_CELLS))
+    n_groups = max(n_levels, min(n_ranks, max(256, CELLS_PER_ROW * n + FREE_CELLS)))
     knapsack = min(rules.min_rows_leaf * (width + n_levels), _MAX_KNAPSACK_CELLS)
     cells = max(min(n_levels, n + 3) * width + knapsack, min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS))
     levels = np.empty((N_LEVEL_ROWS, max(n_groups, n_columns, width)), np.int64)
@@ -189,12 +196,36 @@ def make_scratch(sample: Sample, rules: Rules, layout: Layout) -> Scratch:
         # Room for a smaller child or for counts by rank; to sort what is gathered; and to screen it as well.
         spare=np.empty(max(n_gathered * (1 + rules.has_draws), sample.table.n_rows // 2 + 1), np.int64),
         buckets=np.empty(N_BUCKETS, np.uint32),
-        groups=np.empty(max(cells, BIN_CELLS)),
+        groups=np.empty(max(cells, BIN_CELLS, min(n_ranks, n, 256) * width)),
         sides=np.empty((N_SIDES, width)),
         levels=levels,
         level_keys=np.empty(n_levels),
         cuts=np.zeros(2, CUT),
         constant_in=np.zeros((n_columns, 2), np.int64),
+    )
+
+
+def make_ledger(sample: Sample, rules: Rules, layout: Layout) -> Ledger:
+    """A ledger for the columns with a byte copy; without pages where subtraction would not pay or not be exact."""
+    width, n_copies = SUMS + sample.width, np.count_nonzero(layout.copied)
+    is_mostly_read = not rules.random_cuts and 2 * (rules.columns_drawn or UNLIMITED) >= len(layout.copied)
+    if not n_copies or not is_mostly_read or len(sample.rows) < _MIN_ROWS_PAGED or sample.target.shape[1:] > (1,):
+        return _NO_LEDGER
+    cells = (sample.table.columns["n_values"] + 1) * layout.copied * width
+    start, n_cells = cells.cumsum() - cells, int(cells.sum())
+    min_rows = max(_MIN_ROWS_PAGED, n_cells // int(n_copies))
+    if len(sample.rows) < 4 * min_rows or (sample.weights is not None and (sample.weights % 1).any()):
+        return _NO_LEDGER
+    n_pages = (len(sample.rows) // min_rows).bit_length() + 2
+    owners = np.zeros(n_pages, OWNER)
+    owners["node"] = NONE
+    return Ledger(
+        pages=np.zeros((n_pages, n_cells + 256 * width)),
+        start=np.where(layout.copied, start, NONE),
+        start_by_copy=np.append(start[layout.copied], [n_cells] * 4),
+        owners=owners,
+        reading=np.empty((2, width)),
+        min_rows=min_rows,
     )
 
 

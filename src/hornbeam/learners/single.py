@@ -127,9 +127,7 @@ class _Fit:
         price = settings.lowest_price(sample, self.costs)
         if not folds:
             if len(sample.rows) > 1:
-                raise SettingError(
-                    f"prune={settings.prune!r} needs folds, but there is only 1 {self.training.folding.unit}."
-                )
+                raise SettingError(f"prune={settings.prune!r} needs folds, but {self.training.folding.obstacle}.")
             return self._grow(settings, sample, threads, price), settings.findings()
         tried = self._cross_validated(settings.rivals(self.training), sample, folds, threads, price)
         curve, rival = min(tried, key=lambda pair: pair[0].least_loss)
