@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.image import imread
 from sklearn import tree as theirs
 from sklearn.datasets import make_classification
 
@@ -19,9 +20,9 @@ from benchmarks.workloads import data_file
 _LEAVES, _INCHES = 100, (40, 12)
 
 
-def plotted(plot_tree, model, file_type, **options):
+def plotted(plot_tree, model, file_type, inches=_INCHES, **options):
     """From the fitted model to a file's bytes."""
-    figure = FigureCanvasAgg(Figure(figsize=_INCHES)).figure
+    figure = FigureCanvasAgg(Figure(figsize=inches)).figure
     plot_tree(model, ax=figure.add_subplot(), filled=True, **options)
     figure.savefig(io.BytesIO(), format=file_type)
 
@@ -30,11 +31,12 @@ def pictures():
     X, y = make_classification(20_000, 20, n_informative=12, flip_y=0.03, random_state=0)
     own, other = (library.DecisionTreeClassifier(max_leaf_nodes=_LEAVES).fit(X, y) for library in (ours, theirs))
     peer = {kind: best_time(partial(plotted, theirs.plot_tree, other, kind))[0] for kind in ("svg", "png")}
+    height, width, _ = imread(io.BytesIO(ours.export_png(own, max_leaves=None))).shape
+    peer["as large"] = best_time(partial(plotted, theirs.plot_tree, other, "png", (width / 100, height / 100)))[0]
     peer["dot"] = best_time(partial(theirs.export_graphviz, other, filled=True))[0]
     calls = [
         ("export_svg", "svg", partial(ours.export_svg, own)),
-        ("export_png, scale 1", "png", partial(ours.export_png, own, scale=1)),
-        ("export_png", "png", partial(ours.export_png, own)),
+        (f"export_png, both {width} by {height}", "as large", partial(ours.export_png, own)),
         ("plot_tree to SVG", "svg", partial(plotted, ours.plot_tree, own, "svg")),
         ("plot_tree to PNG", "png", partial(plotted, ours.plot_tree, own, "png")),
         ("export_graphviz", "dot", partial(ours.export_graphviz, own)),

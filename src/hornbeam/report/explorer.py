@@ -15,15 +15,16 @@ from hornbeam.model.view import Node
 from hornbeam.report.charts import Axis, bin_edges, bins_of, tick_label
 from hornbeam.views.pictures import colours
 from hornbeam.views.pictures.diagram import Describer
-from hornbeam.views.pictures.lettering import bare
+from hornbeam.views.pictures.lettering import bare, grouped
 from hornbeam.views.pictures.options import Options
 from hornbeam.views.pictures.scene import scene_of
 from hornbeam.views.pictures.svg import svg_of
 from hornbeam.views.split_table import SplitTable
 from hornbeam.views.wording import counted, percentage, rounded_number, spelled
 
-_ENDS_A_PICTURE, _MOST_BRANCHES, _MOST_CARDS = 12, 200, 800
-_CLASSES_LISTED, _RIVALS_LISTED, _LONGEST_TEST, _LONGEST_CONDITION = 8, 6, 70, 110
+_ENDS_A_PICTURE, _MOST_BRANCHES = 12, 200
+_MOST_CARDS, _MOST_CARDS_OF_A_FOREST = 800, 150
+_CLASSES_LISTED, _RIVALS_LISTED, _LONGEST_TEST, _LONGEST_CONDITION = 8, 6, 56, 110
 # The search for rivals at a node takes as long as this many cells of the table, for each column, beyond its own.
 _CELLS_A_COLUMN, _CELLS_FOR_RIVALS = 4000, 8_000_000
 _MEASURES = {"id3": ("gain", "information gain"), "c45": ("c45_ratio", "gain ratio")}
@@ -39,7 +40,7 @@ class Explorer:
         self.nodes: dict[int, dict[str, Any]] = {}
         self.bins: list[str] = []
         waiting = [(0.0, 0)]
-        while waiting and len(self.nodes) < _MOST_CARDS:
+        while waiting and len(self.nodes) < (_MOST_CARDS if len(model.trees) == 1 else _MOST_CARDS_OF_A_FOREST):
             for folded in self._draw(heapq.heappop(waiting)[1]):
                 heapq.heappush(waiting, (-float(self._view.tree.weight[folded]), folded))
         self.leaves_left_out = self._view.tree.n_leaves - sum(node["leaves"] == 1 for node in self.nodes.values())
@@ -58,7 +59,7 @@ class Explorer:
     def _details(self, node: Node, condition: str) -> dict[str, Any]:
         size = counted(node.rows, "row", "rows")
         if node.weight != node.rows:
-            size += f" of weight {rounded_number(node.weight)}"
+            size += f" of weight {grouped(rounded_number(node.weight))}"
         if node.choice is None:
             answer = "mean " + "; ".join(map(self._describer.number, node.values))
             answer += "" if node.spread is None else f", standard deviation {self._describer.number(node.spread)}"
@@ -87,7 +88,7 @@ class Explorer:
         if rest := order[_CLASSES_LISTED:]:
             bars.append((counted(len(rest), "other", "others"), shares[rest].sum(), colours.OTHER))
         return [
-            (name, f"{rounded_number(share * node.weight)} ({percentage(share)})", round(share, 4), colour)
+            (name, f"{grouped(rounded_number(share * node.weight))} ({percentage(share)})", round(share, 4), colour)
             for name, share, colour in bars
         ]
 
@@ -116,7 +117,7 @@ class Explorer:
         first = self._describer.diagram(Options(max_leaves=_ENDS_A_PICTURE)).cards
         early = {card.node for card in first if not card.is_end}
         for node in sorted(self.nodes, key=lambda node: (node not in early, -tree.weight[node])):
-            if not tree.n_children[node] or (spent > _CELLS_FOR_RIVALS and node not in early):
+            if not tree.n_children[node] or spent > _CELLS_FOR_RIVALS * (3 if node in early else 1):
                 continue
             spent += len(training.target) + n_columns * (
                 _CELLS_A_COLUMN + len(training.target) * tree.weight[node] / tree.weight[0]
@@ -151,4 +152,4 @@ class Explorer:
 
 
 def _shortened(words: str, most: int) -> str:
-    return words if len(words) <= most else f"{words[:most]}…"
+    return words if len(words) <= most else f"{words[:most].rpartition(', ')[0] or words[:most]} …"

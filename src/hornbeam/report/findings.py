@@ -56,7 +56,10 @@ def pruning(model: Model) -> dict[str, Any] | None:
     if table is None:
         return None
     leaves, tested = table["leaves"], "held_out_loss" in table
-    loss, error = table["held_out_loss" if tested else "training_loss"], table.get("standard_error", 0)
+    loss, error = table["held_out_loss" if tested else "training_loss"], table.get("standard_error", 0 * leaves)
+    # The table may hold errors beside impurities, in one unit. Only relative to their own starts do they compare.
+    start = loss[leaves.argmin()] or 1
+    loss, error = loss / start, error / start
     top = max(float((loss + error).max()), float(table["training_loss"].max())) or 1
     chart = Chart(Axis("leaves", 1, max(leaves.max(), 2), logarithmic=True), Axis("relative loss", 0, 1.05 * top))
     if tested:
@@ -68,6 +71,7 @@ def pruning(model: Model) -> dict[str, Any] | None:
     held_out = "the validation rows" if model.settings.get("prune") == "validation" else "folds of the training rows"
     return {
         "chart": chart.svg(),
+        "measure": "impurity" if model.settings.get("cp") is None else "error",
         "held_out": tested and held_out,
         "chosen": counted(int(leaves[chosen]), "leaf", "leaves"),
     }

@@ -50,7 +50,7 @@ def class_scores(evaluation: ClassificationEvaluation, rows: Answered) -> dict[s
 
     whose = "macro average" if position is None else f"of {names[position]}"
     baseline = percentage(by_class["support"].max() / by_class["support"].sum())
-    tiles = [("accuracy", percentage(evaluation.accuracy), f"{baseline} by always giving the commonest class")]
+    tiles = [("accuracy", percentage(evaluation.accuracy), f"the commonest class has {baseline}")]
     tiles += [(heading, number(getattr(evaluation.headline, name)), whose) for name, heading in headings.items()]
     return {
         "tiles": tiles,

@@ -130,7 +130,6 @@ def test_text_follows_the_size_of_the_figure():
 
 
 def test_without_matplotlib_the_install_command_is_named(monkeypatch):
-    monkeypatch.delitem(sys.modules, "hornbeam.views.pictures.axes", raising=False)
     monkeypatch.setitem(sys.modules, "matplotlib", None)
     with pytest.raises(HornbeamError, match=r'pip install "\.\[plot\]"'):
         plot_tree(named("a"))

@@ -7,7 +7,7 @@ const parts = [...viewer.querySelectorAll("[data-edge]"), ...cards];
 const nodeOf = (part) => Number(part.dataset.node ?? part.dataset.edge);
 const folded = new Set();
 const SMALLEST_FIT = 0.72, VIEWER_HEIGHTS = [460, 760];
-const RIVALS_REMARK = "The tree tests the column in bold. Its own rules, such as a least gain or size, can pass over a higher one.";
+const RIVALS_REMARK = "The tree tests the column in bold. Its own rules may pass over a higher one.";
 let shown = 0, zoom = 1;
 
 // The node and its ancestors, from the root down.

@@ -199,7 +199,7 @@ class Describer:
         if is_end and node.weight and node.spread is not None:
             details.insert(0, f"± {grouped(rounded_number(node.spread, options.precision))}")
         if node.weight not in (0, node.rows) and not options.proportion:
-            details.append(f"weight {rounded_number(node.weight, options.precision)}")
+            details.append(f"weight {grouped(rounded_number(node.weight, options.precision))}")
         if options.impurity:
             name = f"{self._impurity_name()} " if named else ""
             details.append(name + rounded_number(node.impurity, options.precision))

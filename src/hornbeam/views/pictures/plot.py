@@ -2,6 +2,7 @@
 
 import warnings
 from dataclasses import replace
+from importlib.util import find_spec
 from numbers import Real
 from typing import Any
 
@@ -15,10 +16,6 @@ from hornbeam.views.pictures.scene import Scene, scene_of
 # In points, of the text on an edge.
 _USUAL_SIZE, _SMALLEST_SIZE, _LARGEST_SIZE = 9.5, 7.0, 16.0
 _LARGEST_FIGURE = 300  # inches a side
-
-
-class MissingExtraError(HornbeamError, ImportError):
-    """An optional library is not installed."""
 
 
 def plot_tree(
@@ -35,12 +32,11 @@ def plot_tree(
     unless `max_leaves` or `max_depth` is given, subtrees are folded until the text is `fontsize` points, or
     at least 7. `font` is a font file to try before the installed ones.
     """
-    try:
-        from hornbeam.views.pictures.axes import draw
-    except ModuleNotFoundError as error:
-        raise MissingExtraError(
-            'plot_tree needs matplotlib. In the project\'s folder, run: pip install ".[plot]"'
-        ) from error
+    if find_spec("matplotlib") is None:
+        raise HornbeamError("""plot_tree needs matplotlib. In hornbeam's folder: pip install ".[plot]\"""")
+
+    from hornbeam.views.pictures.axes import draw
+
     if fontsize is not None and not (isinstance(fontsize, Real) and 1 <= float(fontsize) <= 1000):
         raise SettingError(f"fontsize must be a number of points from 1 to 1,000, not {fontsize!r}.")
     chosen = Options.of(options)

@@ -12,19 +12,24 @@ from hornbeam.views.pictures.scene import scene_of
 from hornbeam.views.pictures.svg import svg_of
 
 MAX_PIXELS = 200_000_000
+_PIXELS_FOR_SHARPNESS = 12_000_000
 
 
-def export_png(decision_tree: object, *, scale: float = 2, font: FontPath | None = None, **options: Any) -> bytes:
+def export_png(
+    decision_tree: object, *, scale: float | None = None, font: FontPath | None = None, **options: Any
+) -> bytes:
     """A picture of a fitted tree, as the bytes of a PNG file. It takes the options of `export_svg`.
 
-    `scale` is the number of pixels for each of the SVG's. `font` is a font file to try before the installed ones.
+    `scale` is the number of pixels for each of the SVG's: by default 2, falling to 1 for a very large picture.
+    `font` is a font file to try before the installed ones.
     Text that no font can draw is refused, with the name of a font to install.
     """
     from resvg_py import svg_to_bytes
 
-    if not isinstance(scale, Real) or not 0.1 <= float(scale) < math.inf:
+    if scale is not None and not (isinstance(scale, Real) and 0.1 <= float(scale) < math.inf):
         raise SettingError(f"scale must be a number, at least 0.1, not {scale!r}.")
     scene = scene_of(diagram_of(decision_tree, Options.of(options)))
+    scale = scale or min(max(math.sqrt(_PIXELS_FOR_SHARPNESS / (scene.width * scene.height)), 1), 2)
     width, height = scene.width * scale, scene.height * scale
     if width * height > MAX_PIXELS:
         raise InputError(
