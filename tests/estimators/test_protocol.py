@@ -23,7 +23,8 @@ ESTIMATORS = [*TREES, *FORESTS]
 def excused(estimator):
     """As for scikit-learn's own forests."""
     reason = "A draw by weight is not the same draw as one from repeated rows."
-    return {"check_sample_weight_equivalence_on_dense_data": reason} if type(estimator) in FORESTS else {}
+    checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
+    return dict.fromkeys(checks, reason) if type(estimator) in FORESTS else {}
 
 
 @parametrize_with_checks(

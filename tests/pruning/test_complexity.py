@@ -56,6 +56,8 @@ def test_cross_validation_equals_refitting_at_each_price(n_classes, prune):
     cv = KFold(4, shuffle=True, random_state=0)
     fitted = kind(prune=prune, cv=cv, min_samples_leaf=3).fit(frame, y, weights)
     table, root_risk = fitted.pruning_table_, fitted.model_.trees[0].impurity[0]
+    if n_classes:
+        root_risk = 1 - fitted.model_.trees[0].value[0].max()
 
     alphas = table["ccp_alpha"]
     losses = np.empty((len(alphas), 160))

@@ -8,11 +8,12 @@ import numpy as np
 from hornbeam.analysis.out_of_bag import bag_members
 from hornbeam.analysis.scoring import Scorer, against_classes, scorer_for
 from hornbeam.data.encoding import Columns
-from hornbeam.data.labels import numeric_target
+from hornbeam.data.matrix import count_rows
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError, SettingError
 from hornbeam.learners.allowed import whole
 from hornbeam.learners.settings import seed_from
+from hornbeam.learners.targets import number_target, target_columns
 from hornbeam.learners.training import check_length, prepare
 from hornbeam.model.model import Model, model_of
 from hornbeam.progress import map_counted
@@ -64,7 +65,7 @@ def shuffle_columns(
 
     With `members`, each row is answered only by the trees that did not learn from it.
     """
-    matrix = np.array(columns, dtype=np.float64, order="F")
+    matrix = np.array(columns if isinstance(columns, np.ndarray) else list(columns), dtype=np.float64, order="F")
     scored = slice(None) if members is None else ~members.all(axis=0)
     if not len(target[scored]):
         raise InputError("Every tree drew every row, so no row is out of bag. Use more trees.")
@@ -113,16 +114,20 @@ def permutation_importance(
     For a forest, `out_of_bag=True` takes the training rows instead, and asks each tree about those it did not draw.
     """
     fitted = model_of(model)
+    if fitted.label_sets:
+        raise InputError("For several targets of classes, use sklearn.inspection.permutation_importance.")
     if not whole(1).accepts(n_repeats):
         raise SettingError(f"n_repeats must be a whole number from 1 up, not {n_repeats!r}.")
     columns, classes, members = fitted.encode(X), fitted.classes, None
     if classes is None:
-        target = numeric_target(y)[:, None]
+        target = number_target(target_columns(y))
     else:
         target, _, _, classes, _ = against_classes(y, np.empty((0, len(classes))), None, classes, None)
-    check_length(target, "y", len(columns[0]))
+    check_length(target, "y", count_rows(columns))
     if out_of_bag:
-        training = prepare(X, y, classify=classes is not None, sample_weight=sample_weight, schema=fitted.schema)
+        training = prepare(
+            X, y, classify=classes is not None, sample_weight=sample_weight, schema=fitted.schema, several_targets=True
+        )
         members = bag_members(fitted, training)
     return shuffle_columns(
         fitted,

@@ -11,7 +11,7 @@ import numpy as np
 from hornbeam.analysis.scoring import Scorer
 from hornbeam.data.encoding import Columns
 from hornbeam.data.folds import Fold
-from hornbeam.data.matrix import take_rows
+from hornbeam.data.matrix import count_rows, take_rows
 from hornbeam.growing.workspace import UNLIMITED
 from hornbeam.learners.cart import count_of
 from hornbeam.learners.forest import Bags, ForestSettings
@@ -52,6 +52,7 @@ def score_grid(
     with_training_scores: bool = False,
 ) -> GridScores:
     """The scores that fitting every point on every fold would give."""
+    points = [settings.suited_to(training) for settings in points]
     families = _grouped(range(len(points)), lambda position: _growth_key(points[position]))
     scores = np.empty((1 + with_training_scores, len(scorers), len(points), len(folds)))
     seconds = np.zeros((2, len(points), len(folds)))
@@ -106,7 +107,14 @@ def _cuttable(settings: Settings) -> tuple[str, ...]:
 def _growth_key(settings: Settings) -> tuple[Any, ...]:
     cuttable = _cuttable(settings)
     values = (value for name, value in vars(settings).items() if name not in cuttable)
-    return cuttable, *((type(value), value) if isinstance(value, str | float | int) else id(value) for value in values)
+    return cuttable, *(
+        (type(value), value) if isinstance(value, str | float | int) or _is_directions(value) else id(value)
+        for value in values
+    )
+
+
+def _is_directions(value: Any) -> bool:
+    return isinstance(value, tuple) and all(isinstance(item, int) for item in value)
 
 
 def _limits(settings: Any, n_rows: int) -> tuple[int, int]:
@@ -180,7 +188,7 @@ def _forest_answers(
     trees = loosest.grow(bags, range(max(settings.n_estimators for settings in family)), threads)
     for members in _grouped(range(len(family)), lambda at: _limits(family[at], n_rows)):
         limits = _limits(family[members[0]], n_rows)
-        sums = {family[member].ccp_alpha: np.zeros((len(columns[0]), training.width)) for member in members}
+        sums = {family[member].ccp_alpha: np.zeros((count_rows(columns), training.width)) for member in members}
         for count in range(1, max(family[member].n_estimators for member in members) + 1):
             checkpoint()
             tree = _limited(trees[count - 1], limits)

@@ -216,6 +216,8 @@ def shap_values(model: Any, X: Any, *, n_jobs: int | None = None) -> ShapValues:
     """
     fitted = model_of(model)
     values, expected = shap_of(fitted, fitted.encode(X), count_threads(n_jobs))
+    if fitted.label_sets:  # Each target's shares are stored divided by the number of targets.
+        values, expected = values * len(fitted.label_sets), expected * len(fitted.label_sets)
     is_one_number = fitted.classes is None and len(expected) == 1
     result = (values[:, :, 0] if is_one_number else values).view(ShapValues)
     result.expected_value = float(expected[0]) if is_one_number else expected

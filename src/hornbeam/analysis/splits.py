@@ -105,7 +105,7 @@ def _shares_reaching(model: Model, node: int, training: Training) -> np.ndarray:
 def _cart_split(training: Training, sample: Sample, position: int, rules: Rules) -> ColumnSplits:
     table, only = sample.table, slice(position, position + 1)
     stump = grow_binary(
-        replace(sample, table=RankedTable(table.values[only], table.ranks[only], table.columns[only])), rules
+        replace(sample, table=RankedTable([table.values[position]], table.ranks[only], table.columns[only])), rules
     )
     splits = ColumnSplits(training.schema.names[position])
     if not stump.n_children[0]:

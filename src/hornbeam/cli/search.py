@@ -31,7 +31,7 @@ class Search(Settings):
         """Points by folds. A fold on which the score is undefined, as ROC AUC is on one class, is left out."""
         folds = training.folding.folds(rows, self.n_folds, self.draw_seed(when_unset=0))
         if not folds:
-            raise InputError(f"A search needs folds, but there is only 1 {training.folding.unit}.")
+            raise InputError(f"A search needs folds, but {training.folding.obstacle}.")
         scores = score_grid(self.points, training, folds, [self.scorer], threads).test[0]
         if not (is_defined := np.isfinite(scores).all(axis=0)).any():
             raise InputError(f"The score {self.scorer.name} is undefined on every fold. Try fewer folds with --cv.")

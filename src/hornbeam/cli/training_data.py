@@ -18,15 +18,14 @@ from hornbeam.files.column_typing import ColumnTyper
 from hornbeam.files.layout import Sheet
 from hornbeam.files.table_file import find_column, read_sheet
 from hornbeam.files.targets import are_classes, labels_as_written
-from hornbeam.learners.training import MAX_CLASSES, Training, prepare
+from hornbeam.learners.targets import check_class_count
+from hornbeam.learners.training import Training, prepare
 
 _NUMBERING_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|unnamed: 0|#|no\.?|nr\.?|index|idx|row[ _]?(no|num|number|names)?|rownames)"
     r"|.*[a-z]I[dD]|.*(编号|序号|編號|序號|行号)"
 )
 _ROWS_TO_SHOW_NUMBERING = 20
-# A full tree on noise has about two nodes a row, each with a float for every class.
-_MANY_CLASSES, _MAX_CLASS_CELLS = 1000, 200_000_000
 _MANY_NUMBERS = f"it holds fractions or more than {FEW_WHOLE_NUMBERS} numbers"
 
 
@@ -126,16 +125,8 @@ def _target(typer: ColumnTyper, sheet: Sheet, name: str, task: str | None) -> tu
     if task is None and not are_classes(values):
         return values, _MANY_NUMBERS
     n_classes = values.drop_nulls().n_unique()
-    if n_classes > MAX_CLASSES:
-        raise InputError(
-            f"The target {name!r} has {n_classes:,} classes, and the limit is {MAX_CLASSES:,}. "
-            "If it is a quantity, use --task regression; if it is the wrong column, --target."
-        )
-    if n_classes > _MANY_CLASSES and n_classes * len(values) > _MAX_CLASS_CELLS:
-        raise InputError(
-            f"The target {name!r} has {n_classes:,} classes in {len(values):,} rows, and the limit of their product "
-            f"is {_MAX_CLASS_CELLS:,}. If it is a quantity, use --task regression."
-        )
+    remedy = "use --task regression; if it is the wrong column, --target"
+    check_class_count(n_classes, len(values), f"The target {name!r}", remedy)
     if task is None and are_identifiers(len(values), values.count(), n_classes):
         raise InputError(
             f"The target {name!r} hardly repeats: {n_classes:,} values in {values.count():,} rows. "

@@ -14,19 +14,25 @@ from hornbeam.data.inference import learn_column, may_round
 from hornbeam.data.limits import MAX_ROWS
 from hornbeam.data.matching import LevelIndex, match_names
 from hornbeam.data.schema import Column, Kind, Schema
+from hornbeam.data.sparse import SparseColumns, is_sparse
 from hornbeam.data.tables import Table, open_table
 from hornbeam.errors import InputError, InputTypeError, SettingError, did_you_mean
 
-# One 1-D array for each column of a Schema: the transposed view of a 2-D array, or a list. The arrays have
+# One 1-D array for each column of a Schema: the transposed view of a 2-D array, a list, or a sparse matrix. They have
 # any native real dtype but float16, and may be strided, read-only or the user's own memory. Missing is NaN.
 # A column that is not needed may be all zeros.
-Columns: TypeAlias = np.ndarray | list[np.ndarray]
+Columns: TypeAlias = np.ndarray | list[np.ndarray] | SparseColumns
 
 _ZERO = bytes(8)
 
 
 def learn_schema(X: Any, categorical_features: Any = None) -> tuple[Schema, Columns]:
     """What the columns of a training table are, and their encoding. Floats are not searched for infinity."""
+    if is_sparse(X):
+        if categorical_features is not None:
+            raise SettingError("categorical_features needs a dense table: a sparse matrix holds only numbers.")
+        sparse = SparseColumns(X)
+        return _plain_schema(len(sparse), Kind.NUMBER), sparse
     table = open_table(X)
     array = table.array
     if array is not None and categorical_features is None and array.dtype in NATIVE_REALS and not may_round(array):
@@ -62,6 +68,12 @@ def encode(schema: Schema, X: Any, needed: Iterable[int] | None = None, *, owner
         and 0 < len(X) <= MAX_ROWS
     ):
         return X.T
+    if is_sparse(X):
+        sparse = SparseColumns(X)
+        if not schema.all_numbers and any(column.kind not in (Kind.NUMBER, Kind.BOOLEAN) for column in schema.columns):
+            raise InputError(f"A sparse matrix holds only numbers, and {owner} was fitted on other kinds of column.")
+        _check_width(len(sparse), len(schema.columns), owner)
+        return sparse
 
     table = open_table(X)
     sources = column_sources(schema, table, owner)
@@ -119,9 +131,13 @@ def column_sources(schema: Schema, table: Table, owner: str) -> Sequence[int]:
                     label for label, name in zip(labels, schema.names, strict=True) if name in schema.identifiers
                 )
                 return match_names(labels, table.names, frozenset(left_out))
-    if table.n_columns != n_columns:
-        raise InputError(f"X has {table.n_columns} features, but {owner} is expecting {n_columns} features as input.")
+    _check_width(table.n_columns, n_columns, owner)
     return range(n_columns)
+
+
+def _check_width(found: int, expected: int, owner: str) -> None:
+    if found != expected:
+        raise InputError(f"X has {found} features, but {owner} is expecting {expected} features as input.")
 
 
 def _chosen_positions(choice: Any, names: Sequence[str]) -> set[int]:

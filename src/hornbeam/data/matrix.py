@@ -3,6 +3,7 @@
 import numpy as np
 
 from hornbeam.data.encoding import Columns
+from hornbeam.data.sparse import SparseColumns
 
 
 def flat_cells(columns: Columns) -> tuple[np.ndarray, int, int]:
@@ -27,9 +28,15 @@ def flat_cells(columns: Columns) -> tuple[np.ndarray, int, int]:
     return flat, row_step, column_step
 
 
+def count_rows(columns: Columns) -> int:
+    return columns.n_rows if isinstance(columns, SparseColumns) else len(columns[0])
+
+
 def take_rows(columns: Columns, rows: np.ndarray | slice) -> Columns:
     if isinstance(columns, np.ndarray):
         return columns.T[rows].T
+    if isinstance(columns, SparseColumns):
+        return columns.take_rows(rows)
     return [column[rows] for column in columns]
 
 
@@ -37,6 +44,8 @@ def values_at(columns: Columns, positions: np.ndarray, rows: np.ndarray) -> np.n
     """For each i, the value of column `positions[i]` in the row or rows `rows[..., i]`, as a float."""
     if isinstance(columns, np.ndarray):
         return columns[positions, rows].astype(np.float64, copy=False)
+    if isinstance(columns, SparseColumns):
+        return columns.values_at(positions, rows)
     values = np.empty(rows.shape)
     order = np.argsort(positions, kind="stable")
     start = 0

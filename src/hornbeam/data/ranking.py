@@ -1,14 +1,16 @@
 """The ranked table: every value replaced, once, by its place among its column's distinct values."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.encoding import Columns
+from hornbeam.data.encoding import Columns, learn_schema
 from hornbeam.data.matrix import flat_cells
 from hornbeam.data.ranking_kernels import HAS_INFINITY, SHORT_RUN, rank_columns
 from hornbeam.data.schema import Kind, Schema
-from hornbeam.data.sorting import N_BUCKETS
+from hornbeam.data.sorting import KEY_SHIFT, N_BUCKETS
+from hornbeam.data.sparse import SparseColumns
 from hornbeam.errors import InputError
 from hornbeam.threads import checkpoint, even_ranges, map_on_threads
 
@@ -30,17 +32,33 @@ _COLUMNS_COPIED = 5
 _CELLS_WORTH_A_THREAD = 1 << 15
 
 
+class SparseRanks(NamedTuple):
+    """The cells of a sparse table that are not 0. Their ranks are among the values of the whole table."""
+
+    start: np.ndarray  # int64: column c owns entries[start[c] : start[c + 1]]
+    entries: np.ndarray  # int64: rank and row, by row
+    zero_rank: int
+
+
+_NOT_SPARSE = SparseRanks(np.empty(0, np.int64), np.empty(0, np.int64), 0)
+
+
 @dataclass(frozen=True, eq=False)
 class RankedTable:
     """What every tree grown on a table shares. A category's ranks are its codes."""
 
     values: Columns  # thresholds are read back from these, so sorted copies need no memory
-    ranks: np.ndarray  # uint32 (columns, rows)
+    ranks: np.ndarray  # uint32 (columns, rows); no rows if the table is sparse
     columns: np.ndarray  # COLUMN_RECORD
+    sparse: SparseRanks = _NOT_SPARSE
+
+    @property
+    def is_sparse(self) -> bool:
+        return len(self.sparse.start) > 0
 
     @property
     def n_rows(self) -> int:
-        return self.ranks.shape[1]
+        return self.values.n_rows if isinstance(self.values, SparseColumns) else self.ranks.shape[1]
 
     def values_by_rank(self, column: int) -> np.ndarray:
         """A column's distinct values, ascending."""
@@ -49,7 +67,28 @@ class RankedTable:
         return values[:-1]
 
 
+def _rank_sparse(schema: Schema, values: SparseColumns) -> RankedTable:
+    matrix = values.by_column
+    if len(infinite := np.isinf(matrix.data).nonzero()[0]):
+        _refuse_infinity(schema, values, int(np.searchsorted(matrix.indptr, infinite[0], side="right")) - 1)
+    cells = rank_table(*learn_schema(np.append(matrix.data, matrix.dtype.type(0))[:, None]), 1)
+    ranks, zero_rank = cells.ranks[0, :-1], int(cells.ranks[0, -1])
+    (kept,) = (ranks != zero_rank).nonzero()
+    entries = ranks[kept].astype(np.int64) << KEY_SHIFT | matrix.indices[kept]
+    sparse = SparseRanks(np.searchsorted(kept, matrix.indptr).astype(np.int64), entries, zero_rank)
+    return RankedTable(values, np.empty((len(values), 0), np.uint32), cells.columns.repeat(len(values)), sparse)
+
+
+def _refuse_infinity(schema: Schema, values: Columns, position: int) -> None:
+    raise InputError(
+        f"Column {schema.columns[position].name!r} contains infinity, first at row position "
+        f"{np.isinf(values[position]).argmax()}. Replace it with a number, or with a missing value."
+    )
+
+
 def rank_table(schema: Schema, values: Columns, threads: int) -> RankedTable:
+    if isinstance(values, SparseColumns):
+        return _rank_sparse(schema, values)
     n_columns, n_rows = len(values), len(values[0])
     ranks = np.empty((n_columns, n_rows), np.uint32)
     columns = np.zeros(n_columns, COLUMN_RECORD)
@@ -82,9 +121,5 @@ def rank_table(schema: Schema, values: Columns, threads: int) -> RankedTable:
 
     map_on_threads(rank_batches, range(threads), threads)
     if columns["n_values"].min() == HAS_INFINITY:
-        position = int(columns["n_values"].argmin())
-        raise InputError(
-            f"Column {schema.columns[position].name!r} contains infinity, first at row position "
-            f"{np.isinf(values[position]).argmax()}. Replace it with a number, or with a missing value."
-        )
+        _refuse_infinity(schema, values, int(columns["n_values"].argmin()))
     return RankedTable(values, ranks, columns)

@@ -25,7 +25,7 @@ def bit_length(number: int) -> int:
 def sort_entries(
     entries: np.ndarray, n: int, lowest: int, highest: int, spare: np.ndarray, buckets: np.ndarray
 ) -> None:
-    """Sort `entries[:n]` by their keys, which lie in `lowest..highest`. The lower halves must ascend."""
+    """Sort `entries[:n]` by their keys, which lie in `lowest..highest`. No two entries are equal."""
     source, target = entries, spare
     passes = 1
     if n <= _FEW:

@@ -7,11 +7,13 @@ from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 import numpy as np
 from sklearn import exceptions
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils.metadata_routing import UNUSED
 
 from hornbeam import metrics
 from hornbeam.data.encoding import Columns
 from hornbeam.errors import HornbeamError
 from hornbeam.learners.settings import Settings
+from hornbeam.learners.targets import target_columns
 from hornbeam.learners.training import Training, prepare
 from hornbeam.model.importance import impurity_importances
 from hornbeam.model.model import Model
@@ -33,6 +35,9 @@ class NotFittedError(HornbeamError, exceptions.NotFittedError):
 @parameters
 class Estimator(BaseEstimator):
     learner: ClassVar[type[Settings]]
+    _warns_of_column_vector: ClassVar[bool] = True
+    # It is no metadata, so scikit-learn is not to route it.
+    __metadata_request__predict: ClassVar = {"check_input": UNUSED}
 
     categorical_features: Any = None
     random_state: Any = None
@@ -47,7 +52,7 @@ class Estimator(BaseEstimator):
     def _fit_prepared(self, settings: Settings, training: Training) -> None:
         self.model_ = settings.fit(training, training.all_rows(), settings.threads)
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
         """The class or number for each row. A table's columns are matched by name."""
         return self._model.predict(self._encode(X), self.n_jobs)
 
@@ -63,7 +68,7 @@ class Estimator(BaseEstimator):
 
     @property
     def n_outputs_(self) -> int:
-        return 1 if self._model.classes is not None else self._model.trees[0].value.shape[1]
+        return len(self._model.by_output(self._model.trees[0].value[:1]))
 
     @property
     def feature_importances_(self) -> np.ndarray:
@@ -82,7 +87,7 @@ class Estimator(BaseEstimator):
         return self.learner(**{name: values[name] for name in self.learner.defaults()})
 
     def _prepare(self, settings: Settings, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Training:
-        if getattr(y, "shape", ())[1:] == (1,):
+        if getattr(y, "shape", ())[1:] == (1,) and self._warns_of_column_vector:
             message = "A column-vector y was passed when a 1d array was expected. It was flattened."
             warnings.warn(message, exceptions.DataConversionWarning, stacklevel=3)
         return prepare(
@@ -93,6 +98,7 @@ class Estimator(BaseEstimator):
             categorical_features=settings.categorical_features,
             groups=groups,
             threads=settings.threads,
+            several_targets=settings.takes_several_targets,
         )
 
     def _encode(self, X: Any) -> Columns:
@@ -101,31 +107,46 @@ class Estimator(BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.sparse = self.learner.takes_sparse
+        tags.target_tags.multi_output = self.learner.takes_several_targets
         return tags
 
 
 class Classifier(ClassifierMixin, Estimator):
-    @property
-    def classes_(self) -> np.ndarray:
-        classes = self._model.classes
-        assert classes is not None
-        return classes
+    """With several targets, what is one array or number a target is a list of them."""
+
+    __metadata_request__predict_proba: ClassVar = {"check_input": UNUSED}
 
     @property
-    def n_classes_(self) -> int:
-        return len(self.classes_)
+    def classes_(self) -> Any:
+        return list(self._model.label_sets) or self._model.classes
 
-    def predict_proba(self, X: Any) -> np.ndarray:
+    @property
+    def n_classes_(self) -> Any:
+        return [len(labels) for labels in self._model.label_sets] or len(self.classes_)
+
+    def predict_proba(self, X: Any, check_input: bool = True) -> Any:
         """Each row's probability of each class, in the order of `classes_`."""
-        return self._model.predictor.values(self._encode(X), self.n_jobs)
+        values = self._model.predictor.values(self._encode(X), self.n_jobs)
+        return self._model.by_output(values) if self._model.label_sets else values
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
+    def predict_log_proba(self, X: Any) -> Any:
+        proba = self.predict_proba(X)
         with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X))
+            return [np.log(each) for each in proba] if self._model.label_sets else np.log(proba)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy."""
-        return metrics.accuracy_score(y, self.predict(X), sample_weight=sample_weight)
+        """Accuracy. With several targets, a row is right if all are."""
+        answers = self.predict(X)
+        if answers.ndim == 2:
+            right = [np.asarray(true) == own for true, own in zip(target_columns(y), answers.T, strict=True)]
+            y, answers = np.ones(len(answers), bool), np.all(right, axis=0)
+        return metrics.accuracy_score(y, answers, sample_weight=sample_weight)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = self.learner.takes_several_targets
+        return tags
 
 
 class Regressor(RegressorMixin, Estimator):

@@ -20,10 +20,13 @@ class BinarySplits(Estimator):
     max_leaf_nodes: int | None = None
     min_impurity_decrease: float = 0.0
     level_penalty: float | None = None
+    monotonic_cst: Any = None
 
 
 @parameters
 class _Cart(BinarySplits, SingleTree):
+    _warns_of_column_vector: ClassVar[bool] = False
+
     missing: str = "learn"
 
     @property

@@ -21,6 +21,13 @@ from hornbeam.model.model import Model
 from hornbeam.progress import printed_if
 
 
+def _same_labels(training: Training, model: Model) -> bool:
+    own: Any = [*training.label_sets, training.classes]
+    earlier: Any = [*model.label_sets, model.classes]
+    is_as_wide = training.width == model.trees[0].value.shape[1]
+    return is_as_wide and all(map(np.array_equal, own, earlier))
+
+
 @parameters
 class _Forest(BinarySplits):
     member: ClassVar[type[SingleTree]]
@@ -54,7 +61,7 @@ class _Forest(BinarySplits):
                 f"n_estimators={self.n_estimators} must be larger or equal to the {len(earlier.trees)} trees that "
                 "there are, with warm_start=True."
             )
-        if training.schema != earlier.schema or not np.array_equal(training.classes, earlier.classes):  # type: ignore[arg-type]
+        if training.schema != earlier.schema or not _same_labels(training, earlier):
             raise InputError("warm_start needs the columns, levels and classes of the first fit.")
         if self.n_estimators == len(earlier.trees):
             warnings.warn("Warm-start fitting without increasing n_estimators does not fit new trees.", stacklevel=4)
@@ -70,10 +77,13 @@ class _Forest(BinarySplits):
         score = np.nan
         if len(rows) and callable(self.oob_score):
             score = self.oob_score(
-                target[:, 0] if model.classes is None else model.classes[target], model.answers(known)
+                model.answers(target) if model.classes is None else model.classes[target], model.answers(known)
             )
         elif len(rows) and (weights is None or weights.any()):
-            score = scorer_for(None, model.classes, target).score(target, known, weights, model.classes)
+            if model.label_sets:
+                score = np.average((model.answers(target) == model.answers(known)).all(axis=1), weights=weights)
+            else:
+                score = scorer_for(None, model.classes, target).score(target, known, weights, model.classes)
         return replace(model, findings={**model.findings, "oob_score": float(score)}), values
 
     @property
@@ -100,9 +110,10 @@ class _Forest(BinarySplits):
     def estimators_(self) -> list[SingleTree]:
         if not vars(self).get("_members"):
             model, settings = self._model, self._member_settings()
+            findings = {name: value for name, value in model.findings.items() if name == "targets"}
             self._members = [self.estimator_ for _ in model.trees]
             for member, tree in zip(self._members, model.trees, strict=True):
-                member.model_ = replace(model, algorithm="cart", settings=settings, trees=(tree,), findings={})
+                member.model_ = replace(model, algorithm="cart", settings=settings, trees=(tree,), findings=findings)
         return self._members
 
     @property
@@ -158,7 +169,8 @@ class RandomForestClassifier(Classifier, _Forest):
     @property
     def oob_decision_function_(self) -> np.ndarray:
         """Each training row's out-of-bag probabilities; NaN if every tree drew it."""
-        return self._out_of_bag()
+        values = self._out_of_bag()
+        return np.stack(self._model.by_output(values), axis=2) if self._model.label_sets else values
 
 
 @parameters

@@ -36,7 +36,7 @@ def estimator_of(model: Model) -> Estimator:
     for estimator in _ESTIMATORS:
         if (estimator.learner.algorithm, estimator.learner.classifies) == (
             model.algorithm,
-            model.classes is not None,
+            model.classifies,
         ):
             try:
                 fitted = estimator(**from_plain(model.settings))

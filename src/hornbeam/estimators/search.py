@@ -18,6 +18,7 @@ from hornbeam.data.schema import Kind
 from hornbeam.errors import SettingError
 from hornbeam.estimators.base import Estimator
 from hornbeam.learners.settings import Settings
+from hornbeam.learners.targets import target_columns
 from hornbeam.learners.training import Training
 from hornbeam.progress import printed_if
 
@@ -62,7 +63,11 @@ class TreeSearchCV(GridSearchCV):
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
         """`groups` keep rows together, even if `cv` is a number of folds. `sample_weight` also weighs the scores."""
         estimator, grid = self.estimator, list(ParameterGrid(self.param_grid))
-        is_shared = isinstance(estimator, Estimator) and all(map(is_ours, self._scorings.values()))
+        is_shared = (
+            isinstance(estimator, Estimator)
+            and all(map(is_ours, self._scorings.values()))
+            and len(target_columns(y)) == 1
+        )
         if (
             not is_shared
             or params.keys() - {"groups", "sample_weight"}
@@ -99,9 +104,12 @@ class TreeSearchCV(GridSearchCV):
         return isinstance(self.cv, Integral) and int(self.cv) > 1 and params.get("groups") is not None
 
     def _fit_each(self, X: Any, y: Any, params: dict[str, Any], cv: Any) -> Self:
-        classes, codes = encode_labels(y) if is_classifier(self.estimator) else (None, np.empty(0, int))
+        is_single = len(target_columns(y)) == 1
+        classes, codes = encode_labels(y) if is_single and is_classifier(self.estimator) else (None, np.empty(0, int))
         scorers = {
-            name: scorer_for(scoring, classes, codes) if scoring is not None and is_ours(scoring) else scoring
+            name: scorer_for(scoring, classes, codes)
+            if is_single and scoring is not None and is_ours(scoring)
+            else scoring
             for name, scoring in self._scorings.items()
         }
         options = self.get_params(deep=False) | {"scoring": scorers if self._is_multimetric else scorers["score"]}

@@ -1,17 +1,24 @@
 """What the estimators of a single tree share."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_matrix
 from sklearn.utils import Bunch
+from sklearn.utils.metadata_routing import UNUSED
 
 from hornbeam.errors import InputError
 from hornbeam.estimators.base import Estimator, parameters
+from hornbeam.estimators.tree_arrays import TreeArrays
 from hornbeam.learners.single import TreeSettings
+from hornbeam.model.model import Model
 from hornbeam.model.paths import paths_to
 from hornbeam.model.tree import Tree
+
+# Code that walks a tree reads `tree_` at every node, so it is made once.
+_ARRAYS: WeakKeyDictionary[Model, TreeArrays] = WeakKeyDictionary()
 
 
 def path_matrix(tree: Tree, ends: np.ndarray) -> csr_matrix:
@@ -21,6 +28,8 @@ def path_matrix(tree: Tree, ends: np.ndarray) -> csr_matrix:
 
 @parameters
 class SingleTree(Estimator):
+    __metadata_request__fit: ClassVar = {"check_input": UNUSED}
+
     max_depth: int | None = None
     prune: str | None = None
     ccp_alpha: float = 0.0
@@ -33,6 +42,7 @@ class SingleTree(Estimator):
         X: Any,
         y: Any,
         sample_weight: Any = None,
+        check_input: bool = True,
         *,
         groups: Any = None,
         X_val: Any = None,
@@ -42,7 +52,7 @@ class SingleTree(Estimator):
         """Learn from an array, a list of rows, or a pandas, Polars or Arrow table.
 
         Rows with the same value in `groups` stay together when rows are held out for pruning. `X_val` and `y_val`
-        are the held-out rows for `prune="validation"` and `"reduced_error"`.
+        are the held-out rows for `prune="validation"` and `"reduced_error"`. `check_input` is ignored.
         """
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val must be given together.")
@@ -52,11 +62,11 @@ class SingleTree(Estimator):
         self.model_ = settings.fit(training, training.all_rows(), settings.threads, validation)
         return self
 
-    def apply(self, X: Any) -> np.ndarray:
+    def apply(self, X: Any, check_input: bool = True) -> np.ndarray:
         """The node at which each row ends. Nodes are numbered breadth first from the root, 0."""
         return self._model.predictor.ends(self._encode(X), self.n_jobs)[0]
 
-    def decision_path(self, X: Any) -> csr_matrix:
+    def decision_path(self, X: Any, check_input: bool = True) -> csr_matrix:
         """A matrix of rows by nodes, with 1 where the row passes the node."""
         return path_matrix(self._model.trees[0], self.apply(X))
 
@@ -70,6 +80,14 @@ class SingleTree(Estimator):
             bundle |= {"image/svg+xml": svg, "text/html": f'<div style="overflow: auto">{svg}</div>'}
         return bundle
 
+    @property
+    def tree_(self) -> TreeArrays:
+        """The tree as scikit-learn's read-only arrays."""
+        model = self._model
+        if model not in _ARRAYS:
+            _ARRAYS[model] = TreeArrays(model)
+        return _ARRAYS[model]
+
     def get_depth(self) -> int:
         return self._model.trees[0].depth
 
@@ -82,6 +100,7 @@ class SingleTree(Estimator):
         assert isinstance(settings, TreeSettings)
         settings = replace(settings, cp=None)
         training = self._prepare(settings, X, y, sample_weight)
+        settings = settings.suited_to(training)
         tree = settings.grow(
             settings.sample(training, training.all_rows()), settings.threads, settings.growth_seed(), 0.0
         )

@@ -11,6 +11,7 @@ from hornbeam.growing.ledger import read_page
 from hornbeam.growing.ordering import gather_entries
 from hornbeam.growing.records import (
     ABSENT,
+    ABSOLUTE_ERROR,
     CURRENT,
     GINI,
     GROUP_ORDER,
@@ -91,29 +92,31 @@ def order_column(
         constant = scratch.constant_in[at(column)]
         if constant[0] <= start and start + n <= constant[1]:
             return 0, 0, False
+        by_rows = cut.criterion == ABSOLUTE_ERROR
         at_random = False
         if draw is not None:
-            at_random = problem.rules[0].random_cuts and not record.is_category
-        thin = (missing_rank + 1) * width <= CELLS_PER_ROW * n + FREE_CELLS and not at_random
-        n_entries, omitted = gather_entries(problem.ranks, slots, column, start, n, thin, entries)
+            at_random = problem.rules[0].random_cuts and not (record.is_category or by_rows)
+        by_totals = (missing_rank + 1) * width <= CELLS_PER_ROW * n + FREE_CELLS and not (at_random or by_rows)
+        thin = by_totals or (len(slots.slot_of) > 0 and not (at_random or by_rows))
+        n_entries, omitted = gather_entries(problem, slots, column, start, n, thin, entries)
         lowest = highest = entries[0] >> KEY_SHIFT
-        for i in range(0 if thin else n):
+        for i in range(0 if by_totals and n_entries < n else n_entries):
             lowest, highest = min(lowest, entries[i] >> KEY_SHIFT), max(highest, entries[i] >> KEY_SHIFT)
-        if n_entries == 0 or (lowest == highest and not thin):
+        if n_entries == 0 or (lowest == highest and n_entries == n):
             constant[0], constant[1] = start, start + n
             return 0, 0, False
-        n_ranks = missing_rank + 1 if thin else 0
+        n_ranks = missing_rank + 1 if by_totals else 0
         if draw is not None:
             if at_random:
                 _part_at_random(entries, n, missing_rank, draw, scratch.spare)
                 n_ranks = 3
-            elif n >= MIN_ROWS_SCREENED and carries_one_number(cut) and not (thin or record.is_category):
+            elif n >= MIN_ROWS_SCREENED and carries_one_number(cut) and not (thin or record.is_category or cut.bounded):
                 cut.low_rank, cut.high_rank = lowest, highest
                 if highest != missing_rank:
                     return n, UNSORTED, False
         if n_ranks == 0:
-            sort_entries(entries, n, lowest, highest, scratch.spare, scratch.buckets)
-        if n_ranks or record.is_category:
+            sort_entries(entries, n_entries, lowest, highest, scratch.spare, scratch.buckets)
+        if n_ranks or thin or (record.is_category and not by_rows):
             n_groups = total_by_rank(
                 cut, slots, entries, n_entries, n_ranks, omitted, total, scratch.groups, group_rank
             )
@@ -173,7 +176,7 @@ def best_threshold(
             if cut.criterion == GINI:
                 mean -= total[width - 1] / total[WEIGHT]
             size = scan_moments(cut, slots, entries, n_known, left, parted, moment, mean)
-        elif cut.criterion == GINI:
+        elif cut.criterion == GINI and not cut.has_vectors:
             size = scan_squares(cut, slots, entries, n_known, left, parted, n_log_n)
         else:
             size = scan_rows(cut, slots, entries, n_known, left, scratch.sides[TRIAL], parted, n_log_n)

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.growing.records import NODE, NONE, WAITING, Problem, Scratch, Slots, Store
+from hornbeam.growing.medians import make_medians, target_ranks
+from hornbeam.growing.records import ABSOLUTE_ERROR, NODE, NONE, WAITING, Problem, Slots, Store
 from hornbeam.growing.steps import CHOOSE, DONE, FILL, FULL, NODES_A_SPLIT, advance
 from hornbeam.growing.workspace import (
     UNLIMITED,
@@ -39,6 +40,9 @@ class Grower:
         self.problem, self.slots, self.scratch = problem, slots, make_scratch(sample, rules, layout)
         self.ledger = make_ledger(sample, rules, layout)
         self._options = rules.known_only or None, rules.has_draws or None
+        self.medians = (
+            None if rules.criterion != ABSOLUTE_ERROR else make_medians(target_ranks(sample.target), len(slots.row))
+        )
         self._levels_a_split = layout.most_levels
         if rules.known_only:
             self._levels_a_split += int(problem.columns["n_values"].sum(where=problem.columns["is_category"]))
@@ -47,15 +51,17 @@ class Grower:
         self.progress = self.store.progress[0]
 
     def advance(
-        self, scratch: Scratch, step: int, node: int, first: int, last: int, shared_rows: int, budget: int
+        self, hands: "Grower", step: int, node: int, first: int, last: int, shared_rows: int, budget: int
     ) -> tuple[int, int]:
-        state = self.problem, self.slots, scratch, self.store, self.ledger, *self._options
+        """Call the kernel on this grower's nodes, with the buffers of the one whose `hands` do the work."""
+        state = self.problem, self.slots, hands.scratch, self.store, self.ledger, *self._options, hands.medians
         return advance(*state, step, node, first, last, shared_rows, budget, self._levels_a_split)
 
     def plant(self, n_rows: int, seed: int) -> int:
         """Start a tree on the first slots."""
         root = np.zeros((), NODE)
         root["n_rows"], root["seed"] = n_rows, seed
+        root["lower"], root["upper"] = -np.inf, np.inf
         self.progress["n_leaves"] = self.progress["n_candidates"] = 0
         return self.add_root(root)
 
@@ -78,7 +84,7 @@ class Grower:
         checkpoint()
         budget = cells // len(self.problem.ranks) + 1
         while True:
-            step, node = self.advance(self.scratch, step, node, 0, 0, shared_rows, budget)
+            step, node = self.advance(self, step, node, 0, 0, shared_rows, budget)
             if step != FULL:
                 return step, node
             step, self.store = CHOOSE, with_room(self.store, NODES_A_SPLIT, self._levels_a_split)

@@ -4,7 +4,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from hornbeam.growing.records import ENTROPY, GINI, ROWS, SUMS, WEIGHT, Record
+from hornbeam.growing.records import ENTROPY, GINI, POISSON, ROWS, SUMS, WEIGHT, Record
 from hornbeam.jit import at, inlined
 
 
@@ -25,6 +25,16 @@ def x_log_x(x: float, n_log_n: np.ndarray) -> float:
 
 
 @inlined
+def _poisson_cost(amount: float, weight: float, whole_amount: float, whole_weight: float) -> float:
+    """Half the deviance, less that of the whole's mean. A side whose mean is 0 could predict nothing else."""
+    if weight <= 0.0 or whole_amount <= 0.0:
+        return 0.0
+    if amount <= 1e-12 * whole_amount:
+        return np.inf
+    return -amount * np.log(amount * whole_weight / (weight * whole_amount))
+
+
+@inlined
 def side_costs(
     criterion: int, width: int, left: np.ndarray, total: np.ndarray, n_log_n: np.ndarray
 ) -> tuple[float, float]:
@@ -41,6 +51,11 @@ def side_costs(
             left_sum += x_log_x(left[k], n_log_n)
             right_sum += x_log_x(total[k] - left[k], n_log_n)
         return x_log_x(left_weight, n_log_n) - left_sum, x_log_x(right_weight, n_log_n) - right_sum
+    if criterion == POISSON:
+        for k in range(SUMS, width):
+            left_sum += _poisson_cost(left[k], left_weight, total[k], total[WEIGHT])
+            right_sum += _poisson_cost(total[k] - left[k], right_weight, total[k], total[WEIGHT])
+        return left_sum, right_sum
     for k in range(SUMS, width):
         right = total[k] - left[k]
         left_sum += left[k] * left[k]
@@ -60,12 +75,18 @@ def split_information(weight: float, known: float, left: float, n_log_n: np.ndar
 
 
 @inlined
+def is_in_bounds(cut: Record, left: float, right: float) -> bool:
+    """Whether two sides' answers respect the monotonic constraints."""
+    return cut.lower <= min(left, right) and max(left, right) <= cut.upper and (right - left) * cut.direction >= 0.0
+
+
+@inlined
 def is_allowed(cut: Record, left: np.ndarray, total: np.ndarray) -> bool:
-    """Whether both sides of a split are large enough."""
-    return (
-        min(left[ROWS], total[ROWS] - left[ROWS]) >= cut.min_rows
-        and min(left[WEIGHT], total[WEIGHT] - left[WEIGHT]) >= cut.min_weight
-    )
+    """Whether both sides of a split are large enough, and within any bounds."""
+    right_weight, last = total[WEIGHT] - left[WEIGHT], at(cut.width - 1)
+    if min(left[ROWS], total[ROWS] - left[ROWS]) < cut.min_rows or min(left[WEIGHT], right_weight) < cut.min_weight:
+        return False
+    return not cut.bounded or is_in_bounds(cut, left[last] / left[WEIGHT], (total[last] - left[last]) / right_weight)
 
 
 @inlined

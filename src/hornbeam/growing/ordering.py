@@ -6,15 +6,23 @@ needed: from a copy in single bytes if its ranks fit, since that stays in the ca
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT
+from hornbeam.data.ranking import SparseRanks
+from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.records import NONE, Problem, Slots
 from hornbeam.jit import at, inlined, routine, wide
+
+_CELLS_PER_LOOK_UP = 16
 
 
 @routine
 def fill_lists(problem: Problem, slots: Slots, counts: np.ndarray, first: int, last: int) -> None:
     """Make the lists and byte copies of the columns `first..last - 1`."""
     rows = slots.row
+    if len(slots.slot_of) and first == 0:
+        for row in range(len(slots.slot_of)):
+            slots.slot_of[row] = NONE
+        for slot in range(len(rows)):
+            slots.slot_of[rows[slot]] = slot
     for column in range(first, last):
         ranks = problem.ranks[column]
         if slots.bytes_of[column] != NONE:
@@ -60,13 +68,46 @@ def _gather(
 
 
 @inlined
-def gather_entries(
-    ranks: np.ndarray, slots: Slots, column: int, start: int, n: int, thin: bool, entries: np.ndarray
+def _gather_sparse(
+    sparse: SparseRanks, slots: Slots, column: int, start: int, n: int, thin: bool, entries: np.ndarray
 ) -> tuple[int, int]:
-    """Gather in slot order. Returns the number of entries, and the rank that `thin` left out, or NONE.
+    """Look each stored cell up among the node's rows, or each row among the cells, whichever is less work."""
+    stored, kept = sparse.entries[sparse.start[at(column)] : sparse.start[at(column + 1)]], 0
+    if len(stored) < _CELLS_PER_LOOK_UP * n:
+        for entry in stored:
+            slot = slots.slot_of[entry & LOWER_HALF]
+            entries[at(kept)] = entry & ~LOWER_HALF | slot & LOWER_HALF
+            kept += at(slot - start) < at(n)
+    else:
+        for slot in range(start, start + n):
+            row, first, size = wide(slots.row[at(slot)]), 0, len(stored)
+            while size > 1:
+                first += (size >> 1) * (stored[at(first + (size >> 1))] & LOWER_HALF <= row)
+                size -= size >> 1
+            entries[at(kept)] = stored[at(first)] & ~LOWER_HALF | slot
+            kept += stored[at(first)] & LOWER_HALF == row
+    if thin:
+        return kept, sparse.zero_rank
+    # Set the entries aside in the second half of the buffer, and lay them over a column of zeros.
+    for i in range(kept):
+        entries[at(n + i)] = entries[i]
+    for i in range(n):
+        entries[i] = sparse.zero_rank << KEY_SHIFT | (start + i)
+    for i in range(kept):
+        entries[at((entries[at(n + i)] & LOWER_HALF) - start)] = entries[at(n + i)]
+    return n, NONE
 
-    That is one row's rank, so it is most likely the commonest, and in a constant column nothing is left.
+
+@inlined
+def gather_entries(
+    problem: Problem, slots: Slots, column: int, start: int, n: int, thin: bool, entries: np.ndarray
+) -> tuple[int, int]:
+    """Returns the number of entries, and the rank that `thin` left out, or NONE.
+
+    That is a sparse table's zero, or else one row's rank, which is most likely the commonest.
     """
+    if len(slots.slot_of):
+        return _gather_sparse(problem.sparse, slots, column, start, n, thin, entries)
     if slots.bytes_of[at(column)] != NONE:
         return _gather(slots.bytes[at(slots.bytes_of[at(column)])], slots.row, start, n, thin, entries)
-    return _gather(ranks[at(column)], slots.row, start, n, thin, entries)
+    return _gather(problem.ranks[at(column)], slots.row, start, n, thin, entries)

@@ -26,7 +26,7 @@ def route_rows(
     if slots.list_of[column] != NONE:
         entries = slots.lists[slots.list_of[column]][start:]
     else:
-        gather_entries(problem.ranks, slots, column, start, n, False, entries)
+        gather_entries(problem, slots, column, start, n, False, entries)
 
     if node.n_levels:
         for i in range(n if lists_some else 0):
@@ -81,6 +81,8 @@ def move_rows(slots: Slots, node: Record, weighted: bool, spare: np.ndarray) -> 
         one, other = strays[i], strays[at((n_strays >> 1) + i)]
         slots.moved[one], slots.moved[other] = other, one
         slots.row[one], slots.row[other] = slots.row[other], slots.row[one]
+        if len(slots.slot_of):
+            slots.slot_of[slots.row[one]], slots.slot_of[slots.row[other]] = one, other
         if weighted:
             slots.weight[one], slots.weight[other] = slots.weight[other], slots.weight[one]
     return larger, n_larger

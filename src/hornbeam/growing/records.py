@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from hornbeam.data.ranking import SparseRanks
+
 # One element of an array of the record types below. Kernels read and write its fields as attributes.
 Record = Any
 
-GINI, ENTROPY, SQUARED_ERROR = range(3)
+GINI, ENTROPY, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(5)
 ROWS, WEIGHT, SUMS = range(3)
 
 NO_GAIN = -1e300
@@ -37,7 +39,9 @@ RULES = np.dtype(
         ("known_only", np.bool_),  # rows that lack a value stay out of its gain, and follow surrogates
         ("all_surrogates", np.bool_),  # also at nodes where no row lacks the value
         ("random_cuts", np.bool_),
+        ("n_targets", np.int64),  # of classes: a row's vector holds the class shares of each, divided by this
         ("weighted", np.bool_),
+        ("bounded", np.bool_),  # some column has a direction
     ],
     align=True,
 )
@@ -60,7 +64,12 @@ CUT = np.dtype(
         ("min_weight", np.float64),
         ("criterion", np.int64),
         ("width", np.int64),  # the length of a row of totals
+        ("direction", np.float64),  # 1 if answers must rise with the column, -1 if they must fall, else 0
+        ("lower", np.float64),  # bounds on both sides' answers, in the terms of the totals
+        ("upper", np.float64),
+        ("bounded", np.bool_),
         ("weighted", np.bool_),
+        ("has_vectors", np.bool_),
     ],
     align=True,
 )
@@ -71,6 +80,8 @@ NODE = np.dtype(
         ("impurity", np.float64),
         ("gain", np.float64),
         ("seed", np.uint64),
+        ("lower", np.float64),  # monotonic bounds on its answer: a number, or the second class's share
+        ("upper", np.float64),
         ("level_start", np.int64),
         ("start", np.int32),
         ("n_rows", np.int32),
@@ -101,6 +112,8 @@ FOCUS = np.dtype(
         ("scale", np.float64),
         ("first", np.float64),  # a single target's mean in two parts, since their sum would be rounded
         ("mean_from_first", np.float64),
+        ("lower", np.float64),  # the node's bounds, in the terms of the totals
+        ("upper", np.float64),
         ("node", np.int64),
         ("page", np.int64),  # its totals in the Ledger, or NONE
     ],
@@ -122,6 +135,8 @@ class Problem(NamedTuple):
     vectors: np.ndarray  # float64 (rows, outputs)
     n_log_n: np.ndarray  # float64: n * log2(n) for the first whole numbers
     rules: np.ndarray  # one RULES
+    directions: np.ndarray  # float64 by column, if the rules are bounded
+    sparse: SparseRanks
 
 
 class Slots(NamedTuple):
@@ -130,10 +145,11 @@ class Slots(NamedTuple):
     row: np.ndarray  # uint32
     weight: np.ndarray  # float64; empty if every weight is 1
     label: np.ndarray  # uint16: the class, numbered within the node
-    moment: np.ndarray  # float64 (slots * outputs): weight times the target's distance from the node's mean
+    moment: np.ndarray  # float64 (slots * outputs): weight times the target; centred for squared error
     mark: np.ndarray  # uint8: the branch that a split gives the row
     moved: np.ndarray  # uint32: the slot that it sends this one to
     lists: np.ndarray  # int64 (listed columns, slots): entries of rank and slot, sorted within each node
+    slot_of: np.ndarray  # int64 by table row, or NONE; empty unless the table is sparse
     list_of: np.ndarray  # int64 by column: its list, or NONE
     bytes: np.ndarray  # uint8 (copied columns, table rows): ranks
     bytes_of: np.ndarray  # int64 by column: its copy, or NONE

@@ -7,7 +7,7 @@ on its left, or 0 if no cut beats `cut.bar`.
 import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
-from hornbeam.growing.impurity import is_allowed, keep, side_costs
+from hornbeam.growing.impurity import is_allowed, is_in_bounds, keep, side_costs
 from hornbeam.growing.records import GINI, ROWS, SQUARED_ERROR, SUMS, WEIGHT, Record, Slots
 from hornbeam.growing.totals import pool_rows
 from hornbeam.jit import at, inlined, routine
@@ -80,6 +80,10 @@ def scan_moments(
                 if i + 1 < first or entry >> KEY_SHIFT == entries[at(i + 1)] >> KEY_SHIFT:
                     continue
                 gain = factor * moment * moment / (left_weight * max(weight - left_weight, least))
+                if cut.bounded:
+                    whole = total[cut.width - 1] / weight
+                    if not is_in_bounds(cut, whole + moment / left_weight, whole - moment / (weight - left_weight)):
+                        continue
                 if gain > cut.bar and min(left_weight, weight - left_weight) >= cut.min_weight:
                     keep(cut, gain, left_weight)
                     bar = cut.bar / factor
@@ -147,7 +151,7 @@ def scan_rows(
     """
     width, criterion = cut.width, cut.criterion
     cost = side_costs(criterion, width, total, total, n_log_n)[0]
-    rows_per_cost = 0.0 if criterion == SQUARED_ERROR else 0.6 * total[ROWS] / max(cost, 1e-300)
+    rows_per_cost = 0.0 if criterion >= SQUARED_ERROR else 0.6 * total[ROWS] / max(cost, 1e-300)
     end = min(n, int(total[ROWS] - left[ROWS]) - cut.min_rows)
     left_cost = 0.0
     found = position = leap = 0
@@ -205,5 +209,5 @@ def scan_groups(
 def carries_one_number(cut: Record) -> bool:
     """Whether `scan_moments` applies."""
     if cut.criterion == GINI:
-        return cut.width == SUMS + 2
+        return cut.width == SUMS + 2 and not cut.has_vectors
     return cut.criterion == SQUARED_ERROR and cut.width == SUMS + 1

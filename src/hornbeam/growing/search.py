@@ -5,6 +5,7 @@ import numpy as np
 from hornbeam.data.sorting import KEY_SHIFT
 from hornbeam.growing.columns import UNSORTED, best_threshold, order_column
 from hornbeam.growing.impurity import split_information
+from hornbeam.growing.medians import Medians, median_subsets, median_threshold, place_rows
 from hornbeam.growing.randomness import next_random
 from hornbeam.growing.records import (
     ABSENT,
@@ -42,6 +43,7 @@ def search_columns(
     first: int,
     last: int,
     draws: bool | None,
+    medians: Medians | None = None,
 ) -> None:
     """Leave the best split among the columns `first..last - 1` in `scratch.cuts[BEST]`."""
     rules, best, cut = problem.rules[0], scratch.cuts[BEST], scratch.cuts[CURRENT]
@@ -50,6 +52,10 @@ def search_columns(
     cut.criterion, cut.width, cut.weighted = rules.criterion, focus.width, rules.weighted
     cut.min_rows, cut.min_weight = rules.min_rows_leaf, rules.min_weight_leaf
     cut.tolerance = TIE_TOLERANCE * focus.cost
+    cut.has_vectors, cut.bounded, cut.direction = len(problem.labels) == 0, False, 0.0
+    cut.lower, cut.upper = focus.lower, focus.upper
+    if medians is not None and medians.node[0] != focus.start << KEY_SHIFT | focus.n_rows:
+        place_rows(problem, slots, scratch, medians, focus, total[:0])
     seed = focus.seed
     position = first
     any_varies = False
@@ -65,6 +71,9 @@ def search_columns(
             column_order[other] = column_order[position]
             scratch.levels[COLUMN_SWAPS, position] = other
         position += 1
+        if rules.bounded:  # As in scikit-learn, other columns split freely, and their children's answers are clipped.
+            cut.direction = problem.directions[column]
+            cut.bounded = cut.direction != 0.0
         if draws is None:
             n_items, n_known, grouped = order_column(problem, slots, scratch, ledger, focus, total, column, None)
         else:
@@ -87,7 +96,17 @@ def search_columns(
         penalty = rules.level_penalty * max(n_items - 2, 0) * focus.cost / focus.n_rows if is_category else 0.0
         cut.bar = NO_GAIN if rules.by_ratio else best.score + penalty + cut.tolerance
         found = False
-        if is_category:
+        if medians is not None:
+            seed, pick = next_random(seed)
+            pick = pick if rules.random_cuts else -1.0
+            if is_category:
+                found, n_items = median_subsets(slots, scratch, medians, focus, pick)
+                n_known = n_items - cut.missing_seen
+            else:
+                listed = slots.list_of[column]
+                entries = scratch.entries if listed == NONE else slots.lists[listed][focus.start :]
+                found = median_threshold(slots, scratch, medians, focus, entries, n_known, pick)
+        elif is_category:
             found = search_subsets(cut, scratch, n_items, parted, n_log_n, rules.random_cuts, seed)
         elif not is_unsorted:
             places_missing = n_known < n_items

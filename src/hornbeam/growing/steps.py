@@ -3,6 +3,8 @@
 import numpy as np
 
 from hornbeam.growing.ledger import bequeath_page, open_page
+from hornbeam.growing.medians import Medians, place_rows
+from hornbeam.growing.monotonic import apply_bounds, bound_children
 from hornbeam.growing.ordering import fill_lists
 from hornbeam.growing.partition import move_rows, part_lists, route_rows
 from hornbeam.growing.randomness import scramble
@@ -84,6 +86,7 @@ def advance(
     ledger: Ledger,
     surrogates: bool | None,
     draws: bool | None,
+    medians: Medians | None,
     step: int,
     current: int,
     first: int,
@@ -97,7 +100,7 @@ def advance(
     With `last` above 0 it takes one step, on that range. Otherwise it goes on until the store's nodes are DONE, the
     store is FULL, it has PAUSED after `budget` rows, or a node of `shared_rows` rows is due for SEARCH or PART.
     `surrogates` and `draws` are True or None, which Numba tells apart by type, so only fits with surrogates, or with
-    random columns or cuts, wait for that code.
+    random columns or cuts, wait for that code. The same goes for `medians`.
     One kernel serves all these uses because each further entry point would compile the whole engine again.
     """
     rules, progress, focus = problem.rules[0], store.progress[0], store.focus[0]
@@ -130,7 +133,11 @@ def advance(
                 value = store.values[current]
                 summarise_classes(rules, problem.labels, problem.n_log_n, slots, focus, store.total, value, renumbered)
             else:
-                summarise_vectors(rules, problem.vectors, slots, focus, store.total, store.values[current])
+                value = store.values[current]
+                summarise_vectors(rules, problem.vectors, problem.n_log_n, slots, focus, store.total, value)
+                if medians is not None and focus.cost > 0.0:
+                    focus.cost = place_rows(problem, slots, scratch, medians, focus, value)
+                    focus.cost_unit, focus.first, focus.mean_from_first = 1 / focus.scale / len(value), value[0], 0.0
             node.weight = store.total[WEIGHT]
             node.impurity = focus.cost / node.weight * focus.cost_unit
             budget -= node.n_rows + 8
@@ -139,13 +146,15 @@ def advance(
             focus.page = NONE
             if len(ledger.pages):
                 open_page(problem, slots, ledger, store, current, is_searched)
+            if rules.bounded:
+                apply_bounds(node, focus, value, len(problem.labels) > 0)
             if is_searched:
                 step = SEARCH
                 if node.n_rows >= shared_rows:
                     return step, current
 
         if step == SEARCH:
-            search_columns(problem, slots, scratch, ledger, focus, store.total, first, end, draws)
+            search_columns(problem, slots, scratch, ledger, focus, store.total, first, end, draws, medians)
             step = SETTLE
 
         if step == SETTLE and not one_step:
@@ -181,6 +190,8 @@ def advance(
                     step = PART
                 # The smaller child is grown first, which keeps the stack short and leaves larger jobs to share.
                 store.queues[WAITING, progress.n_waiting + (branch != larger)] = progress.n_nodes + branch
+            if rules.bounded:
+                bound_children(problem, slots, scratch, medians, store, node)
             if step == PART and n_larger >= ledger.min_rows and focus.node == current and focus.page != NONE:
                 bequeath_page(problem, slots, ledger, store, progress.n_nodes + larger, progress.n_nodes + 1 - larger)
             progress.n_nodes += 2 + node.n_surrogates

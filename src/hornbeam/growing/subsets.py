@@ -155,7 +155,7 @@ def search_subsets(
     width, groups, keys = cut.width, scratch.groups, scratch.level_keys
     order, branch, left = scratch.levels[GROUP_ORDER], scratch.levels[GROUP_BRANCH], scratch.sides[LEFT]
     # With one number a row, or two classes, some cut of the levels in the order of their means is best.
-    has_order = width == SUMS + (1 if cut.criterion == SQUARED_ERROR else 2)
+    has_order = width == SUMS + (1 if cut.criterion >= SQUARED_ERROR else 2)
     has_small_level = False
     for group in range(n):
         order[group] = group

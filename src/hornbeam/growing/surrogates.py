@@ -96,6 +96,7 @@ def add_surrogates(problem: Problem, slots: Slots, scratch: Scratch, store: Stor
     total, start, n = scratch.sides[TRIAL], wide(node.start), wide(node.n_rows)
     focus.start, focus.n_rows = start, n
     cut.criterion, cut.width, cut.weighted = GINI, SURROGATE_WIDTH, problem.rules[0].weighted
+    cut.has_vectors = False
     for k in range(SURROGATE_WIDTH):
         total[k] = 0.0
     for slot in range(start, start + n):

@@ -13,7 +13,7 @@ import numpy as np
 
 from hornbeam.growing.assembly import Graft
 from hornbeam.growing.grower import CELLS_BETWEEN_CHECKPOINTS, Grower, Offer
-from hornbeam.growing.records import BEST, BEST_LEVELS, CURRENT, Scratch
+from hornbeam.growing.records import BEST, BEST_LEVELS, CURRENT
 from hornbeam.growing.steps import CHOOSE, DONE, FILL, PART, PAUSED, SEARCH, SETTLE
 from hornbeam.growing.workspace import UNLIMITED, Rules
 from hornbeam.threads import AbandonedError, even_ranges, map_on_threads
@@ -32,7 +32,7 @@ class Team:
         self._grafts: list[Graft] = []
         self._changed = threading.Condition()
         self._offers: list[tuple[Offer, int]] = []  # smallest first, each with the grower that made it
-        self._shares: list[Callable[[Scratch], None]] = []  # ranges of columns that wait for a thread
+        self._shares: list[Callable[[Grower], None]] = []  # ranges of columns that wait for a thread
         self._shares_open = 0
         self._busy = 1  # The first grower holds the root.
         self._failed = False
@@ -79,15 +79,16 @@ class Team:
         parts = even_ranges(n_items, 2 * (1 + cells // _CELLS_PER_SHARE)) if n_items else []
         found: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
 
-        def take(part: tuple[int, int], scratch: Scratch) -> None:
-            lead.advance(scratch, step, node, *part, 0, 0)
+        def take(part: tuple[int, int], hands: Grower) -> None:
+            lead.advance(hands, step, node, *part, 0, 0)
             if step == SEARCH:
+                scratch = hands.scratch
                 found[part] = scratch.cuts.copy(), scratch.levels[BEST_LEVELS, : scratch.cuts[BEST]["n_levels"]].copy()
 
         with self._changed:
             self._shares, self._shares_open = [partial(take, part) for part in parts], len(parts)
             self._changed.notify_all()
-        while self._take_share(lead.scratch):
+        while self._take_share(lead):
             pass
         with self._changed:
             self._changed.wait_for(lambda: not self._shares_open or self._failed)
@@ -100,11 +101,11 @@ class Team:
                     cuts, levels = other, other_levels
             lead.scratch.cuts[:], lead.scratch.levels[BEST_LEVELS, : len(levels)] = cuts, levels
 
-    def _take_share(self, scratch: Scratch) -> bool:
+    def _take_share(self, hands: Grower) -> bool:
         with self._changed:
             share = self._shares.pop() if self._shares else None
         if share is not None:
-            share(scratch)
+            share(hands)
             with self._changed:
                 self._shares_open -= 1
                 if not self._shares_open:
@@ -121,7 +122,7 @@ class Team:
             offer, owner = self._offers.pop() if self._offers else (None, 0)
             self._busy += offer is not None
         if offer is None:
-            self._take_share(grower.scratch)
+            self._take_share(grower)
             return True
         self._grafts.append(Graft(owner, offer.node, position, grower.take_over(offer)))
         while grower.run(CHOOSE, 0, UNLIMITED, _CELLS_BETWEEN_OFFERS)[0] != DONE:

@@ -4,7 +4,18 @@ import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.impurity import side_costs
-from hornbeam.growing.records import NONE, ROWS, SQUARED_ERROR, SUMS, WEIGHT, Record, Slots
+from hornbeam.growing.records import (
+    ABSOLUTE_ERROR,
+    ENTROPY,
+    NONE,
+    POISSON,
+    ROWS,
+    SQUARED_ERROR,
+    SUMS,
+    WEIGHT,
+    Record,
+    Slots,
+)
 from hornbeam.jit import at, inlined, routine
 
 
@@ -63,7 +74,13 @@ def summarise_classes(
 
 @routine
 def summarise_vectors(
-    rules: Record, vectors: np.ndarray, slots: Slots, focus: Record, total: np.ndarray, value: np.ndarray
+    rules: Record,
+    vectors: np.ndarray,
+    n_log_n: np.ndarray,
+    slots: Slots,
+    focus: Record,
+    total: np.ndarray,
+    value: np.ndarray,
 ) -> None:
     """Fill the focus, its totals, its means in `value`, and its slots' moments.
 
@@ -87,9 +104,12 @@ def summarise_vectors(
         focus.first, focus.mean_from_first = pivot, moment / weight
     total[ROWS], total[WEIGHT] = n, weight
     focus.width, focus.cost, focus.cost_unit = SUMS + outputs, 0.0, spread * spread / outputs
+    scale = focus.scale = 1.0 / max(spread, 1e-300)
     if spread == 0.0:
         return
-    scale = focus.scale = 1.0 / max(spread, 1e-300)
+    if rules.criterion != SQUARED_ERROR and rules.criterion != ABSOLUTE_ERROR:
+        _summarise_amounts(rules, vectors, n_log_n, slots, focus, total, value)
+        return
     cost = 0.0
     for k in range(outputs):
         mean = total[SUMS + k]
@@ -105,11 +125,45 @@ def summarise_vectors(
     focus.cost = cost
 
 
+@routine
+def _summarise_amounts(
+    rules: Record,
+    vectors: np.ndarray,
+    n_log_n: np.ndarray,
+    slots: Slots,
+    focus: Record,
+    total: np.ndarray,
+    value: np.ndarray,
+) -> None:
+    """For class shares and for counts, whose criteria are not the same about another origin."""
+    outputs, n_targets, is_count = len(value), rules.n_targets, rules.criterion == POISSON
+    scale = focus.scale if is_count else 1.0
+    focus.scale, focus.cost_unit, focus.first, focus.mean_from_first, cost = scale, 1.0, 0.0, 0.0, 0.0
+    for k in range(outputs):
+        total[SUMS + k], value[k] = 0.0, max(value[k], 0.0)
+    for slot in range(focus.start, focus.start + focus.n_rows):
+        weight, vector = slots.weight[slot] if rules.weighted else 1.0, vectors[slots.row[slot]]
+        for k in range(outputs):
+            moment = slots.moment[at(slot * outputs + k)] = weight * vector[k] * scale
+            total[SUMS + k] += moment
+            if is_count:
+                excess = vector[k] / value[k] - 1.0 if value[k] > 0.0 else 0.0
+                cost += (moment * np.log1p(excess) if excess > -1.0 else 0.0) - weight * value[k] * scale * excess
+    if is_count:
+        focus.cost_unit = 1.0 / scale / outputs
+    else:
+        # Rows that agree in several targets still spread over one class of each. That much is no impurity.
+        cost = side_costs(rules.criterion, focus.width, total, total, n_log_n)[0]
+        cost -= total[WEIGHT] * (np.log2(n_targets) if rules.criterion == ENTROPY else 1.0 - 1.0 / n_targets)
+        focus.cost_unit = 1.0 if rules.criterion == ENTROPY else float(n_targets)
+    focus.cost = max(cost, 1e-16 * total[WEIGHT])
+
+
 @inlined
 def pool_rows(cut: Record, slots: Slots, entries: np.ndarray, first: int, last: int, totals: np.ndarray) -> None:
     """Add the rows of `entries[first:last]` to one set of totals."""
     outputs = cut.width - SUMS
-    weighted, numbers = cut.weighted, cut.criterion == SQUARED_ERROR
+    weighted, numbers = cut.weighted, cut.has_vectors
     weight = 0.0
     for i in range(last - first):
         slot = entries[at(first + i)] & LOWER_HALF
@@ -128,7 +182,7 @@ def pool_rows(cut: Record, slots: Slots, entries: np.ndarray, first: int, last: 
 def _add_by_rank(cut: Record, slots: Slots, entries: np.ndarray, n: int, n_ranks: int, groups: np.ndarray) -> None:
     """Without weights, a row touches as few cells as it can, and the others are derived."""
     width, weighted, outputs = cut.width, cut.weighted, cut.width - SUMS
-    if cut.criterion != SQUARED_ERROR:
+    if not cut.has_vectors:
         for i in range(n):
             slot, place = entries[i] & LOWER_HALF, (entries[i] >> KEY_SHIFT) * width
             groups[at(place + SUMS + slots.label[slot])] += slots.weight[slot] if weighted else 1.0
@@ -168,24 +222,26 @@ def total_by_rank(
 ) -> int:
     """Totals for each rank that occurs, in order; returns their number.
 
-    With `n_ranks` above 0, the entries are in any order and lack any rank `omitted`, which gets what is left of
-    `total`. With 0, they are whole and sorted, and their ranks are overwritten.
+    The entries lack any rank `omitted`, which gets what is left of `total`. With `n_ranks` above 0 they are in any
+    order. With 0 they are sorted, and their ranks are overwritten.
     """
     width = cut.width
     is_sorted = n_ranks == 0
     if is_sorted:
-        previous = -1
-        for i in range(n):
-            rank = entries[i] >> KEY_SHIFT
-            n_ranks += rank != previous
-            previous = rank
-            group_rank[at(n_ranks - 1)] = rank
-            entries[i] = (n_ranks - 1) << KEY_SHIFT | entries[i] & LOWER_HALF
+        previous, omitted_rank, omitted = -1, omitted, NONE
+        for i in range(n + 1):
+            rank = entries[i] >> KEY_SHIFT if i < n else omitted_rank + 1
+            if previous < omitted_rank < rank:
+                group_rank[at(n_ranks)], omitted = omitted_rank, n_ranks
+                n_ranks += 1
+            if i < n:
+                n_ranks += rank != previous
+                previous = rank
+                group_rank[at(n_ranks - 1)] = rank
+                entries[i] = (n_ranks - 1) << KEY_SHIFT | entries[i] & LOWER_HALF
     for place in range(n_ranks * width):
         groups[place] = 0.0
     _add_by_rank(cut, slots, entries, n, n_ranks, groups)
-    if is_sorted:
-        return n_ranks
     for k in range(width if omitted != NONE else 0):
         rest = total[k]
         for rank in range(n_ranks):
@@ -197,6 +253,6 @@ def total_by_rank(
             if n_groups < rank:
                 for k in range(width):
                     groups[at(n_groups * width + k)] = groups[at(rank * width + k)]
-            group_rank[at(n_groups)] = rank
+            group_rank[at(n_groups)] = group_rank[at(rank)] if is_sorted else rank
             n_groups += 1
     return n_groups

@@ -10,6 +10,7 @@ from hornbeam.data.sorting import N_BUCKETS
 from hornbeam.growing.columns import CELLS_PER_ROW, FREE_CELLS
 from hornbeam.growing.impurity import n_log_n_table
 from hornbeam.growing.records import (
+    ABSOLUTE_ERROR,
     COLUMN_ORDER,
     CUT,
     ENTROPY,
@@ -72,6 +73,7 @@ class Rules:
     known_only: bool = False
     all_surrogates: bool = True
     random_cuts: bool = False
+    directions: tuple[int, ...] = ()  # by column, or none if no column has one
 
     @property
     def has_draws(self) -> bool:
@@ -87,6 +89,7 @@ class Sample:
     width: int  # the number of classes or outputs
     rows: np.ndarray  # ascending table rows
     weights: np.ndarray | None  # positive, one for each of `rows`
+    n_targets: int = 1  # of classes; see RULES
 
     @property
     def total_weight(self) -> float:
@@ -110,7 +113,14 @@ class Sample:
         """The sample with each row's weight multiplied, and without the rows that then have none."""
         weights = factors if self.weights is None else factors * self.weights
         (kept,) = (weights > 0).nonzero()
-        return Sample(self.table, self.target, self.width, self.rows[kept], weights[kept].astype(float, copy=False))
+        return Sample(
+            self.table,
+            self.target,
+            self.width,
+            self.rows[kept],
+            weights[kept].astype(float, copy=False),
+            self.n_targets,
+        )
 
 
 def make_problem(sample: Sample, rules: Rules) -> Problem:
@@ -131,14 +141,25 @@ def make_problem(sample: Sample, rules: Rules) -> Problem:
         rules.known_only,
         rules.all_surrogates,
         rules.random_cuts,
+        sample.n_targets,
         sample.weights is not None,
+        bool(rules.directions),
     )
     target = read_only(sample.target)
     labels, vectors = (target, _NO_VECTORS) if target.ndim == 1 else (_NO_LABELS, target)
     n_log_n = _NO_FLOATS
     if rules.criterion == ENTROPY:
         n_log_n = n_log_n_table(min(1 << sample.table.n_rows.bit_length(), _MAX_LOG_TABLE))
-    return Problem(sample.table.ranks, sample.table.columns, labels, vectors, n_log_n, np.array([record], RULES))
+    return Problem(
+        sample.table.ranks,
+        sample.table.columns,
+        labels,
+        vectors,
+        n_log_n,
+        np.array([record], RULES),
+        np.array(rules.directions, np.float64),
+        sample.table.sparse,
+    )
 
 
 class Layout(NamedTuple):
@@ -154,12 +175,16 @@ def plan_layout(sample: Sample, rules: Rules, with_lists: bool = True) -> Layout
     columns = sample.table.columns
     n_ranks, is_category = columns["n_values"] + 1, columns["is_category"]
     columns_per_draw = len(columns) / (rules.columns_drawn or len(columns))
-    are_drawn_often = columns_per_draw <= _MAX_COLUMNS_PER_DRAW
+    are_drawn_often = columns_per_draw <= _MAX_COLUMNS_PER_DRAW and rules.max_depth > 0 and not sample.table.is_sparse
     most_unlisted = min(_MAX_RANKS_UNLISTED, max(len(sample.rows) // _ROWS_PER_RANK, _MIN_RANKS_LISTED))
     listed = (n_ranks > most_unlisted) & ~is_category & (with_lists and are_drawn_often and not rules.random_cuts)
-    carries_one_number = (rules.criterion, sample.width) in ((GINI, 2), (SQUARED_ERROR, 1))
-    if carries_one_number and columns_per_draw > _MAX_COLUMNS_PER_SCREENED_DRAW:
+    carries_one_number = (rules.criterion, sample.width) == (
+        (GINI, 2) if sample.target.ndim == 1 else (SQUARED_ERROR, 1)
+    )
+    if carries_one_number and not rules.directions and columns_per_draw > _MAX_COLUMNS_PER_SCREENED_DRAW:
         listed &= columns["has_missing"]
+    if rules.criterion == ABSOLUTE_ERROR:
+        listed = ~is_category & are_drawn_often
     copied = (n_ranks <= 256) & ~listed & are_drawn_often
     return Layout(listed, copied, int((n_ranks * is_category).max()), int((n_ranks * ~listed).max()))
 
@@ -176,6 +201,7 @@ def make_slots(sample: Sample, rules: Rules, layout: Layout) -> Slots:
         mark=np.empty(n, np.uint8),
         moved=np.empty(n, np.uint32),
         lists=np.empty((lists[-1], n), np.int64),
+        slot_of=np.empty(sample.table.n_rows * sample.table.is_sparse, np.int64),
         list_of=lists * layout.listed - 1,
         bytes=np.empty((copies[-1], sample.table.n_rows), np.uint8),
         bytes_of=copies * layout.copied - 1,
@@ -186,13 +212,14 @@ def make_scratch(sample: Sample, rules: Rules, layout: Layout) -> Scratch:
     n_columns, n, width = len(layout.listed), len(sample.rows), max(SUMS + sample.width, SURROGATE_WIDTH)
     n_levels, n_ranks = max(layout.most_levels + 1, 3), layout.most_ranks
     n_groups = max(n_levels, min(n_ranks, max(256, CELLS_PER_ROW * n + FREE_CELLS)))
+    n_whole = min(n_ranks, n + 3) if sample.table.is_sparse else min(n_levels, n + 3)  # groups of a sorted column
     knapsack = min(rules.min_rows_leaf * (width + n_levels), _MAX_KNAPSACK_CELLS)
-    cells = max(min(n_levels, n + 3) * width + knapsack, min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS))
+    cells = max(n_whole * width + knapsack, min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS))
     levels = np.empty((N_LEVEL_ROWS, max(n_groups, n_columns, width)), np.int64)
     levels[COLUMN_ORDER, :n_columns] = np.arange(n_columns)
-    n_gathered = n + 3 if n_ranks else 0
+    n_gathered = n + 3 if n_ranks or rules.criterion == ABSOLUTE_ERROR else 0
     return Scratch(
-        entries=np.empty(n_gathered, np.int64),
+        entries=np.empty(n_gathered * (1 + sample.table.is_sparse), np.int64),
         # Room for a smaller child or for counts by rank; to sort what is gathered; and to screen it as well.
         spare=np.empty(max(n_gathered * (1 + rules.has_draws), sample.table.n_rows // 2 + 1), np.int64),
         buckets=np.empty(N_BUCKETS, np.uint32),
@@ -208,8 +235,9 @@ def make_scratch(sample: Sample, rules: Rules, layout: Layout) -> Scratch:
 def make_ledger(sample: Sample, rules: Rules, layout: Layout) -> Ledger:
     """A ledger for the columns with a byte copy; without pages where subtraction would not pay or not be exact."""
     width, n_copies = SUMS + sample.width, np.count_nonzero(layout.copied)
+    has_one_sum = sample.target.ndim == 1 or (rules.criterion, sample.width) == (SQUARED_ERROR, 1)
     is_mostly_read = not rules.random_cuts and 2 * (rules.columns_drawn or UNLIMITED) >= len(layout.copied)
-    if not n_copies or not is_mostly_read or len(sample.rows) < _MIN_ROWS_PAGED or sample.target.shape[1:] > (1,):
+    if not n_copies or not is_mostly_read or len(sample.rows) < _MIN_ROWS_PAGED or not has_one_sum:
         return _NO_LEDGER
     cells = (sample.table.columns["n_values"] + 1) * layout.copied * width
     start, n_cells = cells.cumsum() - cells, int(cells.sum())

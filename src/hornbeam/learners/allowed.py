@@ -53,7 +53,8 @@ ALLOWED: Mapping[str, Allowed] = {
     "bootstrap": BOOLEAN,
     "categorical_features": NONE | _COLLECTION,
     "ccp_alpha": _NOT_NEGATIVE,
-    "class_weight": one_of(None, "balanced") | instance("a dict by class", Mapping),
+    "class_weight": one_of(None, "balanced")
+    | instance("a dict by class (for several targets, a list of them)", Mapping | list),
     "confidence": number("a number above 0 and up to 0.5", lambda value: 0 < value <= 0.5),
     "cost_matrix": NONE | _COLLECTION,
     "cp": NONE | _NOT_NEGATIVE,
@@ -68,6 +69,7 @@ ALLOWED: Mapping[str, Allowed] = {
     "min_samples_split": whole(2) | _SHARE,
     "min_weight_fraction_leaf": number("a number from 0 to 0.5", lambda value: 0 <= value <= 0.5),
     "missing": one_of("learn", "surrogate"),
+    "monotonic_cst": NONE | _COLLECTION | instance("a dict by column name", Mapping),
     "n_estimators": whole(1, 100_000),
     "n_jobs": NONE | Allowed("a whole number other than 0", lambda value: _is_number(value, Integral) and value != 0),
     "oob_score": BOOLEAN | Allowed("a function", callable),

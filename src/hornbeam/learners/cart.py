@@ -7,11 +7,12 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from hornbeam.errors import SettingError
+from hornbeam.errors import InputError, SettingError
 from hornbeam.growing.binary import grow_binary
-from hornbeam.growing.records import ENTROPY, GINI, SQUARED_ERROR
+from hornbeam.growing.records import ABSOLUTE_ERROR, ENTROPY, GINI, POISSON, SQUARED_ERROR
 from hornbeam.growing.workspace import UNLIMITED, Rules, Sample
 from hornbeam.learners.allowed import one_of
+from hornbeam.learners.directions import directions_of
 from hornbeam.learners.single import TreeSettings
 from hornbeam.learners.training import Training
 from hornbeam.model.tree import Tree
@@ -23,9 +24,11 @@ _CRITERIA = {
     "gain_ratio": ENTROPY,
     "squared_error": SQUARED_ERROR,
     "friedman_mse": SQUARED_ERROR,
+    "absolute_error": ABSOLUTE_ERROR,
+    "poisson": POISSON,
 }
 CLASS_CRITERIA = one_of("gini", "entropy", "log_loss", "gain_ratio")
-NUMBER_CRITERIA = one_of("squared_error", "friedman_mse")
+NUMBER_CRITERIA = one_of("squared_error", "friedman_mse", "absolute_error", "poisson")
 
 _LEVEL_PENALTIES = (0.0, 1.0)
 _MANY_LEVELS = 6
@@ -34,6 +37,9 @@ _MANY_LEVELS = 6
 @dataclass(frozen=True, kw_only=True)
 class BinaryGrowth:
     """The settings that shape a tree of two-way splits, alone or in a forest."""
+
+    takes_several_targets: ClassVar[bool] = True
+    takes_sparse: ClassVar[bool] = True
 
     criterion: str = "gini"
     splitter: str = "best"
@@ -45,6 +51,21 @@ class BinaryGrowth:
     max_leaf_nodes: int | None = None
     min_impurity_decrease: float = 0.0
     level_penalty: float | None = None
+    monotonic_cst: Any = None
+
+    def suited_to(self, training: Training) -> Self:
+        """The settings, checked against a table, with `monotonic_cst` as one direction for each column."""
+        if self.criterion == "poisson" and training.target.min() < 0:
+            raise InputError("Some value(s) of y are negative which is not allowed for Poisson regression.")
+        if self.criterion == "poisson" and not training.target.any():
+            raise InputError("Sum of y is not positive which is necessary for Poisson regression.")
+        if self.monotonic_cst is None:
+            return self
+        if getattr(self, "missing", None) == "surrogate":
+            raise SettingError(
+                "monotonic_cst cannot hold for rows that surrogates send elsewhere: use missing='learn'."
+            )
+        return replace(self, monotonic_cst=directions_of(self.monotonic_cst, training))
 
     def columns_searched(self, n_columns: int) -> int:
         """`max_features` as a count."""
@@ -71,6 +92,7 @@ class BinaryGrowth:
             level_penalty=self.level_penalty or 0.0,
             by_ratio=self.criterion == "gain_ratio",
             random_cuts=self.splitter == "random",
+            directions=self.monotonic_cst or (),
         )
 
 
@@ -99,6 +121,9 @@ class CartSettings(BinaryGrowth, TreeSettings):
         if self.missing == "surrogate":
             rules = replace(rules, known_only=True, all_surrogates=all_surrogates)
         return grow_binary(sample, rules, seed, threads)
+
+    def root_impurity(self, sample: Sample) -> float:
+        return float(grow_binary(sample, Rules(_CRITERIA[self.criterion], max_depth=0)).impurity[0])
 
     def growth_seed(self) -> int:
         return 0 if self.max_features is None and self.splitter == "best" else self.draw_seed()
@@ -130,6 +155,11 @@ class CartClassification(CartSettings):
     class_weight: Any = None
     cost_matrix: Any = None
     confidence: float = 0.25
+
+    def suited_to(self, training: Training) -> Self:
+        if training.label_sets and (self.prune == "pessimistic" or self.cp is not None or self.cost_matrix is not None):
+            raise SettingError("cp, cost_matrix and prune='pessimistic' need a single target of classes.")
+        return super().suited_to(training)
 
     def costs(self, training: Training) -> np.ndarray | None:
         return None if self.cost_matrix is None else self._costs(training.width)

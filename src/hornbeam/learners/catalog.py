@@ -30,4 +30,4 @@ def learner_named(algorithm: str, classify: bool) -> type[Settings]:
 def settings_of(model: Model) -> Settings:
     """The settings that a model was fitted with, apart from those that it keeps only a description of."""
     values = {name: value for name, value in from_plain(model.settings).items() if name not in ("cv", "oob_score")}
-    return learner_named(model.algorithm, model.classes is not None).named(values)
+    return learner_named(model.algorithm, model.classifies).named(values)

@@ -67,7 +67,8 @@ class Bags:
             return self.whole
         counts = np.bincount(self.draws.positions(tree), minlength=len(self.whole.rows))
         sample = replace(self.whole, weights=None).scaled(counts)
-        return _balanced(sample) if getattr(self.settings, "class_weight", None) == "balanced_subsample" else sample
+        is_balanced = getattr(self.settings, "class_weight", None) == "balanced_subsample"
+        return _balanced(sample) if is_balanced and sample.n_targets == 1 else sample
 
     def members(self, trees: Sequence[Tree], n_rows: int) -> np.ndarray:
         """Whether each of the forest's trees learnt from each row of the table."""
@@ -75,7 +76,9 @@ class Bags:
         for position, tree in enumerate(trees):
             sample = self.sample(position)
             members[position, sample.rows] = True
-            if len(sample.rows) != tree.n_rows[0] or not _has_mean(sample, tree):
+            if len(sample.rows) != tree.n_rows[0] or not (
+                self.settings.criterion == "absolute_error" or _has_mean(sample, tree)
+            ):
                 raise InputError(
                     "Out-of-bag results need the very rows, order and weights that the forest was fitted on."
                 )
@@ -133,7 +136,9 @@ class ForestSettings(BinaryGrowth, Settings):
     def add_trees(
         self, trees: tuple[Tree, ...], seed: int, training: Training, rows: np.ndarray, threads: int
     ) -> Model:
-        added = self.grow(Bags(self, training, rows, seed), range(len(trees), self.n_estimators), threads)
+        added = self.suited_to(training).grow(
+            Bags(self, training, rows, seed), range(len(trees), self.n_estimators), threads
+        )
         if self.ccp_alpha:
             added = [Complexity(tree, tree.cost).cut_at(self.ccp_alpha) for tree in added]
         return self.model(training, (*trees, *added), {"seed": seed})
@@ -168,4 +173,4 @@ class ForestClassification(ForestSettings):
         is_balanced = self.class_weight == "balanced" or (
             self.class_weight == "balanced_subsample" and not self.bootstrap
         )
-        return _balanced(sample) if is_balanced else sample
+        return _balanced(sample) if is_balanced and sample.n_targets == 1 else sample

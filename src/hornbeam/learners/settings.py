@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from hornbeam.data.weights import class_weights
-from hornbeam.errors import SettingError, did_you_mean
+from hornbeam.errors import InputTypeError, SettingError, did_you_mean
 from hornbeam.growing.workspace import Sample
 from hornbeam.learners.allowed import ALLOWED, Allowed
 from hornbeam.learners.training import Training
@@ -23,6 +23,8 @@ from hornbeam.threads import count_threads
 class Settings(ABC):
     algorithm: ClassVar[str]
     classifies: ClassVar[bool]
+    takes_several_targets: ClassVar[bool] = False
+    takes_sparse: ClassVar[bool] = False
     # What this learner takes for the settings where it differs from ALLOWED.
     allowed: ClassVar[Mapping[str, Allowed]] = {}
 
@@ -63,6 +65,10 @@ class Settings(ABC):
         """A seed from `random_state`; without one, `when_unset` if that is given."""
         return seed_from(when_unset if self.random_state is None else self.random_state)
 
+    def suited_to(self, training: Training) -> Self:
+        """The settings as `fit` applies them to a table, or a refusal of those that do not suit it."""
+        return self
+
     def costs(self, training: Training) -> np.ndarray | None:
         """The cost of each mistake, true class by predicted class."""
         return None
@@ -77,11 +83,29 @@ class Settings(ABC):
 
     def sample(self, training: Training, rows: np.ndarray) -> Sample:
         """The rows, weighted by row and class. A row without weight is as if it were not there."""
-        sample = Sample(training.table, training.target, training.width, rows, None)
+        if training.table.is_sparse and not self.takes_sparse:
+            raise InputTypeError(f"{self.algorithm} does not take a sparse matrix: pass X.toarray(), or use CART.")
+        sample = Sample(training.table, training.target, training.width, rows, None, len(training.label_sets) or 1)
         if training.weights is not None:
             sample = sample.scaled(training.weights[rows])
+        if training.label_sets:
+            return self._weighted_by_each_target(training, rows, sample)
         factors = self.class_factors(training, rows)
         return sample if factors is None else sample.scaled(factors[training.target[sample.rows]])
+
+    def _weighted_by_each_target(self, training: Training, rows: np.ndarray, sample: Sample) -> Sample:
+        class_weight, label_sets = getattr(self, "class_weight", None), training.label_sets
+        if class_weight is None:
+            return sample
+        each = ["balanced"] * len(label_sets) if isinstance(class_weight, str) else class_weight
+        if isinstance(each, Mapping) or len(each) != len(label_sets):
+            raise SettingError(f"class_weight must be a list of {len(label_sets)} dicts, one for each target.")
+        factors, first = np.ones(len(training.target)), 0
+        for weights, labels in zip(each, label_sets, strict=True):
+            codes = training.target[:, first : first + len(labels)].argmax(axis=1)
+            factors *= class_weights(weights, labels, codes[rows])[codes]
+            first += len(labels)
+        return sample.scaled(factors[sample.rows])
 
     def model(
         self,
@@ -90,6 +114,9 @@ class Settings(ABC):
         findings: Mapping[str, Any],
         costs: np.ndarray | None = None,
     ) -> Model:
+        if training.label_sets:
+            targets = [{"kind": labels.dtype.kind, "classes": _plain(labels)} for labels in training.label_sets]
+            findings = {**findings, "targets": targets}
         settings = {name: _plain(value) for name, value in vars(self).items()}
         return Model(
             self.algorithm,
@@ -131,4 +158,10 @@ def _plain(value: Any) -> Any:
 
 def from_plain(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The settings that a model keeps, as the values that were given."""
-    return {name: dict(value["pairs"]) if isinstance(value, dict) else value for name, value in settings.items()}
+    return {name: _from_plain(value) for name, value in settings.items()}
+
+
+def _from_plain(value: Any) -> Any:
+    if isinstance(value, list):
+        return [_from_plain(item) for item in value]
+    return dict(value["pairs"]) if isinstance(value, dict) else value

@@ -18,7 +18,7 @@ from hornbeam.progress import map_counted
 from hornbeam.pruning.bottom_up import prune_pessimistic, prune_reduced_error
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import Curve, Trial
-from hornbeam.pruning.held_out import HeldOut, class_losses, loss_unit, node_losses
+from hornbeam.pruning.held_out import HeldOut, Loss, class_losses, node_losses
 
 _BY_FOLDS = ("cv", "cv_1se")
 _BY_VALIDATION = ("validation", "reduced_error")
@@ -75,7 +75,7 @@ class TreeSettings(Settings):
             raise SettingError(
                 f"X_val and y_val serve only prune='validation' and 'reduced_error', not {self.prune!r}."
             )
-        fit = _Fit(self, training, rows)
+        fit = _Fit(self.suited_to(training), training, rows)
         if self.prune in _BY_FOLDS:
             tree, findings = fit.by_folds(threads)
         elif self.prune in _BY_VALIDATION:
@@ -84,15 +84,17 @@ class TreeSettings(Settings):
             tree, findings = fit.on_all_rows(threads)
         return self.model(training, (self.finish(tree, training),), findings, fit.costs)
 
+    def root_impurity(self, sample: Sample) -> float:
+        """Of a numeric target, for the learners that take one."""
+        raise NotImplementedError
+
     def lowest_price(self, sample: Sample, costs: np.ndarray | None) -> float:
         """What `ccp_alpha` or `cp` charges for a leaf. `cp` is a share of the root's risk."""
         if not self.cp:
             return float(self.ccp_alpha)
-        target = sample.target[sample.rows]
-        if target.ndim == 2:
-            deviations = target - np.average(target, axis=0, weights=sample.weights)
-            return self.cp * float(np.average((deviations**2).mean(axis=1), weights=sample.weights))
-        shares = np.bincount(target, sample.weights, sample.width)[None] / sample.total_weight
+        if sample.target.ndim == 2:
+            return self.cp * self.root_impurity(sample)
+        shares = np.bincount(sample.target[sample.rows], sample.weights, sample.width)[None] / sample.total_weight
         return self.cp * float(class_losses(shares, shares, costs)[0, 0])
 
     def complexity(self, tree: Tree, costs: np.ndarray | None) -> Complexity:
@@ -142,16 +144,23 @@ class _Fit:
         sample = settings.sample(self.training, rows)
         price = settings.lowest_price(sample, self.costs)
         tree = self._grow(settings, sample, threads, price)
-        losses = node_losses(tree, self._weighted(validation), self.costs, loss_unit(sample.target[sample.rows]))
+        losses = node_losses(
+            tree,
+            self._weighted(validation),
+            Loss.of(sample.target[sample.rows], getattr(self.settings, "criterion", ""), self.costs),
+        )
         if settings.prune == "reduced_error":
             return prune_reduced_error(tree, losses), settings.findings()
         complexity = settings.complexity(tree, self.costs)
-        return self._cut(Curve.of(complexity, price).tested([Trial.of(complexity, losses)]), settings)
+        return self._cut(
+            Curve.of(complexity, price).tested([Trial.of(complexity, losses)], self.costs, sample.target.ndim == 1),
+            settings,
+        )
 
     def _cross_validated(
         self, rivals: list[TreeSettings], sample: Sample, folds: list[Fold], threads: int, price: float
     ) -> list[tuple[Curve, TreeSettings]]:
-        unit = loss_unit(sample.target[sample.rows])
+        loss = Loss.of(sample.target[sample.rows], getattr(self.settings, "criterion", ""), self.costs)
 
         def run(job: tuple[TreeSettings, Fold | None]) -> Any:
             rival, fold = job
@@ -161,11 +170,14 @@ class _Fit:
                 rival, rival.grow_for_fold(rival.sample(self.training, fold[0]), self.seed, price), price
             )
             held_out = self._weighted(self.training.held_out(fold[1]))
-            return Trial.of(rival.complexity(tree, self.costs), node_losses(tree, held_out, self.costs, unit))
+            return Trial.of(rival.complexity(tree, self.costs), node_losses(tree, held_out, loss))
 
         jobs = [(rival, fold) for rival in rivals for fold in (None, *folds)]
         results = iter(map_counted("Choosing the size", run, jobs, threads if sample.is_worth_threads else 1))
-        return [(next(results).tested(list(islice(results, len(folds)))), rival) for rival in rivals]
+        return [
+            (next(results).tested(list(islice(results, len(folds))), self.costs, sample.target.ndim == 1), rival)
+            for rival in rivals
+        ]
 
     def _cut(self, curve: Curve, rival: TreeSettings) -> tuple[Tree, dict[str, Any]]:
         step = curve.best_step(standard_errors=self.settings.prune == "cv_1se")

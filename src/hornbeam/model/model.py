@@ -15,6 +15,8 @@ from hornbeam.model.tree import TIE_TOLERANCE, Tree
 if TYPE_CHECKING:
     from hornbeam.model.prediction import Predictor
 
+_LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.uint64, "f": np.float64, "U": str, "O": object}
+
 
 def decide(shares: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
     """For each row of class shares, the likeliest class, or the one of least expected cost. Ties go to the first."""
@@ -37,6 +39,15 @@ class Model:
     costs: np.ndarray | None = None  # float64, true class by predicted class
     findings: Mapping[str, Any] = field(default_factory=dict)  # what fitting measured, as plain JSON values
 
+    @cached_property
+    def label_sets(self) -> tuple[np.ndarray, ...]:
+        """The classes of each of several targets. `classes` is then None, and a tree's values run through them all."""
+        return tuple(np.array(one["classes"], _LABEL_TYPES[one["kind"]]) for one in self.findings.get("targets", ()))
+
+    @property
+    def classifies(self) -> bool:
+        return self.classes is not None or bool(self.label_sets)
+
     def decide(self, values: np.ndarray) -> np.ndarray:
         """The position in `classes` that each row of class shares stands for."""
         return decide(values, self.costs)
@@ -53,11 +64,27 @@ class Model:
 
     def answers(self, values: np.ndarray) -> np.ndarray:
         """The label or number that each row of values stands for."""
-        return values[:, 0] if self.classes is None else self.classes.take(self.decide(values))
+        if self.classes is not None:
+            return self.classes.take(self.decide(values))
+        if not self.label_sets:
+            return values[:, 0] if values.shape[1] == 1 else values
+        answers = [
+            labels[shares.argmax(axis=1)]
+            for labels, shares in zip(self.label_sets, self.by_output(values), strict=True)
+        ]
+        are_alike = len({labels.dtype.kind for labels in self.label_sets}) == 1
+        return np.column_stack(answers if are_alike else [labels.astype(object) for labels in answers])
+
+    def by_output(self, values: np.ndarray) -> list[np.ndarray]:
+        """For each target, its class shares or its one column of numbers."""
+        if not self.label_sets:
+            return [values] if self.classes is not None else np.hsplit(values, values.shape[1])
+        parts = np.hsplit(values, np.cumsum([len(labels) for labels in self.label_sets[:-1]]))
+        return [part / part.sum(axis=1, keepdims=True) for part in parts]
 
     def predict(self, columns: Columns, n_jobs: int | None = None) -> np.ndarray:
         if self.predictor.ends_at_one_node:
-            return self._node_answers.take(self.predictor.ends(columns, n_jobs)[0])
+            return self._node_answers.take(self.predictor.ends(columns, n_jobs)[0], axis=0)
         return self.answers(self.predictor.values(columns, n_jobs))
 
     @cached_property

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam.data.encoding import Columns
-from hornbeam.data.matrix import flat_cells
+from hornbeam.data.matrix import count_rows, flat_cells
+from hornbeam.data.sparse import SparseColumns
 from hornbeam.model.routing import BLOCK, STEP, Routes, descend, fill_steps, mask_bytes, mix_shares
 from hornbeam.model.stack import stacked
 from hornbeam.model.tree import SHARES, Surrogates, Tests, Tree
@@ -14,6 +15,7 @@ from hornbeam.threads import checkpoint, count_threads, even_ranges, map_on_thre
 
 # A chunk's cells stay in the cache while each tree in turn reads them.
 _CHUNK_CELLS = 1 << 19
+_SPARSE_CHUNK_ROWS = 1 << 16
 _STEPS_WORTH_A_THREAD = 1 << 12
 
 _NONE_SKIPPED = np.empty((1, 0), bool)
@@ -64,7 +66,7 @@ class Predictor:
 
     def ends(self, columns: Columns, n_jobs: int | None = 1) -> np.ndarray:
         """The node at which each row ends in each tree, as (trees, rows). A row that is shared out ends there."""
-        ends = np.empty((self._n_trees, len(columns[0])), np.int64)
+        ends = np.empty((self._n_trees, count_rows(columns)), np.int64)
 
         def fill(cells: _Cells, rows: slice) -> None:
             part = ends[:, rows] if self._n_trees == 1 else ends[:, rows].copy()
@@ -83,7 +85,7 @@ class Predictor:
         nodes = self.nodes
         if self.ends_at_one_node and without is None:
             return nodes.value.take(self.ends(columns, n_jobs)[0], axis=0)
-        sums = np.zeros((len(columns[0]), nodes.value.shape[1]))
+        sums = np.zeros((count_rows(columns), nodes.value.shape[1]))
 
         def fill(cells: _Cells, rows: slice) -> None:
             part, skipped = sums[rows], _NONE_SKIPPED if without is None else without[:, rows].copy()
@@ -121,23 +123,31 @@ class Predictor:
         mix_shares(self.routes, nodes.n_children, nodes.weight, *cells, values, sums, to_nodes, *stack)
 
     def _by_chunks(self, fill: Callable[[_Cells, slice], None], columns: Columns, n_jobs: int | None) -> None:
-        n_rows = len(columns[0])
+        n_rows = count_rows(columns)
         steps = n_rows * self._n_trees
-        if steps < _STEPS_WORTH_A_THREAD:
+        if steps < _STEPS_WORTH_A_THREAD and not isinstance(columns, SparseColumns):
             fill(self.cells(columns, slice(None), n_rows), slice(None))
             return
 
         def fill_chunk(chunk: tuple[int, int]) -> None:
             checkpoint()
-            fill(self.cells(columns, slice(*chunk), chunk[1] - chunk[0]), slice(*chunk))
+            if isinstance(columns, SparseColumns):
+                for rows, block in columns.dense_blocks(*chunk):
+                    fill(flat_cells(block), rows)
+            else:
+                fill(self.cells(columns, slice(*chunk), chunk[1] - chunk[0]), slice(*chunk))
 
         threads = min(count_threads(n_jobs), 1 + steps // _STEPS_WORTH_A_THREAD)
-        chunk_rows = max(BLOCK, _CHUNK_CELLS // len(columns))
+        chunk_rows = (
+            _SPARSE_CHUNK_ROWS if isinstance(columns, SparseColumns) else max(BLOCK, _CHUNK_CELLS // len(columns))
+        )
         map_on_threads(fill_chunk, even_ranges(n_rows, threads * -(-n_rows // (threads * chunk_rows))), threads)
 
     def cells(self, columns: Columns, rows: slice, n_rows: int) -> _Cells:
         if isinstance(columns, np.ndarray):
             return flat_cells(columns[:, rows])
+        if isinstance(columns, SparseColumns):
+            return flat_cells(columns.by_row[rows].toarray().T)
         block = np.empty((len(columns), n_rows))
         block[0] = 0.0  # A leaf reads column 0 and ignores it.
         for position in self.tested_columns:

@@ -59,7 +59,7 @@ class Tree:
     value: np.ndarray  # float64 (nodes, width): class shares that sum to 1, or the mean of each output
     weight: np.ndarray  # float64: training weight; 0 at an empty branch, which repeats its parent's value
     n_rows: np.ndarray  # int64: training rows that arrived, whole or in part
-    impurity: np.ndarray  # float64: Gini, entropy in bits, or the variance of the target
+    impurity: np.ndarray  # float64: Gini, entropy in bits, or the mean of a number's criterion
     surrogates: Surrogates | None = None
 
     @property

@@ -60,6 +60,12 @@ def check_answers(model: Model, width: int) -> None:
     if model.classes is not None:
         require(model.classes.shape == (width,), "the classes do not match the nodes' values")
         require(len(set(model.classes.tolist())) == width, "a class is repeated")
+    if "targets" in model.findings:
+        try:
+            sizes = [len(labels) for labels in model.label_sets if labels.ndim == 1]
+        except (KeyError, OverflowError, TypeError, ValueError):
+            sizes = []
+        require(model.classes is None and all(sizes) and sum(sizes) == width, "the targets do not match the values")
     if model.costs is not None:
         require(model.classes is not None, "it has costs but no classes")
         _check_array("costs", model.costs, np.float64, (width, width))

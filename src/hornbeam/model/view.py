@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from numbers import Integral
 from typing import Any
 
-from hornbeam.errors import SettingError
+from hornbeam.errors import InputError, SettingError
 from hornbeam.model.conditions import Condition, Ways, conditions_of
 from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
@@ -74,6 +74,8 @@ class TreeView:
     def __init__(self, model: Model, tree: int = 0) -> None:
         if not isinstance(tree, Integral) or not 0 <= tree < len(model.trees):
             raise SettingError(f"tree must be a whole number from 0 to {len(model.trees) - 1}, not {tree!r}.")
+        if model.label_sets:
+            raise InputError("A model of several targets of classes cannot be shown or exported. Fit one for each.")
         self.model: Model = model
         self.tree: Tree = model.trees[int(tree)]
 
@@ -86,7 +88,9 @@ class TreeView:
             choice = int(model.decide(tree.value[index : index + 1])[0])
             answer = model.classes[choice]
         elif len(values) == 1:
-            answer, spread = values[0], math.sqrt(max(impurity, 0))
+            answer = values[0]
+            if model.settings.get("criterion") not in ("absolute_error", "poisson"):  # Their impurity is no variance.
+                spread = math.sqrt(max(impurity, 0))
         else:
             answer = values
         return Node(

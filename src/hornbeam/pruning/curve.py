@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from hornbeam.pruning.complexity import Complexity, steps_split
-from hornbeam.pruning.held_out import NodeLosses
+from hornbeam.pruning.held_out import NodeLosses, class_losses
 
 _SAME_LOSS = 1 + 1e-9
 # A model keeps this many rows of its table: the smallest trees, a spread of the others, and the one chosen.
@@ -45,7 +45,7 @@ class Curve:
     prices: np.ndarray
     risks: np.ndarray
     leaves: np.ndarray
-    loss: np.ndarray | None = None  # mean held-out loss, as a share of the root's risk
+    loss: np.ndarray | None = None  # mean held-out loss, as a share of the root's loss in training
     standard_error: np.ndarray | None = None
 
     @classmethod
@@ -56,7 +56,7 @@ class Curve:
     def _root_risk(self) -> float:
         return float(self.complexity.risk[0]) or 1.0
 
-    def tested(self, trials: list[Trial]) -> Self:
+    def tested(self, trials: list[Trial], costs: np.ndarray | None, classifies: bool) -> Self:
         """The curve with the trials' losses.
 
         A step holds for a range of prices, and each trial's tree is cut at their geometric mean, as Breiman did.
@@ -66,7 +66,9 @@ class Curve:
         loss, squares = np.sum([trial.losses_at(typical) for trial in trials], axis=0)
         weight = max(sum(trial.weight for trial in trials), 1e-300)
         spread = np.sqrt(np.maximum(squares - loss * (loss / weight), 0.0))
-        scale = trials[0].unit / self._root_risk / weight
+        root = self.complexity.tree.value[:1]
+        root_loss = float(class_losses(root, root, costs)[0, 0]) if classifies else self._root_risk
+        scale = trials[0].unit / (root_loss or 1.0) / weight
         return replace(self, loss=loss * scale, standard_error=spread * scale)
 
     @property

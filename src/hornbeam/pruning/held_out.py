@@ -10,6 +10,8 @@ from hornbeam.model.model import decide
 from hornbeam.model.prediction import Predictor
 from hornbeam.model.tree import Tree
 
+_SQUARED, _ABSOLUTE, _DEVIANCE = range(3)
+
 
 class HeldOut(NamedTuple):
     columns: Columns
@@ -26,9 +28,17 @@ class NodeLosses(NamedTuple):
     unit: float  # what a loss of 1 stands for
 
 
-def loss_unit(target: np.ndarray) -> float:
-    """A scale for a numeric target, on which the fourth powers of errors neither overflow nor vanish."""
-    return 1.0 if target.ndim == 1 else max(float(np.ptp(target)), 1e-150)
+class Loss(NamedTuple):
+    """What a wrong answer costs: by the table of `costs` for classes, and by the `kind` of error for numbers."""
+
+    costs: np.ndarray | None
+    kind: int
+    scale: float  # of a numeric target: one on which the squares of losses neither overflow nor vanish
+
+    @classmethod
+    def of(cls, target: np.ndarray, criterion: str, costs: np.ndarray | None) -> "Loss":
+        kind = {"absolute_error": _ABSOLUTE, "poisson": _DEVIANCE}.get(criterion, _SQUARED)
+        return cls(costs, kind, 1.0 if target.ndim == 1 else max(float(np.ptp(target)), 1e-150))
 
 
 @kernel
@@ -39,12 +49,13 @@ def _add_to_ancestors(parent: np.ndarray, sums: np.ndarray) -> None:
 
 
 @kernel
-def _squared_errors(
+def _add_errors(
     parent: np.ndarray,
     means: np.ndarray,
     ends: np.ndarray,
     target: np.ndarray,
     weights: np.ndarray,
+    kind: int,
     sums: np.ndarray,
 ) -> None:
     for row in range(len(ends)):
@@ -52,7 +63,11 @@ def _squared_errors(
         while node >= 0:
             loss = 0.0
             for k in range(means.shape[1]):
-                loss += (target[row, k] - means[at(node), k]) ** 2 / means.shape[1]
+                true, answer = target[row, k], means[at(node), k]
+                error = (true - answer) ** 2 if kind == _SQUARED else abs(true - answer)
+                if kind == _DEVIANCE:
+                    error = answer - true + (true * np.log(true / max(answer, 1e-12)) if true > 0.0 else 0.0)
+                loss += error / means.shape[1]
             for part in range(1 + (node == ends[row])):
                 sums[part, at(node), 0] += weights[row] * loss
                 sums[part, at(node), 1] += weights[row] * loss * loss
@@ -69,15 +84,14 @@ def class_losses(shares: np.ndarray, weights: np.ndarray, costs: np.ndarray | No
     return np.column_stack(((weights * losses).sum(axis=1), (weights * losses**2).sum(axis=1)))
 
 
-def node_losses(tree: Tree, held_out: HeldOut, costs: np.ndarray | None, unit: float) -> NodeLosses:
-    """Misclassification costs, or squared errors of a target that is measured in `unit`."""
-    predictor = Predictor([tree])
+def node_losses(tree: Tree, held_out: HeldOut, loss: Loss) -> NodeLosses:
+    predictor, weight = Predictor([tree]), float(held_out.weights.sum())
     if held_out.target.ndim == 2:
-        sums = np.zeros((2, tree.n_nodes, 2))
-        ends = predictor.ends(held_out.columns)[0]
-        _squared_errors(tree.parent, tree.value / unit, ends, held_out.target / unit, held_out.weights, sums)
-        return NodeLosses(sums[0], sums[1], float(held_out.weights.sum()), unit**2)
+        sums, ends = np.zeros((2, tree.n_nodes, 2)), predictor.ends(held_out.columns)[0]
+        answers, target = tree.value / loss.scale, held_out.target / loss.scale
+        _add_errors(tree.parent, answers, ends, target, held_out.weights, loss.kind, sums)
+        return NodeLosses(sums[0], sums[1], weight, loss.scale**2 if loss.kind == _SQUARED else loss.scale)
     weights = predictor.class_weights_by_end(*held_out, tree.value.shape[1] + 1)
-    ending = class_losses(tree.value, weights, costs)
+    ending = class_losses(tree.value, weights, loss.costs)
     _add_to_ancestors(tree.parent, weights)
-    return NodeLosses(class_losses(tree.value, weights, costs), ending, float(held_out.weights.sum()), 1.0)
+    return NodeLosses(class_losses(tree.value, weights, loss.costs), ending, weight, 1.0)

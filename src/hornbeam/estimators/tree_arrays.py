@@ -1,0 +1,43 @@
+"""A fitted tree as the arrays of scikit-learn's `tree_`."""
+
+import numpy as np
+
+from hornbeam.jit import read_only
+from hornbeam.model.model import Model
+
+LEAF, UNDEFINED = -1, -2
+
+
+class TreeArrays:
+    """Read-only arrays by node. Nodes are numbered breadth first, as `apply` and `decision_path` number them.
+
+    A test of a category has the threshold NaN; `export_text` and `export_rules` show its levels.
+    """
+
+    def __init__(self, model: Model) -> None:
+        tree = model.trees[0]
+        if tree.n_children.max() > 2:
+            raise AttributeError("tree_ describes two-way splits, and this tree has a node with more branches.")
+        splits = tree.n_children > 0
+        self.node_count = self.capacity = tree.n_nodes
+        self.max_depth, self.n_leaves, self.n_features = tree.depth, tree.n_leaves, len(model.schema.columns)
+        self.children_left = read_only(np.where(splits, tree.first_child, LEAF))
+        self.children_right = read_only(np.where(splits, tree.first_child + 1, LEAF))
+        self.feature = read_only(np.where(splits, tree.tests.column, UNDEFINED).astype(np.intp))
+        self.threshold = read_only(np.where(splits, tree.tests.threshold, UNDEFINED))
+        self.missing_go_to_left = read_only((tree.missing == 0).astype(np.uint8))
+        self.impurity, self.n_node_samples = read_only(tree.impurity), read_only(tree.n_rows)
+        self.weighted_n_node_samples = read_only(tree.weight)
+
+        outputs = model.by_output(tree.value)
+        self.n_classes = read_only(np.array([output.shape[1] for output in outputs]))
+        self.n_outputs, self.max_n_classes = len(outputs), int(self.n_classes.max())
+        value = np.zeros((tree.n_nodes, self.n_outputs, self.max_n_classes))
+        for position, output in enumerate(outputs):
+            value[:, position, : output.shape[1]] = output
+        self.value = read_only(value)
+        self._depths = tree.node_depth
+
+    def compute_node_depths(self) -> np.ndarray:
+        """The root's is 1."""
+        return self._depths + 1
