@@ -7,15 +7,10 @@ from sklearn import ensemble, inspection, tree
 from sklearn.model_selection import GridSearchCV
 
 import hornbeam
-from benchmarks.timing import best_time, duration, print_table, times
+from benchmarks.timing import print_table, race
 from benchmarks.workloads import synthetic_classes, synthetic_numbers
 
 GRID = {"max_depth": [4, 6, 8, 12, 16, None], "ccp_alpha": [0, 1e-4, 3e-4, 1e-3, 3e-3], "min_samples_leaf": [1, 5]}
-
-
-def race(job, ours, theirs):
-    own, other = best_time(ours)[0], best_time(theirs, 0)[0]
-    return [job, duration(own), duration(other), times(other / own)]
 
 
 def main():
@@ -24,7 +19,7 @@ def main():
         hornbeam.TreeSearchCV(hornbeam.DecisionTreeClassifier(), GRID),
         GridSearchCV(tree.DecisionTreeClassifier(), GRID, n_jobs=2),
     )
-    rows = [race("60 points, 5 folds, 10,000 x 20", *(partial(one.fit, workload.X, workload.y) for one in searches))]
+    rows = [["60 points, 5 folds, 10,000 x 20", *race(*(partial(one.fit, workload.X, workload.y) for one in searches))]]
 
     numbers = synthetic_numbers("numbers", 10_000)
     for title, data, name, module, settings in (
@@ -39,7 +34,7 @@ def main():
             partial(hornbeam.permutation_importance, ours, X, y),
             partial(inspection.permutation_importance, theirs, X, y),
         )
-        rows.append(race(f"permutation importance, {title}, 2,000 rows", *calls))
+        rows.append([f"permutation importance, {title}, 2,000 rows", *race(*calls)])
         if find_spec("shap"):
             import shap
 
@@ -48,5 +43,5 @@ def main():
                 partial(hornbeam.shap_values, ours, X),
                 partial(shap.TreeExplainer(theirs).shap_values, X, check_additivity=False),
             )
-            rows.append(race(f"SHAP values, {title}, {len(X):,} rows", *calls))
+            rows.append([f"SHAP values, {title}, {len(X):,} rows", *race(*calls)])
     print_table("Beside GridSearchCV, scikit-learn and shap", ["job", "hornbeam", "peer", "speed-up"], rows)

@@ -1,15 +1,13 @@
-"""Time hornbeam's scores beside scikit-learn's: python benchmarks/scores.py [ROWS ...]"""
+"""Scores."""
 
-import sys
 from functools import partial
-from timeit import repeat
 
 import numpy as np
 import pandas as pd
 from sklearn import metrics as theirs
 
+from benchmarks.timing import print_table, race
 from hornbeam import metrics as ours
-from hornbeam.terminal import aligned
 
 
 def calls(n_rows):
@@ -34,14 +32,9 @@ def calls(n_rows):
 
 
 def main():
-    for n_rows in map(int, sys.argv[1:] or [1000, 1_000_000]):
-        rows = [[f"{n_rows:,} rows", "input", "hornbeam ms", "scikit-learn ms", "ratio"]]
+    rows = []
+    for n_rows in (1000, 1_000_000):
         for name, kind, arguments, options in calls(n_rows):
-            runs = [partial(getattr(library, name), *arguments, **options) for library in (ours, theirs)]
-            own, other = (min(repeat(run, number=1, repeat=3 if n_rows > 10_000 else 30)) for run in runs)
-            rows.append([name, kind, f"{own * 1e3:.3f}", f"{other * 1e3:.3f}", f"{other / own:.1f}"])
-        print(aligned(rows, left=2), end="\n\n")
-
-
-if __name__ == "__main__":
-    main()
+            runs = (partial(getattr(library, name), *arguments, **options) for library in (ours, theirs))
+            rows.append([name, kind, f"{n_rows:,}", *race(*runs)])
+    print_table("Scores", ["function", "input", "rows", "hornbeam", "scikit-learn", "speed-up"], rows, left=2)

@@ -8,10 +8,13 @@ from hornbeam.terminal import aligned
 
 
 def best_time(call, repeats=3, least_seconds=0.3):
-    """The shortest of at least `repeats` runs after a warm-up, and the result. Quick calls are run more often."""
+    """The shortest of at least `repeats` runs after a warm-up, and the result. Quick calls are run more often.
+
+    With `repeats` of 0, the first run of a slow call is the only one.
+    """
     start = time.perf_counter()
     result = call()
-    if not repeats and (first := time.perf_counter() - start) > 5:
+    if not repeats and (first := time.perf_counter() - start) > 0.5:
         return first, result
     gc.collect()
     times = []
@@ -20,6 +23,12 @@ def best_time(call, repeats=3, least_seconds=0.3):
         result = call()
         times.append(time.perf_counter() - start)
     return min(times), result
+
+
+def race(ours, theirs):
+    """Both calls' times, and their ratio, as text."""
+    own, other = best_time(ours, least_seconds=0.1)[0], best_time(theirs, 0, least_seconds=0.1)[0]
+    return [duration(own), duration(other), times(other / own)]
 
 
 def duration(seconds):

@@ -10,7 +10,7 @@ from benchmarks.workloads import ordinal_codes, workloads
 def race_fits(title, entrants_for, repeats=3):
     """Print each entrant's fit on each workload. Yields each workload with its entrants and their fitted models.
 
-    With `repeats` of 0, a peer's only run of several seconds counts, without a warm-up.
+    With `repeats` of 0, a slow peer's only run counts, without a warm-up.
     """
     rows, over_scikit_learn, over_fastest = [], [], []
     for workload in workloads():

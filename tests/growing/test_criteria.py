@@ -63,9 +63,12 @@ def test_regression_is_scikit_learns(criterion, n_outputs):
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
 
 
-def test_poisson_never_predicts_zero():
-    random, X, _ = numbers()
-    assert DecisionTreeRegressor(criterion="poisson").fit(X, random.poisson(0.3, 500)).predict(X).min() > 0
+def test_counts_with_many_zeros_are_scikit_learns_and_never_predicted_as_zero():
+    random, X, weights = numbers()
+    y = random.poisson(np.exp(X[:, 0] - 1))
+    ours, theirs = (tree.fit(X, y, weights) for tree in twins(False, criterion="poisson", min_samples_split=25))
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+    assert ours.predict(X).min() > 0
 
 
 @pytest.mark.parametrize("criterion", ["gini", "entropy"])

@@ -65,7 +65,7 @@ def cells_for(column):
 def test_any_model_is_explained_as_it_predicts(model, random):
     X = {column.name: random.choices(cells_for(column), k=5) for column in model.schema.columns}
     for explanation, expected in zip(explain(model, X), model.predict(model.encode(X)), strict=True):
-        assert explanation.prediction == expected
+        assert np.array_equal(explanation.prediction, expected)
         assert all(printable(line) == line for line in str(explanation).split("\n"))
         fields = json.loads(json.dumps(explanation.to_dict(), allow_nan=False))
         assert len(model.trees) > 1 or sum(end["share"] for end in fields["ends"]) == pytest.approx(1)

@@ -13,8 +13,9 @@ from hornbeam.analysis.scoring import scorer_for
 from hornbeam.errors import HornbeamWarning, InputError, SettingError
 from hornbeam.estimators.base import Classifier, Regressor, parameters
 from hornbeam.estimators.cart import BinarySplits, DecisionTreeClassifier, DecisionTreeRegressor
-from hornbeam.estimators.single import SingleTree, path_matrix
-from hornbeam.learners.forest import Bags, ForestClassification, ForestRegression, ForestSettings
+from hornbeam.estimators.single import SingleTree
+from hornbeam.estimators.tree_arrays import path_matrix
+from hornbeam.learners.forest import Bags, ForestClassification, ForestRegression, ForestSettings, tree_seed
 from hornbeam.learners.settings import Settings, from_plain
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
@@ -71,7 +72,7 @@ class _Forest(BinarySplits):
         values = np.full((len(training.target), training.width), np.nan)
         values[rows] = known
         if len(rows) < len(values):
-            message = f"{len(values) - len(rows):,} rows are in every bag, and do not have OOB scores. Use more trees."
+            message = f"Some inputs do not have OOB scores: every tree drew {len(values) - len(rows):,} of the rows."
             warnings.warn(message, HornbeamWarning, stacklevel=4)
         target, weights = training.target[rows], None if training.weights is None else training.weights[rows]
         score = np.nan
@@ -102,6 +103,10 @@ class _Forest(BinarySplits):
         return values
 
     @property
+    def estimator(self) -> SingleTree:
+        return self.member()
+
+    @property
     def estimator_(self) -> SingleTree:
         """An unfitted tree with the settings that the forest's trees have."""
         return self.member(**from_plain(self._member_settings()))
@@ -112,14 +117,16 @@ class _Forest(BinarySplits):
             model, settings = self._model, self._member_settings()
             findings = {name: value for name, value in model.findings.items() if name == "targets"}
             self._members = [self.estimator_ for _ in model.trees]
-            for member, tree in zip(self._members, model.trees, strict=True):
+            for number, (member, tree) in enumerate(zip(self._members, model.trees, strict=True)):
+                member.random_state = tree_seed(model.findings["seed"], number)
+                settings = settings | {"random_state": member.random_state}
                 member.model_ = replace(model, algorithm="cart", settings=settings, trees=(tree,), findings=findings)
         return self._members
 
     @property
     def estimators_samples_(self) -> list[np.ndarray]:
         """The rows that each tree drew, with repeats."""
-        return [self._draws.rows(number) for number in range(len(self._model.trees))]
+        return [self._draws.rows(number).astype(np.int32) for number in range(len(self._model.trees))]
 
     def _member_settings(self) -> dict[str, Any]:
         defaults = self.member.learner.defaults()

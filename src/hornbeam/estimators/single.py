@@ -11,19 +11,12 @@ from sklearn.utils.metadata_routing import UNUSED
 
 from hornbeam.errors import InputError
 from hornbeam.estimators.base import Estimator, parameters
-from hornbeam.estimators.tree_arrays import TreeArrays
+from hornbeam.estimators.tree_arrays import TreeArrays, path_matrix
 from hornbeam.learners.single import TreeSettings
 from hornbeam.model.model import Model
-from hornbeam.model.paths import paths_to
-from hornbeam.model.tree import Tree
 
 # Code that walks a tree reads `tree_` at every node, so it is made once.
 _ARRAYS: WeakKeyDictionary[Model, TreeArrays] = WeakKeyDictionary()
-
-
-def path_matrix(tree: Tree, ends: np.ndarray) -> csr_matrix:
-    starts, nodes = paths_to(tree, ends)
-    return csr_matrix((np.ones(len(nodes), np.int64), nodes, starts), shape=(len(ends), tree.n_nodes))
 
 
 @parameters

@@ -1,11 +1,22 @@
 """A fitted tree as the arrays of scikit-learn's `tree_`."""
 
+from dataclasses import replace
+from typing import Any
+
 import numpy as np
+from scipy.sparse import csr_matrix
 
 from hornbeam.jit import read_only
 from hornbeam.model.model import Model
+from hornbeam.model.paths import paths_to
+from hornbeam.model.tree import Tree
 
 LEAF, UNDEFINED = -1, -2
+
+
+def path_matrix(tree: Tree, ends: np.ndarray) -> csr_matrix:
+    starts, nodes = paths_to(tree, ends)
+    return csr_matrix((np.ones(len(nodes), np.int64), nodes, starts), shape=(len(ends), tree.n_nodes))
 
 
 class TreeArrays:
@@ -36,8 +47,19 @@ class TreeArrays:
         for position, output in enumerate(outputs):
             value[:, position, : output.shape[1]] = output
         self.value = read_only(value)
-        self._depths = tree.node_depth
+        self._model = replace(model)  # a copy, so that the original can be collected
 
     def compute_node_depths(self) -> np.ndarray:
         """The root's is 1."""
-        return self._depths + 1
+        return self._model.trees[0].node_depth + 1
+
+    def apply(self, X: Any) -> np.ndarray:
+        return self._model.predictor.ends(self._model.encode(X))[0]
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Each row's `value`; for one target, without that axis."""
+        values = self.value[self.apply(X)]
+        return values[:, 0] if self.n_outputs == 1 else values
+
+    def decision_path(self, X: Any) -> csr_matrix:
+        return path_matrix(self._model.trees[0], self.apply(X))

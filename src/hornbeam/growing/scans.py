@@ -174,7 +174,7 @@ def scan_rows(
         if gain > cut.bar and is_allowed(cut, left, total):
             keep(cut, gain, left[WEIGHT])
             found = position
-        leap = int(min(max((cut.bar - gain) * rows_per_cost, 0.0), n))
+        leap = int(min(max((cut.bar - gain) * rows_per_cost, 0.0), n)) if rows_per_cost else 0
     return found
 
 

@@ -1,5 +1,6 @@
 """Random forests: many trees on one ranked table, each on its own draw of the rows."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
@@ -23,6 +24,11 @@ from hornbeam.threads import even_ranges
 
 _MAX_DRAWS = 2**31
 _ROWS_PER_BATCH = 1 << 15
+
+
+def tree_seed(forest_seed: int, number: int) -> int:
+    """The `random_state` with which a single tree on the same rows draws the same columns."""
+    return zlib.crc32(f"{forest_seed} {number}".encode())
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,7 +129,7 @@ class ForestSettings(BinaryGrowth, Settings):
         rules = replace(rules, columns_drawn=rules.columns_drawn or n_columns)
 
         def grow_batch(batch: tuple[int, int]) -> list[Tree]:
-            samples = ((bags.sample(number), bags.draws.seed << 32 | number) for number in numbers[slice(*batch)])
+            samples = ((bags.sample(number), tree_seed(bags.draws.seed, number)) for number in numbers[slice(*batch)])
             return grow_each(whole, samples, rules)
 
         n_batches = threads * (1 + len(numbers) * len(whole.rows) // (_ROWS_PER_BATCH * threads))

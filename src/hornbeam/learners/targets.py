@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam.data.labels import encode_labels, numeric_target
 from hornbeam.data.sparse import is_sparse
-from hornbeam.errors import InputError
+from hornbeam.errors import InputError, InputTypeError
 
 MAX_CLASSES = 10_000
 MAX_TARGET = 1e150  # A variance must fit in a float.
@@ -17,7 +17,7 @@ _MANY_CLASSES, _MAX_CLASS_CELLS = 1000, 200_000_000
 def target_columns(y: Any) -> list[Any]:
     """Each column of a `y` that has several; otherwise `y` alone."""
     if is_sparse(y):
-        raise InputError("A sparse y is not supported: pass y.toarray().")
+        raise InputTypeError("A sparse y is not supported: pass y.toarray().")
     if isinstance(y, list | tuple) and len(y) and np.ndim(y[0]) == 1:
         y = np.array(y, dtype=None if len(set(map(len, y))) == 1 else object)
     elif not hasattr(y, "shape") and hasattr(y, "__array__"):

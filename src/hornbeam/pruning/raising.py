@@ -1,6 +1,6 @@
 """C4.5's pessimistic pruning with subtree raising, which has to send the training rows down again."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class _Work(NamedTuple):
     labels: np.ndarray
     confidence: float
     deviate: float
+    has_gaps: bool  # in any column that is tested
     counts: np.ndarray
     turns: np.ndarray  # TURN: the pruning walk's from the root down, then those of a replay
     leaf: np.ndarray  # class weights
@@ -48,10 +49,11 @@ def _child_with_key(nodes: np.ndarray, parent: int, key: int) -> int:
 
 
 @routine
-def _replay(hand: Hand, work: _Work, model: int, start: int, end: int, target: int) -> tuple[float, int]:
+def _replay(hand: Hand, work: _Work, model: int, start: int, end: int, target: int, adding: bool) -> tuple[float, int]:
     """Send rows through the tests under `model`. Returns the charge of the leaves, and the number of nodes.
 
-    Unless `target` is _NONE, that node becomes the root of a copy which describes these rows.
+    Unless `target` is _NONE, that node becomes the root of a copy which describes these rows. With
+    `adding`, the rows join those that the leaves have, and only the rise in the charge is returned.
     """
     nodes, counts = work.nodes, work.counts
     depth = base = counts[_DEPTH]
@@ -62,10 +64,11 @@ def _replay(hand: Hand, work: _Work, model: int, start: int, end: int, target: i
         if is_leaf or target != _NONE:
             class_weights = work.leaf if target == _NONE else work.class_weights[target]
             for k in range(len(class_weights)):
-                class_weights[k] = 0.0
+                class_weights[k] = work.class_weights[model, k] if adding and model != _NONE else 0.0
             for slot in range(start, end):
                 class_weights[at(work.labels[hand.row[at(slot)]])] += hand.weight[at(slot)]
             charge += is_leaf * _charge_as_leaf(class_weights, work.confidence, work.deviate)
+            charge -= nodes[model].charge if adding and model != _NONE else 0.0
         turn = work.turns[depth]
         if not is_leaf:
             deal(hand, turn, nodes[model].column, nodes[model].low_rank, start, end)
@@ -96,6 +99,20 @@ def _replay(hand: Hand, work: _Work, model: int, start: int, end: int, target: i
 
 
 @routine
+def _charge_if_raised(hand: Hand, work: _Work, turn: Any, heaviest: int) -> float:
+    """Where no row is shared, the heaviest child's own rows stay where they are, and only the others need sending."""
+    if work.has_gaps or turn.branch > turn.n_branches:  # On a second visit, the rows are no longer in order.
+        return _replay(hand, work, heaviest, turn.start, turn.end, _NONE, False)[0]
+    child, rows, weights, first = work.nodes[heaviest], hand.row, hand.weight, turn.start
+    for sibling in range(work.nodes[turn.node].first_child, heaviest):
+        first += work.nodes[sibling].n_rows
+    for slot in range(first, turn.end - child.n_rows):
+        other = slot + child.n_rows
+        rows[slot], rows[other], weights[slot], weights[other] = rows[other], rows[slot], weights[other], weights[slot]
+    return child.charge + _replay(hand, work, heaviest, turn.start, turn.end - child.n_rows, _NONE, True)[0]
+
+
+@routine
 def _enter(hand: Hand, work: _Work, current: int, start: int, end: int) -> None:
     node = work.nodes[current]
     node.charge = _charge_as_leaf(work.class_weights[current], work.confidence, work.deviate)
@@ -120,7 +137,7 @@ def _advance(hand: Hand, work: _Work) -> bool:
         if turn.branch < turn.n_branches and pass_turn(hand, turn):
             _enter(hand, work, node.first_child + turn.branch, turn.branch_start, turn.branch_end)
             continue
-        turn.branch = turn.n_branches
+        turn.branch = max(turn.branch + 1, turn.n_branches)
 
         as_split, heaviest, most = 0.0, _NONE, 0.0
         for child in range(node.first_child, node.first_child + node.n_children):
@@ -131,17 +148,19 @@ def _advance(hand: Hand, work: _Work) -> bool:
             if weight > most - _EQUAL:
                 heaviest, most = child, weight
         as_leaf = node.charge
-        as_raised, n_new = _replay(hand, work, heaviest, turn.start, turn.end, _NONE)
+        as_raised = _charge_if_raised(hand, work, turn, heaviest)
         slack = PESSIMISTIC_SLACK + _EQUAL
         if as_leaf <= min(as_split, as_raised) + slack:
             node.n_children = 0
         elif as_raised > as_split + slack:
             node.charge = as_split
-        elif counts[_N_NODES] + n_new > len(nodes):
-            counts[_ROOM_NEEDED] = counts[_N_NODES] + n_new
-            return False
         else:
-            _replay(hand, work, heaviest, turn.start, turn.end, turn.node)
+            counts[_ROOM_NEEDED] = (
+                counts[_N_NODES] + _replay(hand, work, heaviest, turn.start, turn.end, _NONE, False)[1]
+            )
+            if counts[_ROOM_NEEDED] > len(nodes):
+                return False
+            _replay(hand, work, heaviest, turn.start, turn.end, turn.node, False)
             counts[_DEPTH] -= 1
             _enter(hand, work, turn.node, turn.start, turn.end)
             continue
@@ -161,9 +180,18 @@ def prune_and_raise(
         nodes["low_rank"][same] = ranks_within - 1
     hand = make_hand(table.ranks, table.columns, rows.astype(np.uint32), weights.astype(np.float64))
     counts = np.array([tree.n_nodes, 0, 0, _ROWS_BETWEEN_CHECKPOINTS])
+    has_gaps = bool(table.columns["has_missing"][tree.tests.column[tree.n_children > 0]].any())
     turns, leaf = np.empty(tree.depth + 2, TURN), np.empty(class_weights.shape[1])
     work = _Work(
-        read_only(labels), float(confidence), normal_deviate(confidence), counts, turns, leaf, nodes, class_weights
+        read_only(labels),
+        float(confidence),
+        normal_deviate(confidence),
+        has_gaps,
+        counts,
+        turns,
+        leaf,
+        nodes,
+        class_weights,
     )
     while not _advance(hand, work):
         checkpoint()
