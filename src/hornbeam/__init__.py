@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from hornbeam.analysis.impurity import gini as gini
     from hornbeam.analysis.permutation import permutation_importance as permutation_importance
     from hornbeam.analysis.shapley import shap_values as shap_values
+    from hornbeam.distributed import evaluate as evaluate
+    from hornbeam.distributed import on_cluster as on_cluster
     from hornbeam.errors import HornbeamError as HornbeamError
     from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
@@ -28,7 +30,6 @@ if TYPE_CHECKING:
     from hornbeam.exports.python import export_python as export_python
     from hornbeam.exports.sql import export_sql as export_sql
     from hornbeam.files.table_file import read_table as read_table
-    from hornbeam.metrics import evaluate as evaluate
     from hornbeam.report.picture_files import export_graphviz as export_graphviz
     from hornbeam.report.picture_files import save_picture as save_picture
     from hornbeam.report.writing import write_report as write_report
@@ -58,7 +59,8 @@ _HOMES = {
     "export_sql": "exports.sql",
     "export_rules": "views.rules",
     "read_table": "files.table_file",
-    "evaluate": "metrics",
+    "evaluate": "distributed",
+    "on_cluster": "distributed",
     "export_text": "views.text",
     "ID3Classifier": "estimators.multiway",
     "C45Classifier": "estimators.multiway",

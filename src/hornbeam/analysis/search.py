@@ -20,7 +20,7 @@ from hornbeam.learners.single import TreeSettings
 from hornbeam.learners.training import Training
 from hornbeam.model.prediction import Predictor
 from hornbeam.model.tree import Tree
-from hornbeam.progress import map_counted
+from hornbeam.progress import has_executor, map_portable
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.cutting import cut, leaves_after_cut
 from hornbeam.threads import checkpoint
@@ -54,16 +54,16 @@ def score_grid(
     """The scores that fitting every point on every fold would give."""
     points = [settings.suited_to(training) for settings in points]
     families = _grouped(range(len(points)), lambda position: _growth_key(points[position]))
-    scores = np.empty((1 + with_training_scores, len(scorers), len(points), len(folds)))
-    seconds = np.zeros((2, len(points), len(folds)))
+    n_parts = 1 + with_training_scores
     jobs = [(family, fold) for family in families for fold in range(len(folds))]
     # A forest's trees keep every thread busy by themselves.
-    outer, inner = (1, threads) if isinstance(points[0], ForestSettings) else (threads, 1)
+    outer, inner = (1, threads) if isinstance(points[0], ForestSettings) and not has_executor() else (threads, 1)
 
-    def run(job: tuple[list[int], int]) -> None:
+    def run(job: tuple[list[int], int]) -> tuple[np.ndarray, np.ndarray]:
         family, fold = job
+        scores, seconds = np.empty((n_parts, len(scorers), len(family))), np.zeros((2, len(family)))
         start = time.perf_counter()
-        parts = folds[fold][::-1][: len(scores)]
+        parts = folds[fold][::-1][:n_parts]
         columns = take_rows(training.table.values, np.concatenate(parts))
         truths = [
             (training.target[rows], None if training.weights is None else training.weights[rows]) for rows in parts
@@ -76,13 +76,17 @@ def score_grid(
             costs = points[position].costs(training)
             for part, (target, weights) in enumerate(truths):
                 own = values[len(parts[0]) :] if part else values[: len(parts[0])]
-                scores[part, :, position, fold] = [
+                scores[part, :, member] = [
                     scorer.score(target, own, weights, training.classes, costs) for scorer in scorers
                 ]
-            seconds[1, position, fold] = time.perf_counter() - answered
-        seconds[0, family, fold] = (time.perf_counter() - start - seconds[1, family, fold].sum()) / len(family)
+            seconds[1, member] = time.perf_counter() - answered
+        seconds[0] = (time.perf_counter() - start - seconds[1].sum()) / len(family)
+        return scores, seconds
 
-    map_counted("Searching", run, jobs, outer)
+    scores = np.empty((n_parts, len(scorers), len(points), len(folds)))
+    seconds = np.empty((2, len(points), len(folds)))
+    for (family, fold), result in zip(jobs, map_portable("Searching", run, jobs, outer), strict=True):
+        scores[:, :, family, fold], seconds[:, family, fold] = result
     return GridScores(scores[0], scores[1] if with_training_scores else None, seconds[0], seconds[1])
 
 

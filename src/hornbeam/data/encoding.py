@@ -42,13 +42,13 @@ def learn_schema(X: Any, categorical_features: Any = None) -> tuple[Schema, Colu
     names = table.names if table.names and named else _plain_schema(table.n_columns, Kind.NUMBER).names
     if len(set(names)) < len(names):
         raise InputError(f"X has more than one column named {Counter(names).most_common(1)[0][0]!r}.")
-    chosen = _chosen_positions(categorical_features, names)
+    chosen = chosen_positions(categorical_features, names)
     columns, encoded = [], []
     for position, name in enumerate(names):
         try:
             column, values = learn_column(name, table.read(position), position in chosen)
         except CellError as error:
-            raise _naming(name, error) from None
+            raise naming_column(name, error) from None
         columns.append(column)
         encoded.append(_zeros(table.n_rows) if values is None else values)
     return Schema(tuple(columns), named, table.numbered), encoded
@@ -86,7 +86,7 @@ def encode(schema: Schema, X: Any, needed: Iterable[int] | None = None, *, owner
             try:
                 encoded[position] = convert_column(column, table.read(sources[position]))
             except CellError as error:
-                raise _naming(column.name, error) from None
+                raise naming_column(column.name, error) from None
     return encoded
 
 
@@ -101,7 +101,7 @@ def count_unseen(schema: Schema, X: Any, needed: Iterable[int] | None = None) ->
             try:
                 counts[column.name] = count_unseen_rows(column, table.read(sources[position]))
             except CellError as error:
-                raise _naming(column.name, error) from None
+                raise naming_column(column.name, error) from None
     return {name: count for name, count in counts.items() if count}
 
 
@@ -114,7 +114,7 @@ def _zeros(n_rows: int) -> np.ndarray:
     return np.ndarray(n_rows, np.float64, _ZERO, strides=(0,))
 
 
-def _naming(name: str, error: CellError) -> InputError:
+def naming_column(name: str, error: CellError) -> InputError:
     return (InputTypeError if isinstance(error, CellTypeError) else InputError)(f"Column {name!r} {error}")
 
 
@@ -140,7 +140,7 @@ def _check_width(found: int, expected: int, owner: str) -> None:
         raise InputError(f"X has {found} features, but {owner} is expecting {expected} features as input.")
 
 
-def _chosen_positions(choice: Any, names: Sequence[str]) -> set[int]:
+def chosen_positions(choice: Any, names: Sequence[str]) -> set[int]:
     """The columns that `categorical_features` picks."""
     if choice is None:
         return set()

@@ -9,7 +9,7 @@ from sklearn import exceptions
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.utils.metadata_routing import UNUSED
 
-from hornbeam import metrics
+from hornbeam import distributed, metrics
 from hornbeam.data.encoding import Columns
 from hornbeam.errors import HornbeamError
 from hornbeam.learners.settings import Settings
@@ -44,9 +44,15 @@ class Estimator(BaseEstimator):
     n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from an array, a list of rows, or a pandas, Polars or Arrow table."""
+        """Learn from an array, a list of rows, or a pandas, Polars, Arrow or Dask table."""
         settings = self._settings()
+        if distributed.is_dask(X):
+            return self._fit_partitions(settings, X, y, sample_weight)
         self._fit_prepared(settings, self._prepare(settings, X, y, sample_weight))
+        return self
+
+    def _fit_partitions(self, settings: Settings, *data: Any, **options: Any) -> Self:
+        self.model_ = distributed.fit(settings, *data, **options)
         return self
 
     def _fit_prepared(self, settings: Settings, training: Training) -> None:
@@ -54,6 +60,8 @@ class Estimator(BaseEstimator):
 
     def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
         """The class or number for each row. A table's columns are matched by name."""
+        if distributed.is_dask(X):
+            return distributed.predict(self._model, X)
         return self._model.predict(self._encode(X), self.n_jobs)
 
     @property
@@ -87,6 +95,7 @@ class Estimator(BaseEstimator):
         return self.learner(**{name: values[name] for name in self.learner.defaults()})
 
     def _prepare(self, settings: Settings, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Training:
+        distributed.refuse_dask(X)
         if getattr(y, "shape", ())[1:] == (1,) and self._warns_of_column_vector:
             message = "A column-vector y was passed when a 1d array was expected. It was flattened."
             warnings.warn(message, exceptions.DataConversionWarning, stacklevel=3)
@@ -102,6 +111,7 @@ class Estimator(BaseEstimator):
         )
 
     def _encode(self, X: Any) -> Columns:
+        distributed.refuse_dask(X)
         return self._model.encode(X, type(self).__name__)
 
     def __sklearn_tags__(self) -> Any:
@@ -127,6 +137,8 @@ class Classifier(ClassifierMixin, Estimator):
 
     def predict_proba(self, X: Any, check_input: bool = True) -> Any:
         """Each row's probability of each class, in the order of `classes_`."""
+        if distributed.is_dask(X):
+            return distributed.predict(self._model, X, proba=True)
         values = self._model.predictor.values(self._encode(X), self.n_jobs)
         return self._model.by_output(values) if self._model.label_sets else values
 
@@ -137,6 +149,8 @@ class Classifier(ClassifierMixin, Estimator):
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """Accuracy. With several targets, a row is right if all are."""
+        if distributed.is_dask(X):
+            return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="classification").accuracy
         answers = self.predict(X)
         if answers.ndim == 2:
             right = [np.asarray(true) == own for true, own in zip(target_columns(y), answers.T, strict=True)]
@@ -152,4 +166,6 @@ class Classifier(ClassifierMixin, Estimator):
 class Regressor(RegressorMixin, Estimator):
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R²."""
+        if distributed.is_dask(X):
+            return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="regression").r2
         return float(metrics.r2_score(y, self.predict(X), sample_weight=sample_weight))

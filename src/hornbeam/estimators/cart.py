@@ -20,6 +20,7 @@ class BinarySplits(Estimator):
     max_leaf_nodes: int | None = None
     min_impurity_decrease: float = 0.0
     level_penalty: float | None = None
+    max_bins: int = 1024
     monotonic_cst: Any = None
 
 
@@ -53,6 +54,7 @@ class DecisionTreeClassifier(Classifier, _Cart):
     - `cost_matrix`: the cost of each mistake, true class by predicted class.
     - `level_penalty`: a handicap for categories with many levels; `None` is 0 unless `prune="cv"` prefers more.
     - `categorical_features`: names or positions of further columns to treat as categories.
+    - `max_bins`: for a Dask DataFrame only; a column with more distinct values is cut at quantiles.
     - `n_jobs`: threads; by default every core that the process may use.
     """
 

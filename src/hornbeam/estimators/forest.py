@@ -3,13 +3,14 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import field, replace
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
 
 from hornbeam.analysis.out_of_bag import predict_out_of_bag
 from hornbeam.analysis.scoring import scorer_for
+from hornbeam.distributed import on_active_client
 from hornbeam.errors import HornbeamWarning, InputError, SettingError
 from hornbeam.estimators.base import Classifier, Regressor, parameters
 from hornbeam.estimators.cart import BinarySplits, DecisionTreeClassifier, DecisionTreeRegressor
@@ -47,7 +48,7 @@ class _Forest(BinarySplits):
         if earlier is not None:
             self._check_warm_start(earlier, training)
         trees, seed = ((), settings.draw_seed()) if earlier is None else (earlier.trees, earlier.findings["seed"])
-        with printed_if(self.verbose):
+        with printed_if(self.verbose), on_active_client(training, self.n_jobs):
             model = settings.add_trees(trees, seed, training, training.all_rows(), settings.threads)
         values = None
         if self.oob_score:
@@ -55,6 +56,13 @@ class _Forest(BinarySplits):
         self.model_, self._out_of_bag_values = model, values
         self._members: list[SingleTree] = []
         self._draws = Bags(settings, training, training.all_rows(), seed).draws
+
+    def _fit_partitions(self, settings: Settings, *data: Any, **options: Any) -> Self:
+        with printed_if(self.verbose):
+            super()._fit_partitions(settings, *data, **options)
+        for of_earlier_fit in ("_out_of_bag_values", "_members", "_draws"):
+            self.__dict__.pop(of_earlier_fit, None)
+        return self
 
     def _check_warm_start(self, earlier: Model, training: Training) -> None:
         if self.n_estimators < len(earlier.trees):

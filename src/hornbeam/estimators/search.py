@@ -15,6 +15,7 @@ from hornbeam.data.folds import Fold
 from hornbeam.data.inference import are_identifiers
 from hornbeam.data.labels import encode_labels
 from hornbeam.data.schema import Kind
+from hornbeam.distributed import on_active_client
 from hornbeam.errors import SettingError
 from hornbeam.estimators.base import Estimator
 from hornbeam.learners.settings import Settings
@@ -128,7 +129,7 @@ class TreeSearchCV(GridSearchCV):
         if self.refit and not callable(self.refit) and judge not in scorers:
             raise SettingError(f"With several scores, refit must be one of {list(scorers)}, a function, or False.")
         threads = (points[0] if self.n_jobs is None else points[0].named({"n_jobs": self.n_jobs})).threads
-        with printed_if(self.verbose):
+        with printed_if(self.verbose), on_active_client(training, self.n_jobs or points[0].n_jobs):
             scores = score_grid(points, training, folds, list(scorers.values()), threads, self.return_train_score)
         self.cv_results_ = _results(grid, scores, scorers)
         self.multimetric_, self.n_splits_ = self._is_multimetric, len(folds)

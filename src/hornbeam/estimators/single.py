@@ -9,6 +9,7 @@ from scipy.sparse import csr_matrix
 from sklearn.utils import Bunch
 from sklearn.utils.metadata_routing import UNUSED
 
+from hornbeam.distributed import is_dask
 from hornbeam.errors import InputError
 from hornbeam.estimators.base import Estimator, parameters
 from hornbeam.estimators.tree_arrays import TreeArrays, path_matrix
@@ -42,7 +43,7 @@ class SingleTree(Estimator):
         y_val: Any = None,
         sample_weight_val: Any = None,
     ) -> Self:
-        """Learn from an array, a list of rows, or a pandas, Polars or Arrow table.
+        """Learn from an array, a list of rows, or a pandas, Polars, Arrow or Dask table.
 
         Rows with the same value in `groups` stay together when rows are held out for pruning. `X_val` and `y_val`
         are the held-out rows for `prune="validation"` and `"reduced_error"`. `check_input` is ignored.
@@ -50,6 +51,9 @@ class SingleTree(Estimator):
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val must be given together.")
         settings = self._settings()
+        if is_dask(X):
+            held = None if X_val is None else (X_val, y_val, sample_weight_val)
+            return self._fit_partitions(settings, X, y, sample_weight, groups=groups, validation=held)
         training = self._prepare(settings, X, y, sample_weight, groups)
         validation = None if X_val is None else training.other_rows(X_val, y_val, sample_weight_val)
         self.model_ = settings.fit(training, training.all_rows(), settings.threads, validation)

@@ -60,6 +60,7 @@ ALLOWED: Mapping[str, Allowed] = {
     "cp": NONE | _NOT_NEGATIVE,
     "cv": whole(2) | _SPLITTER | instance("a list of folds", list | tuple),
     "level_penalty": NONE | _NOT_NEGATIVE,
+    "max_bins": whole(2, 2**16 - 1),
     "max_depth": NONE | whole(1),
     "max_features": one_of(None, "sqrt", "log2") | whole(1) | _SHARE,
     "max_leaf_nodes": NONE | whole(2),

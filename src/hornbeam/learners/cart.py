@@ -51,6 +51,7 @@ class BinaryGrowth:
     max_leaf_nodes: int | None = None
     min_impurity_decrease: float = 0.0
     level_penalty: float | None = None
+    max_bins: int = 1024  # read only for a table in partitions
     monotonic_cst: Any = None
 
     def suited_to(self, training: Training) -> Self:
@@ -99,6 +100,19 @@ class BinaryGrowth:
 def count_of(size: float, n_rows: int) -> int:
     """A size that is a count or a share, as a count."""
     return min(int(size), n_rows + 1) if isinstance(size, Integral) else ceil(size * n_rows)
+
+
+def altered_priors(costs: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
+    """A factor for each class, in proportion to what its errors cost, that keeps the total weight."""
+    factors = costs.sum(axis=1) if len(costs) > 1 else np.ones(1)
+    return factors / np.average(factors, weights=class_weights)
+
+
+def unweighted(tree: Tree, factors: np.ndarray) -> Tree:
+    """A tree that grew with each class's weight multiplied, in the true weights."""
+    weights = tree.value * tree.weight[:, None] / factors
+    weight = weights.sum(axis=1)
+    return replace(tree, value=weights / weight[:, None], weight=weight, impurity=tree.impurity * tree.weight / weight)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -168,18 +182,9 @@ class CartClassification(CartSettings):
         """With costs, splits are chosen as if each class weighed what its errors cost: Breiman's altered priors."""
         if self.cost_matrix is None:
             return super()._grow(sample, threads, seed, price, all_surrogates)
-        factors = self._costs(sample.width).sum(axis=1) if sample.width > 1 else np.ones(1)
         labels = sample.target[sample.rows]
-        factors /= np.average(factors[labels], weights=sample.weights)
-        tree = super()._grow(sample.scaled(factors[labels]), threads, seed, 0.0, all_surrogates)
-        weights = tree.value * tree.weight[:, None] / factors
-        weight = weights.sum(axis=1)
-        return replace(
-            tree,
-            value=weights / weight[:, None],
-            weight=weight,
-            impurity=tree.impurity * tree.weight / weight,
-        )
+        factors = altered_priors(self._costs(sample.width), np.bincount(labels, sample.weights, sample.width))
+        return unweighted(super()._grow(sample.scaled(factors[labels]), threads, seed, 0.0, all_surrogates), factors)
 
     def _costs(self, n_classes: int) -> np.ndarray:
         try:

@@ -17,7 +17,7 @@ from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
-from hornbeam.progress import map_counted
+from hornbeam.progress import count_places, map_portable
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.held_out import HeldOut
 from hornbeam.threads import even_ranges
@@ -132,9 +132,10 @@ class ForestSettings(BinaryGrowth, Settings):
             samples = ((bags.sample(number), tree_seed(bags.draws.seed, number)) for number in numbers[slice(*batch)])
             return grow_each(whole, samples, rules)
 
-        n_batches = threads * (1 + len(numbers) * len(whole.rows) // (_ROWS_PER_BATCH * threads))
+        places = count_places(threads)
+        n_batches = places * (1 + len(numbers) * len(whole.rows) // (_ROWS_PER_BATCH * places))
         batches = even_ranges(len(numbers), n_batches) if numbers else []
-        return [tree for batch in map_counted("Growing trees", grow_batch, batches, threads) for tree in batch]
+        return [tree for batch in map_portable("Growing trees", grow_batch, batches, threads) for tree in batch]
 
     def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
         return self.add_trees((), self.draw_seed(), training, rows, threads)

@@ -91,8 +91,8 @@ def prepare(
         label_sets, target = indicator_target(targets)
     check_length(target, "y", n_rows)
     weights = row_weights(sample_weight, n_rows)
-    if weights is not None and not _WEIGHT_RANGE[0] < weights.max() < _WEIGHT_RANGE[1]:
-        weights = np.ldexp(weights, -np.frexp(weights.max())[1])
+    if weights is not None and (exponent := weight_exponent(weights.max())):
+        weights = np.ldexp(weights, -exponent)
     folding = Folding(
         None if classes is None else target,
         _codes(groups, "groups", n_rows),
@@ -102,6 +102,11 @@ def prepare(
     return Training(
         schema, rank_table(schema, columns, threads), target_name(y), classes, target, weights, folding, label_sets
     )
+
+
+def weight_exponent(heaviest: float) -> int:
+    """The power of two that all weights are divided by."""
+    return 0 if _WEIGHT_RANGE[0] < heaviest < _WEIGHT_RANGE[1] else int(np.frexp(heaviest)[1])
 
 
 def _codes(values: Any, name: str, n_rows: int) -> np.ndarray | None:

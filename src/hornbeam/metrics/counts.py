@@ -64,6 +64,15 @@ class Counts:
         positions = label_positions(self.classes, classes)
         return Counts(classes, positions[self.true], positions[self.predicted], self.amounts)
 
+    def merge(self, other: "Counts") -> "Counts":
+        """The counts of both sets of rows."""
+        classes = united(self.classes, other.classes, "another part of it")
+        both = self.with_classes(classes), other.with_classes(classes)
+        keys = np.concatenate([part.true * len(classes) + part.predicted for part in both])
+        cells, places = np.unique(keys, return_inverse=True)
+        amounts = np.bincount(places, np.append(self.amounts, other.amounts)).astype(self.amounts.dtype)
+        return Counts(classes, cells // len(classes), cells % len(classes), amounts)
+
     def outcomes(self, positions: np.ndarray) -> Outcomes:
         """The outcomes of the classes at these positions; -1 stands for a class that never occurs."""
         return Outcomes(*self._outcomes[:, positions])

@@ -1,6 +1,7 @@
 """Every score at once."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,14 @@ from hornbeam.metrics.roc import threshold_curve
 
 _Encoded = tuple[np.ndarray, np.ndarray]
 _BETAS = {"precision": 0.0, "recall": np.inf, "f1": 1.0, "f2": 2.0, "f0_5": 0.5}
+
+
+class Ranking(NamedTuple):
+    """What probabilities add to the scores."""
+
+    log_loss: float
+    columns: np.ndarray  # by class: its column of the probabilities, or -1
+    area: Callable[[int], float]  # ROC AUC of the class at a position
 
 
 def evaluate(
@@ -38,6 +47,20 @@ def evaluate(
     (or `pos_label`) gets the headline scores: of two classes, by default 1, true, yes or 是, else the rarer.
     `beta` adds one more F score. `task` is "classification" or "regression", and by default inferred.
     """
+    options = checked_options(task, proba, classes, positive, beta, pos_label)
+    inferred = task is None and all(value is None for value in options.values())
+    if task == "regression" or (inferred and (starts_with_fractions(y_pred) or starts_with_fractions(y_true))):
+        return _evaluate_numbers(y_true, y_pred, sample_weight)
+    true, predicted = encode_labels(y_true, "y_true"), encode_labels(y_pred, "y_pred")
+    if inferred and are_amounts(true[0], predicted[0], len(true[1])):
+        return _evaluate_numbers(y_true, y_pred, sample_weight)
+    return _evaluate_classes(true, predicted, sample_weight, **options)
+
+
+def checked_options(
+    task: Any, proba: Any = None, classes: Any = None, positive: Any = None, beta: Any = None, pos_label: Any = None
+) -> dict[str, Any]:
+    """The options of `evaluate` that concern classes."""
     check_choice("task", task, ("classification", "regression", None))
     if positive is not None and pos_label is not None:
         raise SettingError("positive and pos_label are one setting: give only one of them.")
@@ -46,16 +69,10 @@ def evaluate(
     given = [name for name, value in options.items() if value is not None]
     if task == "regression" and given:
         raise SettingError(f"{given[0]} applies to classification, but the task is regression.")
-    inferred = task is None and not given
-    if task == "regression" or (inferred and (_starts_with_fractions(y_pred) or _starts_with_fractions(y_true))):
-        return _evaluate_numbers(y_true, y_pred, sample_weight)
-    true, predicted = encode_labels(y_true, "y_true"), encode_labels(y_pred, "y_pred")
-    if inferred and _are_amounts(true, predicted[0]):
-        return _evaluate_numbers(y_true, y_pred, sample_weight)
-    return _evaluate_classes(true, predicted, sample_weight, **options)
+    return options
 
 
-def _starts_with_fractions(y: Any) -> bool:
+def starts_with_fractions(y: Any) -> bool:
     """A glance that spares most regressions the sort that encoding takes."""
     try:
         head = np.asarray(y.head(64) if hasattr(y, "head") else y[:64])
@@ -64,8 +81,7 @@ def _starts_with_fractions(y: Any) -> bool:
     return head.dtype.kind == "f" and has_fractions(head[np.isfinite(head)])
 
 
-def _are_amounts(true: _Encoded, predicted: np.ndarray) -> bool:
-    classes, codes = true
+def are_amounts(classes: np.ndarray, predicted: np.ndarray, n_rows: int) -> bool:
     try:
         numeric_target(classes[:1]), numeric_target(predicted[:1])
     except InputError:
@@ -73,7 +89,7 @@ def _are_amounts(true: _Encoded, predicted: np.ndarray) -> bool:
     if has_fractions(classes) or has_fractions(predicted):
         return True
     # Many whole numbers are still classes if they repeat and come back as integers, as no regressor's do.
-    return len(classes) > FEW_WHOLE_NUMBERS and (predicted.dtype.kind == "f" or 2 * len(classes) > len(codes))
+    return len(classes) > FEW_WHOLE_NUMBERS and (predicted.dtype.kind == "f" or 2 * len(classes) > n_rows)
 
 
 def _evaluate_numbers(y_true: Any, y_pred: Any, sample_weight: Any) -> RegressionEvaluation:
@@ -97,9 +113,30 @@ def _evaluate_classes(
     beta: Any,
 ) -> ClassificationEvaluation:
     true_classes, codes = true
-    betas = _BETAS if beta is None else {**_BETAS, "fbeta": checked_beta(beta)}
     weights = row_weights(sample_weight, len(codes))
+
+    def ranking(counts: Counts, named: np.ndarray | None, asked: int | None, notes: list[str]) -> Ranking:
+        probabilities = read_probabilities(proba, len(codes), "proba")
+        probabilities, named = named_columns(probabilities, named, true_classes, counts.classes, asked, notes)
+        columns = label_positions(counts.classes, named)
+        true_positions = label_positions(true_classes, counts.classes).take(codes)
+
+        def area(position: int) -> float:
+            return threshold_curve(
+                true_positions == position, probabilities.table[:, columns[position]], weights
+            ).area()
+
+        return Ranking(probabilities.log_loss(columns.take(true_positions), weights), columns, area)
+
     seen = count(true, predicted, weights)
+    return class_evaluation(seen, len(codes), None if proba is None else ranking, classes, positive, beta)
+
+
+def class_evaluation(
+    seen: Counts, n_rows: int, ranking: Callable[..., Ranking] | None, classes: Any, positive: Any, beta: Any
+) -> ClassificationEvaluation:
+    """`ranking` judges the probabilities, given the counts, the named classes, the positive's place and the notes."""
+    betas = _BETAS if beta is None else {**_BETAS, "fbeta": checked_beta(beta)}
     named = None if classes is None else distinct_labels(classes, "classes")
     known = seen.classes if named is None else united(seen.classes, named, "classes")
     counts = seen.with_classes(with_second_class(known, positive))
@@ -117,14 +154,9 @@ def _evaluate_classes(
     if len(occurring) < len(counts.classes):
         notes.append(f"The averages leave out {listed(np.delete(counts.classes, occurring))}: in no row.")
     loss = None
-    if proba is not None:
-        probabilities = read_probabilities(proba, len(codes), "proba")
-        asked = None if positive is None else position
-        probabilities, named = _named_columns(probabilities, named, true_classes, counts.classes, asked, notes)
-        columns = label_positions(counts.classes, named)
-        true_positions = label_positions(true_classes, counts.classes).take(codes)
-        loss = probabilities.log_loss(columns.take(true_positions), weights)
-        by_class["roc_auc"] = _areas(counts, outcomes, true_positions, columns, probabilities, weights, notes)
+    if ranking is not None:
+        ranked = ranking(counts, named, None if positive is None else position, notes)
+        loss, by_class["roc_auc"] = ranked.log_loss, _areas(counts, outcomes, ranked, notes)
 
     def averaged(average_weights: np.ndarray | None) -> Scores:
         means: dict[str, Any] = {
@@ -135,7 +167,7 @@ def _evaluate_classes(
     pooled = counts.outcomes(occurring).pooled()
     return ClassificationEvaluation(
         counts=counts,
-        n_rows=len(codes),
+        n_rows=n_rows,
         by_class=by_class | _amounts(outcomes),
         micro=Scores.at({name: pooled.fbeta(value) for name, value in betas.items()} | _amounts(pooled), 0),
         macro=averaged(None),
@@ -152,7 +184,7 @@ def _amounts(outcomes: Outcomes) -> dict[str, np.ndarray]:
     return {**outcomes._asdict(), "support": outcomes.support}
 
 
-def _named_columns(
+def named_columns(
     probabilities: Probabilities,
     named: np.ndarray | None,
     true_classes: np.ndarray,
@@ -179,23 +211,14 @@ def _named_columns(
     return probabilities, named
 
 
-def _areas(
-    counts: Counts,
-    outcomes: Outcomes,
-    true_positions: np.ndarray,
-    columns: np.ndarray,
-    probabilities: Probabilities,
-    weights: np.ndarray | None,
-    notes: list[str],
-) -> np.ndarray:
+def _areas(counts: Counts, outcomes: Outcomes, ranked: Ranking, notes: list[str]) -> np.ndarray:
     """ROC AUC of each class against the rest."""
-    present = outcomes.support > 0
+    present, columns = outcomes.support > 0, ranked.columns
     defined = present & (present.sum() > 1)
     # A class without a column has probability 0 in every row, and an order of all ties has area 0.5.
     areas = np.where(defined, 0.5, np.nan)
     for position in np.flatnonzero(defined & (columns >= 0)):
-        scores = probabilities.table[:, columns[position]]
-        areas[position] = threshold_curve(true_positions == position, scores, weights).area()
+        areas[position] = ranked.area(int(position))
     if not defined.all():
         notes.append(
             f"ROC AUC is undefined for {listed(counts.classes[~defined])} and left out of the averages: "

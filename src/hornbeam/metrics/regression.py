@@ -49,6 +49,12 @@ class Residuals:
         ratio = np.divide(error.mantissa, variance.mantissa)
         return float(1 - np.ldexp(ratio, 2 * (error.exponent - variance.exponent)))
 
+    @np.errstate(all="ignore")
+    def moments(self) -> tuple[float, float, float]:
+        """One of the true values, their mean as measured from it, and their variance."""
+        variance = np.ldexp(self.variance.mantissa, 2 * self.variance.exponent)
+        return self._true[0], self._mean(self._true - self._true[0]), variance
+
     @cached_property
     @np.errstate(all="ignore")
     def variance(self) -> _MeanSquare:

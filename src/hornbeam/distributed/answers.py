@@ -1,0 +1,79 @@
+"""Predictions and scores, partition by partition."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from hornbeam.distributed.survey import partition_weights
+from hornbeam.distributed.tasks import aligned, as_frame, each, in_partition, merged, shared
+from hornbeam.errors import InputError
+from hornbeam.learners.training import check_length
+from hornbeam.metrics.evaluation import checked_options
+from hornbeam.metrics.merging import ClassTally, Labels, NumberTally
+from hornbeam.model.model import Model
+
+
+def predict_partitions(model: Model, X: Any, proba: bool) -> Any:
+    """A lazy series of answers, or a frame with each class's probability, with the index and partitions of X."""
+    if proba and model.label_sets:
+        raise InputError("predict_proba on a Dask table needs a model of a single target.")
+    X = as_frame(X)
+    model.encode(pd.DataFrame(np.nan, [0], X.columns))  # An absent column is named now, not when rows are asked for.
+    meta = _predict(X._meta, model, proba)
+    return X.map_partitions(_predict, shared(model), proba, meta=meta, enforce_metadata=False)
+
+
+def _predict(X: pd.DataFrame, model: Model, proba: bool) -> pd.DataFrame | pd.Series:
+    values = model.predictor.values(model.encode(X)) if len(X) else model.trees[0].value[:0]
+    if proba:
+        return pd.DataFrame(values, X.index, model.classes)
+    answers = model.answers(values)
+    if answers.ndim == 2:
+        return pd.DataFrame(answers, X.index)
+    # From no rows, pandas would guess another type for text.
+    return pd.Series(answers, X.index, float if model.classes is None else pd.Series(model.classes).dtype, "prediction")
+
+
+def evaluate_partitions(y_true: Any, y_pred: Any, *, sample_weight: Any = None, task: Any = None, **given: Any) -> Any:
+    """`metrics.evaluate`, from tallies that are merged on the workers."""
+    options = checked_options(task, **given)
+    proba = options.pop("proba")
+    parts = aligned(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight, proba=proba)
+    if task is None and proba is None and all(value is None for value in options.values()):
+        labels = merged(Labels.merge, each(_labels, list(range(len(parts[0]))), *parts[:2]))
+        task = "regression" if labels and labels.are_amounts else None
+    if proba is not None and options["classes"] is None:
+        if len(getattr(proba, "columns", ())) < 2:
+            raise InputError("On Dask, name the classes of proba with `classes`, such as the model's `classes_`.")
+        options["classes"] = proba.columns.to_numpy()
+    return scores_of(tally(parts, task == "regression", options["classes"], options["positive"]), **options)
+
+
+def tally(parts: list[list[Any]], of_numbers: bool, classes: Any, positive: Any) -> ClassTally | NumberTally | None:
+    """`parts` are the partitions of the truth, the predictions, the weights and the probabilities."""
+    tasks = each(_tally, list(range(len(parts[0]))), *parts, (of_numbers, classes, positive))
+    return merged(NumberTally.merge if of_numbers else ClassTally.merge, tasks)
+
+
+def scores_of(found: ClassTally | NumberTally | None, classes: Any, positive: Any, beta: Any) -> Any:
+    if found is None:
+        raise InputError("y_true has no rows.")
+    return found.evaluation() if isinstance(found, NumberTally) else found.evaluation(classes, positive, beta)
+
+
+def _labels(number: int, y_true: Any, y_pred: Any) -> Labels | None:
+    with in_partition(number):
+        return Labels.of(y_true, y_pred) if len(y_true) or len(y_pred) else None
+
+
+def _tally(number: int, y_true: Any, y_pred: Any, sample_weight: Any, proba: Any, task: tuple[bool, Any, Any]) -> Any:
+    if not len(y_true) and not len(y_pred):
+        return None
+    of_numbers, classes, positive = task
+    with in_partition(number):
+        check_length(y_pred, "y_pred", len(y_true), "y_true")
+        weights = partition_weights(sample_weight, len(y_true))
+        if of_numbers:
+            return NumberTally.of(y_true, y_pred, weights)
+        return ClassTally.of(y_true, y_pred, weights, proba, classes, positive)

@@ -1,0 +1,103 @@
+"""The few shapes of task graph that are needed. Every task is pure, so Dask may run it again anywhere."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import reduce
+from typing import Any
+from uuid import uuid4
+
+import dask
+from dask.delayed import Delayed
+
+from hornbeam.distributed import is_dask
+from hornbeam.errors import InputError, InputTypeError
+
+_MERGED_AT_ONCE = 4
+
+
+class _Sealed:
+    """Keeps Dask from taking a value apart in search of tasks."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+    def __call__(self) -> Any:
+        return self.value
+
+
+def shared(value: Any) -> Delayed:
+    """A value that many tasks read, and that each worker gets once."""
+    return dask.delayed(_Sealed(value), name=f"shared-{uuid4().hex}", traverse=False)()
+
+
+def each(function: Callable[..., Any], *arguments: Any) -> list[Delayed]:
+    """A task for each partition. A list has an entry for each, and any other argument goes to all."""
+    count = next(len(argument) for argument in arguments if isinstance(argument, list))
+    columns = (argument if isinstance(argument, list) else [shared(argument)] * count for argument in arguments)
+    name = f"{function.__name__.strip('_')}-{uuid4().hex}"
+    task = dask.delayed(function, name=name)
+    return [task(*row, dask_key_name=(name, number)) for number, row in enumerate(zip(*columns, strict=True))]
+
+
+def merged(merge: Callable[[Any, Any], Any], tasks: Sequence[Delayed]) -> Any:
+    """The tasks' results as one, leaving out any None. The order is fixed, so that rounding is too."""
+
+    def merge_some(*results: Any) -> Any:
+        present = [result for result in results if result is not None]
+        return reduce(merge, present) if present else None
+
+    task = dask.delayed(merge_some, name=f"merge-{uuid4().hex}")
+    while len(tasks) > 1:
+        tasks = [task(*tasks[first : first + _MERGED_AT_ONCE]) for first in range(0, len(tasks), _MERGED_AT_ONCE)]
+    return computed(tasks)[0]
+
+
+def computed(tasks: Sequence[Delayed]) -> list[Any]:
+    return list(dask.compute(list(tasks), optimize_graph=False)[0])
+
+
+def kept(tasks: Sequence[Delayed]) -> list[Delayed]:
+    """The tasks, with their results held by the workers, who spill them to disk if need be."""
+    return list(dask.persist(list(tasks), optimize_graph=False)[0])
+
+
+def count_threads_at_work() -> int:
+    client: Any = getattr(dask.base.get_scheduler(), "__self__", None)
+    return max(1, sum(client.nthreads().values())) if hasattr(client, "nthreads") else 2
+
+
+def as_frame(data: Any) -> Any:
+    """A Dask array as a frame or series, and those as they are."""
+    return data.rechunk(dict.fromkeys(range(1, data.ndim), -1)).to_dask_dataframe() if hasattr(data, "chunks") else data
+
+
+def aligned(**tables: Any) -> list[list[Any]]:
+    """The partitions of each table, which must hold the same rows. None stays None in each."""
+    first = next(iter(tables))
+    partitions: dict[str, list[Any]] = {}
+    for name, table in tables.items():
+        if table is None and name != first:
+            partitions[name] = [None] * len(partitions[first])
+            continue
+        if not is_dask(table):
+            raise InputTypeError(
+                f"{first} is in Dask partitions, so {name} must be too, such as a column of the same Dask DataFrame; "
+                f"not {type(table).__name__}."
+            )
+        # Optimising would join the partitions of a narrow table, and not those of a wide one.
+        partitions[name] = as_frame(table).to_delayed(optimize_graph=False)
+        if len(partitions[name]) != len(partitions[first]):
+            raise InputError(
+                f"{first} has {len(partitions[first]):,} partitions, but {name} has {len(partitions[name]):,}. "
+                "Take both from one Dask DataFrame."
+            )
+    return list(partitions.values())
+
+
+@contextmanager
+def in_partition(number: int) -> Iterator[None]:
+    """A refusal counts rows within the partition, so it must name that."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"In partition {number}: {error}") from None
