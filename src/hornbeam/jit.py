@@ -2,6 +2,8 @@
 
 Kernels run without Numba's reference counting, which would otherwise cost more than the work at a small node
 and doubles the compile time. They therefore allocate nothing: the caller passes every output and buffer.
+
+The two subclasses here reach into Numba, which is why pyproject.toml allows only the versions that were tested.
 """
 
 import hashlib
@@ -10,11 +12,12 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, event
+from numba.core import caching, codegen, compiler, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -53,15 +56,41 @@ def kernel(function: Function) -> Function:
     return cast(Function, compiled)
 
 
-def routine(function: Function) -> Function:
-    """Compile a function that only kernels call. It is cached as a part of them."""
-    return cast(Function, numba.extending.register_jitable(no_cpython_wrapper=True, **_OPTIONS)(function))
+class _Unfinished(codegen.JITCodeLibrary):
+    """Numba would optimise and assemble a routine by itself, and again within each caller up to the kernel.
+
+    Only the last of those is ever run, and leaving out the others halves the wait for the first fit.
+    """
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        return 0
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda name, environment: None)  # It has no machine code to tell about one.
+
+
+class _RoutineCompiler(compiler.Compiler):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.state.library = _Unfinished(self.state.targetctx.codegen(), "routine")
+
+
+def routine(function: Function, forceinline: bool = False) -> Function:
+    """Compile a function that only kernels call. It is cached as a part of them, and stays plain to Python."""
+    options = {"no_cpython_wrapper": True, "pipeline_class": _RoutineCompiler, "forceinline": forceinline}
+    return cast(Function, numba.extending.register_jitable(**options, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """A routine that is copied into its callers, for those whose arguments cost more than their work."""
-    register = numba.extending.register_jitable(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
-    return cast(Function, register(function))
+    return routine(function, forceinline=True)
 
 
 def read_only(array: np.ndarray) -> np.ndarray:
