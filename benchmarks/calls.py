@@ -14,6 +14,7 @@ from sklearn import ensemble, tree
 
 import hornbeam
 from benchmarks.timing import print_table, race
+from benchmarks.workloads import ordinal_codes
 
 RANDOM = np.random.default_rng(0)
 
@@ -55,8 +56,8 @@ def fits(n_rows, n_columns):
     yield "20% missing", fit("Classifier", np.where(RANDOM.random(X.shape) < 0.2, np.nan, X), two)
     yield "50 classes", fit("Classifier", X, classes(y, 50))
     yield "50 classes, entropy", fit("Classifier", X, classes(y, 50), criterion="entropy")
-    yield "many levels", fit("Regressor", levels, by_level, their_X=codes)
-    yield "many levels, 5 classes", fit("Classifier", levels, classes(by_level, 5), their_X=codes)
+    yield "many levels", fit("Regressor", levels, by_level, their_X=ordinal_codes(levels))
+    yield "many levels, 5 classes", fit("Classifier", levels, classes(by_level, 5), their_X=ordinal_codes(levels))
     yield "best first, 30 leaves", fit("Classifier", X, two, max_leaf_nodes=30)
     yield "stump", fit("Classifier", X, two, max_depth=1)
     yield "3 outputs", fit("Regressor", X, several)

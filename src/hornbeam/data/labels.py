@@ -167,11 +167,11 @@ def _encode_array(values: np.ndarray, name: str) -> tuple[np.ndarray, np.ndarray
     if kind in "fmM":
         _check_finite(values, name)
     if kind in "biu":
-        low, high = int(values.min()), int(values.max())
+        low, high = int(values[values.argmin()]), int(values[values.argmax()])
         if high - low <= len(values) and high < 2**63:
             offsets = values.astype(np.int64, copy=False)
             offsets = offsets - low if low else offsets
-            present = np.flatnonzero(np.bincount(offsets))
+            present = np.bincount(offsets).nonzero()[0]
             classes = (present + low).astype(values.dtype)
             if len(present) == high - low + 1:
                 return classes, offsets.astype(np.int32)

@@ -10,8 +10,6 @@ import numpy as np
 from hornbeam.data.limits import check_shape
 from hornbeam.errors import InputError
 
-_BLOCK_CELLS = 1 << 22
-
 
 def is_sparse(X: Any) -> bool:
     scipy = sys.modules.get("scipy.sparse")
@@ -23,10 +21,15 @@ class SparseColumns:
         if matrix.ndim != 2 or matrix.dtype.kind not in "biuf":
             raise InputError(f"A sparse X must be a matrix of real numbers, not {matrix.ndim}-D {matrix.dtype}.")
         check_shape(*matrix.shape)
+        if matrix.dtype.kind == "f" and matrix.dtype.itemsize not in (4, 8):
+            matrix = matrix.astype(np.float64)
         self._matrix = matrix
 
     def _as(self, form: str) -> Any:
         matrix = self._matrix.asformat(form)
+        # SciPy does not check the indexes that it is given, and neither do kernels.
+        if matrix.nnz and not 0 <= matrix.indices.min() <= matrix.indices.max() < matrix.shape[form == "csr"]:
+            raise InputError("The sparse X is damaged: it stores a cell outside its shape.")
         if not matrix.has_canonical_format:
             matrix = matrix.copy()
             matrix.sum_duplicates()
@@ -64,15 +67,3 @@ class SparseColumns:
             return np.empty(rows.shape)
         values = self.by_column[rows.ravel(), np.broadcast_to(positions, rows.shape).ravel()]
         return np.asarray(values, dtype=np.float64).reshape(rows.shape)
-
-    def dense_blocks(self, first: int, last: int) -> Iterator[tuple[slice, np.ndarray]]:
-        """The rows `first..last - 1`, a few at a time, in one block that is wiped and used again."""
-        matrix, size = self.by_row, max(1, min(_BLOCK_CELLS // len(self), last - first))
-        block = np.zeros(size * len(self))
-        for start in range(first, last, size):
-            bounds = matrix.indptr[start : min(start + size, last) + 1]
-            n_rows, stored = len(bounds) - 1, slice(bounds[0], bounds[-1])
-            places = np.repeat(np.arange(n_rows) * len(self), np.diff(bounds)) + matrix.indices[stored]
-            block[places] = matrix.data[stored]
-            yield slice(start, start + n_rows), block[: n_rows * len(self)].reshape(n_rows, -1).T
-            block[places] = 0.0

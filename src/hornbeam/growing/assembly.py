@@ -70,15 +70,24 @@ def _lay_out(
             levels[1, counts[1, position] + i] = level_entries[node.level_start + i] & LOWER_HALF
 
 
+@kernel
+def _fill_midpoints(lows: np.ndarray, highs: np.ndarray, thresholds: np.ndarray) -> None:
+    for i in range(len(lows)):
+        low, high = lows[i], highs[i]
+        middle, decimals = low / 2 + high / 2, 22
+        while decimals and max(high, -low) * _POWERS_OF_TEN[decimals] >= 1e15:
+            decimals -= 1
+        short = np.rint(middle * _POWERS_OF_TEN[decimals]) / _POWERS_OF_TEN[decimals]
+        if abs(short - middle) < high * 1e-6 - low * 1e-6:  # It may not move by any noticeable share of its gap.
+            middle = short
+        thresholds[i] = (middle if low <= middle < high else low) + 0.0
+
+
 def midpoints(low: np.ndarray, high: np.ndarray) -> np.ndarray:
     """Thresholds t with low <= t < high: halfway, to 15 digits if they suffice, so 0.1 and 0.2 give 0.15."""
-    middle = low / 2 + high / 2
-    decimals = 14 - np.floor(np.log10(np.maximum(high, -low)))
-    scale = _POWERS_OF_TEN[np.minimum(np.maximum(decimals, 0), 22).astype(np.intp)]
-    short = np.rint(middle * scale) / scale
-    # Rounding may not move a threshold by any noticeable share of its gap.
-    middle = np.where(np.abs(short - middle) < high * 1e-6 - low * 1e-6, short, middle)
-    return np.where((low <= middle) & (middle < high), middle, low) + 0.0
+    thresholds = np.empty(len(low))
+    _fill_midpoints(np.array(low, np.float64), np.array(high, np.float64), thresholds)
+    return thresholds
 
 
 def through_the_day(low: np.ndarray, thresholds: np.ndarray, high: np.ndarray) -> np.ndarray:
@@ -91,9 +100,9 @@ def thresholds_between(table: RankedTable, column: np.ndarray, rows: np.ndarray)
     """Thresholds between the values of `rows[0]` and `rows[1]`. NONE in the first gives NaN, in the second infinity."""
     thresholds = np.where(rows[0] == NONE, np.nan, np.inf)
     (between,) = (rows[1] != NONE).nonzero()
-    low, high = values_at(table.values, column[between], rows[:, between])
+    low, high = values_at(table.values, column[between], rows.take(between, axis=1))
     middle = midpoints(low, high)
-    if table.columns["is_days"].any():
+    if np.count_nonzero(table.columns["is_days"]):
         (days,) = table.columns["is_days"][column[between]].nonzero()
         middle[days] = through_the_day(low[days], middle[days], high[days])
     thresholds[between] = middle

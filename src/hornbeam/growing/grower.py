@@ -22,6 +22,9 @@ from hornbeam.threads import checkpoint
 # A cell is one row of a node in one column.
 CELLS_BETWEEN_CHECKPOINTS = 1 << 23
 
+_ROOT = np.zeros((), NODE)
+_ROOT["lower"], _ROOT["upper"] = -np.inf, np.inf
+
 
 class Offer(NamedTuple):
     """A waiting node that another grower may take, with its page of the ledger if it has one."""
@@ -59,9 +62,8 @@ class Grower:
 
     def plant(self, n_rows: int, seed: int) -> int:
         """Start a tree on the first slots."""
-        root = np.zeros((), NODE)
+        root = _ROOT.copy()
         root["n_rows"], root["seed"] = n_rows, seed
-        root["lower"], root["upper"] = -np.inf, np.inf
         self.progress["n_leaves"] = self.progress["n_candidates"] = 0
         return self.add_root(root)
 

@@ -186,13 +186,25 @@ def plan_layout(sample: Sample, rules: Rules, with_lists: bool = True) -> Layout
     if rules.criterion == ABSOLUTE_ERROR:
         listed = ~is_category & are_drawn_often
     copied = (n_ranks <= 256) & ~listed & are_drawn_often
-    return Layout(listed, copied, int((n_ranks * is_category).max()), int((n_ranks * ~listed).max()))
+    return Layout(listed, copied, _largest(n_ranks[is_category]), _largest(n_ranks[~listed]))
+
+
+def _largest(counts: np.ndarray) -> int:
+    return int(counts[counts.argmax()]) if len(counts) else 0
+
+
+def _numbered(chosen: np.ndarray) -> tuple[np.ndarray, int]:
+    """Each chosen column's position among them, NONE for the others; and their number."""
+    (columns,), positions = chosen.nonzero(), np.empty(len(chosen), np.int64)
+    positions.fill(NONE)
+    positions[columns] = np.arange(len(columns))
+    return positions, len(columns)
 
 
 def make_slots(sample: Sample, rules: Rules, layout: Layout) -> Slots:
     n = len(sample.rows)
     has_labels = sample.target.ndim == 1
-    lists, copies = layout.listed.cumsum(), layout.copied.cumsum()
+    (list_of, n_lists), (bytes_of, n_copies) = _numbered(layout.listed), _numbered(layout.copied)
     return Slots(
         row=sample.rows.astype(np.uint32),
         weight=_NO_FLOATS if sample.weights is None else sample.weights.astype(np.float64),
@@ -200,11 +212,11 @@ def make_slots(sample: Sample, rules: Rules, layout: Layout) -> Slots:
         moment=np.empty(n if has_labels else n * sample.width),
         mark=np.empty(n, np.uint8),
         moved=np.empty(n, np.uint32),
-        lists=np.empty((lists[-1], n), np.int64),
+        lists=np.empty((n_lists, n), np.int64),
         slot_of=np.empty(sample.table.n_rows * sample.table.is_sparse, np.int64),
-        list_of=lists * layout.listed - 1,
-        bytes=np.empty((copies[-1], sample.table.n_rows), np.uint8),
-        bytes_of=copies * layout.copied - 1,
+        list_of=list_of,
+        bytes=np.empty((n_copies, sample.table.n_rows), np.uint8),
+        bytes_of=bytes_of,
     )
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from math import ceil, isqrt, log2
-from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -72,7 +71,7 @@ class BinaryGrowth:
         """`max_features` as a count."""
         if isinstance(self.max_features, str):
             return max(1, isqrt(n_columns) if self.max_features == "sqrt" else int(log2(n_columns)))
-        if isinstance(self.max_features, Integral):
+        if isinstance(self.max_features, int | np.integer):
             return min(int(self.max_features), n_columns)
         return n_columns if self.max_features is None else max(1, int(self.max_features * n_columns))
 
@@ -99,7 +98,7 @@ class BinaryGrowth:
 
 def count_of(size: float, n_rows: int) -> int:
     """A size that is a count or a share, as a count."""
-    return min(int(size), n_rows + 1) if isinstance(size, Integral) else ceil(size * n_rows)
+    return min(int(size), n_rows + 1) if isinstance(size, int | np.integer) else ceil(size * n_rows)
 
 
 def altered_priors(costs: np.ndarray, class_weights: np.ndarray) -> np.ndarray:

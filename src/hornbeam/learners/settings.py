@@ -18,6 +18,8 @@ from hornbeam.model.tree import Tree
 from hornbeam.pruning.held_out import HeldOut
 from hornbeam.threads import count_threads
 
+_SCALARS = frozenset((type(None), int, float, str, bool))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Settings(ABC):
@@ -35,7 +37,8 @@ class Settings(ABC):
     def __post_init__(self) -> None:
         for name, default in self.defaults().items():
             value = getattr(self, name)
-            if value is not default and not (allowed := self.allowed.get(name) or ALLOWED[name]).accepts(value):
+            is_default = type(value) is type(default) and value == default
+            if not is_default and not (allowed := self.allowed.get(name) or ALLOWED[name]).accepts(value):
                 raise SettingError(f"The setting {name!r} must be {allowed.words}; not {value!r}.")
 
     @classmethod
@@ -117,7 +120,7 @@ class Settings(ABC):
         if training.label_sets:
             targets = [{"kind": labels.dtype.kind, "classes": _plain(labels)} for labels in training.label_sets]
             findings = {**findings, "targets": targets}
-        settings = {name: _plain(value) for name, value in vars(self).items()}
+        settings = {name: value if type(value) in _SCALARS else _plain(value) for name, value in vars(self).items()}
         return Model(
             self.algorithm,
             settings,
@@ -143,7 +146,7 @@ def seed_from(state: Any) -> int:
 
 def _plain(value: Any) -> Any:
     """A setting as JSON. What JSON cannot hold becomes a description, which no setting accepts for a new fit."""
-    if value is None or type(value) in (int, float, str, bool):
+    if type(value) in _SCALARS:
         return value
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None

@@ -9,6 +9,7 @@ from hornbeam.data.encoding import Columns
 from hornbeam.data.matrix import count_rows, flat_cells
 from hornbeam.data.sparse import SparseColumns
 from hornbeam.model.routing import BLOCK, STEP, Routes, descend, fill_steps, mask_bytes, mix_shares
+from hornbeam.model.sparse_rows import SparseRows
 from hornbeam.model.stack import stacked
 from hornbeam.model.tree import SHARES, Surrogates, Tests, Tree
 from hornbeam.threads import checkpoint, count_threads, even_ranges, map_on_threads
@@ -61,6 +62,7 @@ class Predictor:
         fill_steps(self.routes, nodes.n_children)
         tested = np.concatenate((nodes.tests.column, self.routes.surrogates.tests.column))
         self.tested_columns: list[int] = np.bincount(tested + 1)[1:].nonzero()[0].tolist()
+        self._sparse_routes: Routes | None = None
         self._has_shares = SHARES in nodes.missing
         self.ends_at_one_node = self._n_trees == 1 and not self._has_shares
 
@@ -68,9 +70,9 @@ class Predictor:
         """The node at which each row ends in each tree, as (trees, rows). A row that is shared out ends there."""
         ends = np.empty((self._n_trees, count_rows(columns)), np.int64)
 
-        def fill(cells: _Cells, rows: slice) -> None:
+        def fill(routes: Routes, cells: _Cells, rows: slice) -> None:
             part = ends[:, rows] if self._n_trees == 1 else ends[:, rows].copy()
-            descend(self.routes, *cells, _NONE_SKIPPED, part, _NO_SUMS, _NO_SUMS, np.empty((3, BLOCK), np.int64))
+            descend(routes, *cells, _NONE_SKIPPED, part, _NO_SUMS, _NO_SUMS, np.empty((3, BLOCK), np.int64))
             if self._n_trees > 1:
                 ends[:, rows] = part - self.routes.roots[:, None]
 
@@ -87,13 +89,13 @@ class Predictor:
             return nodes.value.take(self.ends(columns, n_jobs)[0], axis=0)
         sums = np.zeros((count_rows(columns), nodes.value.shape[1]))
 
-        def fill(cells: _Cells, rows: slice) -> None:
+        def fill(routes: Routes, cells: _Cells, rows: slice) -> None:
             part, skipped = sums[rows], _NONE_SKIPPED if without is None else without[:, rows].copy()
             if self._has_shares:
-                self._mix(cells, nodes.value, part, to_nodes=False)
+                self._mix(routes, cells, nodes.value, part, to_nodes=False)
             else:
                 ends = np.empty((1, len(part)), np.int64)
-                descend(self.routes, *cells, skipped, ends, nodes.value, part, np.empty((3, BLOCK), np.int64))
+                descend(routes, *cells, skipped, ends, nodes.value, part, np.empty((3, BLOCK), np.int64))
             if without is None:
                 part /= self._n_trees
             else:
@@ -110,38 +112,56 @@ class Predictor:
             return np.bincount(self.ends(columns)[0] * width + labels, weights, n_nodes * width).reshape(-1, width)
         sums = np.zeros((n_nodes, width))
 
-        def fill(cells: _Cells, rows: slice) -> None:
+        def fill(routes: Routes, cells: _Cells, rows: slice) -> None:
             by_class = (labels[rows, None] == np.arange(width)) * weights[rows, None]
-            self._mix(cells, by_class, sums, to_nodes=True)
+            self._mix(routes, cells, by_class, sums, to_nodes=True)
 
         self._by_chunks(fill, columns, 1)
         return sums
 
-    def _mix(self, cells: _Cells, values: np.ndarray, sums: np.ndarray, to_nodes: bool) -> None:
+    def _mix(self, routes: Routes, cells: _Cells, values: np.ndarray, sums: np.ndarray, to_nodes: bool) -> None:
         nodes = self.nodes
         stack = np.empty(nodes.n_nodes + 1, np.int64), np.empty(nodes.n_nodes + 1)
-        mix_shares(self.routes, nodes.n_children, nodes.weight, *cells, values, sums, to_nodes, *stack)
+        mix_shares(routes, nodes.n_children, nodes.weight, *cells, values, sums, to_nodes, *stack)
 
-    def _by_chunks(self, fill: Callable[[_Cells, slice], None], columns: Columns, n_jobs: int | None) -> None:
+    def _by_chunks(self, fill: Callable[[Routes, _Cells, slice], None], columns: Columns, n_jobs: int | None) -> None:
         n_rows = count_rows(columns)
         steps = n_rows * self._n_trees
-        if steps < _STEPS_WORTH_A_THREAD and not isinstance(columns, SparseColumns):
-            fill(self.cells(columns, slice(None), n_rows), slice(None))
+        if isinstance(columns, SparseColumns):
+            routes, sparse = self._for_sparse(columns)
+            chunk_rows = _SPARSE_CHUNK_ROWS
+        elif steps < _STEPS_WORTH_A_THREAD:
+            fill(self.routes, self.cells(columns, slice(None), n_rows), slice(None))
             return
+        else:
+            chunk_rows = max(BLOCK, _CHUNK_CELLS // len(columns))
 
         def fill_chunk(chunk: tuple[int, int]) -> None:
             checkpoint()
             if isinstance(columns, SparseColumns):
-                for rows, block in columns.dense_blocks(*chunk):
-                    fill(flat_cells(block), rows)
+                for rows, block in sparse.blocks(*chunk):
+                    fill(routes, flat_cells(block), rows)
             else:
-                fill(self.cells(columns, slice(*chunk), chunk[1] - chunk[0]), slice(*chunk))
+                fill(self.routes, self.cells(columns, slice(*chunk), chunk[1] - chunk[0]), slice(*chunk))
 
         threads = min(count_threads(n_jobs), 1 + steps // _STEPS_WORTH_A_THREAD)
-        chunk_rows = (
-            _SPARSE_CHUNK_ROWS if isinstance(columns, SparseColumns) else max(BLOCK, _CHUNK_CELLS // len(columns))
-        )
         map_on_threads(fill_chunk, even_ranges(n_rows, threads * -(-n_rows // (threads * chunk_rows))), threads)
+
+    def _for_sparse(self, columns: SparseColumns) -> tuple[Routes, SparseRows]:
+        """Routes whose tests number only the tested columns, and the rows in that form."""
+        places = np.full(len(columns), len(self.tested_columns), np.uint32)
+        places[self.tested_columns] = np.arange(len(self.tested_columns))
+        if self._sparse_routes is None:
+
+            def renumbered(tests: Tests) -> Tests:
+                return tests._replace(column=np.where(tests.column < 0, -1, places[tests.column].astype(np.int32)))
+
+            routes = self.routes
+            surrogates = routes.surrogates._replace(tests=renumbered(routes.surrogates.tests))
+            routes = routes._replace(steps=routes.steps.copy(), tests=renumbered(routes.tests), surrogates=surrogates)
+            fill_steps(routes, self.nodes.n_children)
+            self._sparse_routes = routes
+        return self._sparse_routes, SparseRows(columns.by_row, places, len(self.tested_columns) + 1)
 
     def cells(self, columns: Columns, rows: slice, n_rows: int) -> _Cells:
         if isinstance(columns, np.ndarray):
