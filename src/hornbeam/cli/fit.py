@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Context, Option
 
 from hornbeam.cli.console import check_output, notice, saving_notice, say, say_json, working, writing
-from hornbeam.cli.options import AsJson, Data, Learning, Out, Reading, Roles, Scoring, Test, with_option_groups
+from hornbeam.cli.options import AsJson, Cluster, Data, Learning, Out, Reading, Roles, Scoring, Test, with_option_groups
 from hornbeam.errors import SettingError
 
 _FOLDS = 5
@@ -16,6 +16,7 @@ _FOLDS = 5
 def fit(
     data: Data,
     *,
+    context: Context,
     roles: Roles,
     learning: Learning,
     out: Out = None,
@@ -26,6 +27,7 @@ def fit(
     ] = None,
     test: Test = None,
     scoring: Scoring,
+    cluster: Cluster = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
@@ -36,6 +38,10 @@ def fit(
     check_output(report, [data, test, out])
     if report is not None and out is not None and report.resolve() == out.resolve():
         raise SettingError("--report and --out name the same file.")
+    if report is not None and cluster is not None:
+        raise SettingError(
+            "--report cannot be honoured with --cluster. 'hornbeam show MODEL --out FILE.html' can follow."
+        )
 
     from hornbeam.cli.cp_table import cp_text, with_cross_validated_cp
     from hornbeam.cli.forest import can_use_bags, column_ranking
@@ -50,26 +56,37 @@ def fit(
     from hornbeam.threads import count_threads
 
     values = parse_assignments(learning.assignments)
-    with working():
-        table = load_training(data, reading, roles, count_threads(values.get("n_jobs")))
-        training = table.training
-        settings = settings_for(learning.algorithm, values, training.classes)
-        check_scoring(scoring, training.classes)
-        for line in summary_lines(table):
-            notice(line)
-        check_parting(table, settings)
-        held_out = test and labelled_rows(test, reading, settings.model(training, (), {}), weight=table.weight)
-        model = settings.fit(training, training.all_rows(), settings.threads)
-        model = with_cross_validated_cp(model, settings, table)
-        scores = None
-        if held_out:
-            scores = scores_on(model, held_out, scoring, settings.threads)
-        elif cv is None and can_use_bags(settings, table):
-            scores = out_of_bag_scores(model, training, scoring, settings.threads)
-        elif cv != 0:
-            scores = cross_validated(model, settings, table, cv or _FOLDS, scoring)
-        is_forest = model.algorithm == "forest"
-        ranking = column_ranking(model, settings, table) if is_forest and cv != 0 else None
+    if cluster is not None:
+        from hornbeam.distributed.connecting import connected
+
+        is_named = getattr(context.get_parameter_source("algorithm"), "name", None) != "DEFAULT"
+        with connected(cluster), working():
+            from hornbeam.cli.cluster import fit_parts
+
+            algorithm = learning.algorithm if is_named else "cart"
+            table, model, scores = fit_parts(data, reading, roles, algorithm, values, cv, test, scoring, out)
+        training, ranking = table.training, None
+    else:
+        with working():
+            table = load_training(data, reading, roles, count_threads(values.get("n_jobs")))
+            training = table.training
+            settings = settings_for(learning.algorithm, values, training.classes)
+            check_scoring(scoring, training.classes)
+            for line in summary_lines(table):
+                notice(line)
+            check_parting(table, settings)
+            held_out = test and labelled_rows(test, reading, settings.model(training, (), {}), weight=table.weight)
+            model = settings.fit(training, training.all_rows(), settings.threads)
+            model = with_cross_validated_cp(model, settings, table)
+            scores = None
+            if held_out:
+                scores = scores_on(model, held_out, scoring, settings.threads)
+            elif cv is None and can_use_bags(settings, table):
+                scores = out_of_bag_scores(model, training, scoring, settings.threads)
+            elif cv != 0:
+                scores = cross_validated(model, settings, table, cv or _FOLDS, scoring)
+            ranking = column_ranking(model, settings, table) if model.algorithm == "forest" and cv != 0 else None
+    is_forest = model.algorithm == "forest"
     if out is not None:
         with writing():
             write_model(model, out)

@@ -21,6 +21,10 @@ Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parqu
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file, from fit --out or hornbeam.save.")]
 Out = Annotated[Path | None, Option(metavar="MODEL", help="Save the model, fitted on all rows.")]
 Test = Annotated[Path | None, Option(metavar="FILE", help="Score on this table, not by folds.")]
+Cluster = Annotated[
+    str | None,
+    Option(metavar="local|ADDRESS", help="Work on Dask. DATA may then be many Parquet files: 'parts/*.parquet'."),
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 

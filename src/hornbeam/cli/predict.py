@@ -1,14 +1,16 @@
 """hornbeam predict"""
 
 import sys
+from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from hornbeam.cli.console import check_output, notice, working, writing
-from hornbeam.cli.options import Data, ModelPath, Reading, with_option_groups
+from hornbeam.cli.options import Cluster, Data, ModelPath, Reading, with_option_groups
 from hornbeam.errors import SettingError
 from hornbeam.terminal import printable
 
@@ -29,6 +31,7 @@ def predict(
     keep: Annotated[bool, Option("--keep", help="Keep all the input's columns beside the answer.")] = False,
     keep_column: Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep this column. Repeatable.")] = None,
     verbatim: Annotated[bool, Option("--verbatim", help="Put no apostrophe before text such as =1+1.")] = False,
+    cluster: Cluster = None,
     reading: Reading,
 ) -> None:
     """Predict each row of a table, as CSV."""
@@ -36,16 +39,21 @@ def predict(
 
     from concurrent.futures import ThreadPoolExecutor
 
-    import polars as pl
-
     from hornbeam.cli.new_rows import encoded_rows, open_rows
     from hornbeam.files.model_file import read_model
     from hornbeam.files.table_file import find_column
-    from hornbeam.files.table_output import as_plain_numbers, has_types, without_formulas, write_csv, write_table
+    from hornbeam.files.table_output import as_plain_numbers, has_types, write_table
 
     model = read_model(model_path)
     if proba and model.classes is None:
         raise SettingError("--proba applies to classification, but this model predicts numbers.")
+    out = None if str(out) == "-" else out
+    if cluster is not None:
+        from hornbeam.distributed.connecting import connected
+
+        with connected(cluster):
+            _predict_parts(model, data, reading, out, proba, None if keep else keep_column or [], verbatim)
+        return
     with ThreadPoolExecutor(1) as background:
         # Starting Numba takes as long as reading a million rows, and on one core.
         started = background.submit(_start_predictor, model)
@@ -55,19 +63,60 @@ def predict(
     columns = encoded_rows(sheet, reading.options, model.schema)
     with working():
         answers = _answers(model, columns, proba)
-    taken = {*kept, *answers.columns}
-    inputs = [sheet.frame[name].alias(_free(name, taken) if name in answers else name) for name in dict.fromkeys(kept)]
+    inputs = [sheet.frame[name] for name in dict.fromkeys(kept)]
     if out is not None and has_types(out) and not sheet.is_typed:
         inputs = list(map(as_plain_numbers, inputs))
-    table = pl.DataFrame([*inputs, *answers])
-
-    if out is not None and str(out) != "-":
-        with writing():
-            write_table(table, out, notice, verbatim)
-        notice(f"Wrote {table.height:,} predictions to {str(out)!r}.")
+    table = _beside(inputs, answers)
+    if out is None:
+        _print([table], verbatim)
         return
-    table = table if verbatim else without_formulas(table, notice)
-    write_csv(_for_terminal(table) if sys.stdout.isatty() else table, sys.stdout.buffer)
+    with writing():
+        write_table(table, out, notice, verbatim)
+    notice(f"Wrote {table.height:,} predictions to {str(out)!r}.")
+
+
+def _predict_parts(
+    model: "Model", data: Path, reading: Reading, out: Path | None, proba: bool, keep: list[str] | None, verbatim: bool
+) -> None:
+    """A `keep` of None keeps every column."""
+    from hornbeam.cli.cluster import predicted_parts
+    from hornbeam.cli.parts import open_parts
+    from hornbeam.files.table_file import find_column
+    from hornbeam.files.table_output import write_pieces
+
+    parts, heights = open_parts(data, reading), []
+    check_output(out, parts.files)
+    head = parts.head
+    kept = head.frame.columns if keep is None else [find_column(head, name, "--keep-column") for name in keep]
+
+    def tables() -> Iterable["pl.DataFrame"]:
+        for inputs, answers in predicted_parts(model, parts, list(dict.fromkeys(kept)), partial(_answers, proba=proba)):
+            heights.append(answers.height)
+            yield _beside(inputs.get_columns(), answers)
+
+    if out is None:
+        _print(tables(), verbatim)
+        return
+    with writing():
+        write_pieces(tables(), out, notice, verbatim)
+    notice(f"Wrote {sum(heights):,} predictions to {str(out)!r}.")
+
+
+def _beside(inputs: list["pl.Series"], answers: "pl.DataFrame") -> "pl.DataFrame":
+    import polars as pl
+
+    taken = {*(column.name for column in inputs), *answers.columns}
+    renamed = (column.alias(_free(column.name, taken)) if column.name in answers else column for column in inputs)
+    return pl.DataFrame([*renamed, *answers])
+
+
+def _print(tables: Iterable["pl.DataFrame"], verbatim: bool) -> None:
+    from hornbeam.files.table_output import once, without_formulas, write_csv
+
+    notify = once(notice)
+    for number, table in enumerate(tables):
+        table = table if verbatim else without_formulas(table, notify)
+        write_csv(_for_terminal(table) if sys.stdout.isatty() else table, sys.stdout.buffer, header=not number)
 
 
 def _start_predictor(model: "Model") -> object:

@@ -14,7 +14,7 @@ from hornbeam.files.targets import label_names
 from hornbeam.learners.catalog import learner_named
 from hornbeam.learners.settings import Settings
 
-_SIZE_SETTINGS = ("ccp_alpha", "cp", "max_leaf_nodes")
+SIZE_SETTINGS = ("ccp_alpha", "cp", "max_leaf_nodes")
 
 
 def parse_value(text: str) -> Any:
@@ -66,7 +66,7 @@ def settings_for(algorithm: str, values: dict[str, Any], classes: np.ndarray | N
     """The settings, over the command line's defaults: a fixed seed, and for CART a size chosen by cross-validation."""
     learner = learner_named(algorithm, classes is not None)
     defaults: dict[str, Any] = {"random_state": 0}
-    if algorithm == "cart" and all(values.get(name) is None for name in _SIZE_SETTINGS):
+    if algorithm == "cart" and all(values.get(name) is None for name in SIZE_SETTINGS):
         defaults["prune"] = "cv"
     if classes is not None and isinstance(weights := values.get("class_weight"), dict):
         index, labels = LevelIndex(label_names(classes)), classes.tolist()  # JSON's keys are always text.

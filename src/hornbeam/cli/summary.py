@@ -21,7 +21,7 @@ _HEADINGS = {
 
 def summary_lines(data: TrainingData) -> Iterator[str]:
     training = data.training
-    yield f"Read {counted(len(training.target), 'row', 'rows')} from {data.source}."
+    yield f"Read {counted(training.n_rows, 'row', 'rows')} from {data.source}."
     if training.classes is None:
         yield f"Target: {training.target_name}. Task: regression ({data.task_reason})."
     else:
@@ -41,7 +41,7 @@ def summary_lines(data: TrainingData) -> Iterator[str]:
 def summary_fields(data: TrainingData) -> dict[str, Any]:
     training = data.training
     return {
-        "rows": len(training.target),
+        "rows": training.n_rows,
         "rows_without_target": data.rows_without_target,
         "target": training.target_name,
         "task": "regression" if training.classes is None else "classification",

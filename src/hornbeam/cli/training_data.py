@@ -26,7 +26,7 @@ _NUMBERING_NAME = re.compile(
     r"|.*[a-z]I[dD]|.*(编号|序号|編號|序號|行号)"
 )
 _ROWS_TO_SHOW_NUMBERING = 20
-_MANY_NUMBERS = f"it holds fractions or more than {FEW_WHOLE_NUMBERS} numbers"
+MANY_NUMBERS = f"it holds fractions or more than {FEW_WHOLE_NUMBERS} numbers"
 
 
 @dataclass(frozen=True)
@@ -49,11 +49,11 @@ def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> T
         *filter(None, (roles.group, roles.target if roles.task == "classification" else None)),
     ]
     sheet = read_sheet(path, options, notice, as_text=[part for name in spelt for part in (name, *name.split(","))])
-    named = {role: _column(sheet, getattr(roles, role), role) for role in ("target", "weight", "group", "time")}
+    named = {role: column_for(sheet, getattr(roles, role), role) for role in ("target", "weight", "group", "time")}
     target = named["target"] or sheet.frame.columns[-1]
     weight, group, time = named["weight"], named["group"], named["time"]
     ignored, categorical, used = (
-        _columns(sheet, getattr(roles, role), role) for role in ("ignore", "categorical", "use")
+        columns_for(sheet, getattr(roles, role), role) for role in ("ignore", "categorical", "use")
     )
     if target in (weight, group, time, *ignored):
         raise SettingError(
@@ -72,7 +72,7 @@ def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> T
 
     typer = ColumnTyper(sheet, options, notice)
     X = typer.inferred(names, categorical)
-    row_numbers = [name for name in names if name not in (time, *used, *categorical) and _numbers_rows(X[name], sheet)]
+    row_numbers = [name for name in names if name not in (time, *used, *categorical) and numbers_rows(X[name], sheet)]
     if len(row_numbers) == len(names):
         row_numbers = []
     left_out = [*row_numbers, *(name for name in names if name not in (*used, *categorical) and _names_rows(X[name]))]
@@ -90,7 +90,7 @@ def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> T
     training = prepare(
         X,
         y,
-        classify=reason != _MANY_NUMBERS and task != "regression",
+        classify=reason != MANY_NUMBERS and task != "regression",
         sample_weight=weights,
         categorical_features=as_levels,
         groups=groups,
@@ -107,11 +107,11 @@ def load_training(path: Path, reading: Reading, roles: Roles, threads: int) -> T
     return TrainingData(training, sheet.source, reason, n_without, tuple(row_numbers), ignored, weight, group, time)
 
 
-def _column(sheet: Sheet, name: str | None, role: str) -> str | None:
+def column_for(sheet: Sheet, name: str | None, role: str) -> str | None:
     return None if name is None else find_column(sheet, name, f"--{role}")
 
 
-def _columns(sheet: Sheet, entries: list[str] | None, role: str) -> tuple[str, ...]:
+def columns_for(sheet: Sheet, entries: list[str] | None, role: str) -> tuple[str, ...]:
     """The columns of a repeatable option, where an entry that is not a name may list several with commas."""
     names = (name for entry in entries or () for name in ([entry] if entry in sheet.frame else entry.split(",")))
     return tuple(dict.fromkeys(find_column(sheet, name, f"--{role}") for name in names))
@@ -123,7 +123,7 @@ def _target(typer: ColumnTyper, sheet: Sheet, name: str, task: str | None) -> tu
         return typer.numbers(name, "regression needs numbers"), "as asked"
     values = typer.target(name, is_text=task is not None)
     if task is None and not are_classes(values):
-        return values, _MANY_NUMBERS
+        return values, MANY_NUMBERS
     n_classes = values.drop_nulls().n_unique()
     remedy = "use --task regression; if it is the wrong column, --target"
     check_class_count(n_classes, len(values), f"The target {name!r}", remedy)
@@ -132,15 +132,19 @@ def _target(typer: ColumnTyper, sheet: Sheet, name: str, task: str | None) -> tu
             f"The target {name!r} hardly repeats: {n_classes:,} values in {values.count():,} rows. "
             "Name another column with --target, or insist with --task classification."
         )
-    reason = (
-        "as asked" if task else "it holds a few whole numbers" if values.dtype.is_numeric() else "it is not numbers"
-    )
+    reason = task_reason(task, values)
     if sheet.is_typed and (values.dtype == pl.Boolean or values.dtype.is_integer()):
         return values, reason
     return labels_as_written(sheet.text(name).set(values.is_null(), None)), reason
 
 
-def _numbers_rows(values: pl.Series, sheet: Sheet) -> bool:
+def task_reason(task: str | None, labels: pl.Series) -> str:
+    if task:
+        return "as asked"
+    return "it holds a few whole numbers" if labels.dtype.is_numeric() else "it is not numbers"
+
+
+def numbers_rows(values: pl.Series, sheet: Sheet) -> bool:
     """Whether a column counts the rows from 0 or 1, or is named as an ID and hardly repeats."""
     if not values.dtype.is_numeric() or len(values) < 3 or (values[0] or 0) % 1:
         return False

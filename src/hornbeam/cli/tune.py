@@ -1,6 +1,7 @@
 """hornbeam tune"""
 
 import warnings
+from contextlib import ExitStack
 from typing import Annotated
 
 from typer import Option
@@ -29,6 +30,9 @@ def tune(
     top: Annotated[int, Option(metavar="N", min=1, help="Print the best so many points.")] = 10,
     out: Out = None,
     scoring: Scoring,
+    cluster: Annotated[
+        str | None, Option(metavar="local|ADDRESS", help="Spread the folds over Dask. Each worker gets the table.")
+    ] = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
@@ -51,7 +55,12 @@ def tune(
 
     fixed, varied = parse_assignments(learning.assignments), parse_grid(grid)
     # A search meets many poor models, and a metric would warn of each one that never predicts some class.
-    with working(), warnings.catch_warnings(action="ignore", category=HornbeamWarning):
+    with working(), warnings.catch_warnings(action="ignore", category=HornbeamWarning), ExitStack() as stack:
+        if cluster is not None:
+            from hornbeam.distributed import on_cluster
+            from hornbeam.distributed.connecting import connected
+
+            stack.enter_context(on_cluster(stack.enter_context(connected(cluster))))
         table = load_training(data, reading, roles, count_threads(fixed.get("n_jobs")))
         training, classes = table.training, table.training.classes
         base = plain_settings(learning.algorithm, fixed, training)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from hornbeam.distributed.partition import Share
 from hornbeam.distributed.survey import partition_weights
 from hornbeam.distributed.tasks import aligned, as_frame, each, in_partition, merged, shared
 from hornbeam.errors import InputError
@@ -47,13 +48,33 @@ def evaluate_partitions(y_true: Any, y_pred: Any, *, sample_weight: Any = None, 
         if len(getattr(proba, "columns", ())) < 2:
             raise InputError("On Dask, name the classes of proba with `classes`, such as the model's `classes_`.")
         options["classes"] = proba.columns.to_numpy()
-    return scores_of(tally(parts, task == "regression", options["classes"], options["positive"]), **options)
+    of_numbers = task == "regression"
+    tasks = each(_tally, list(range(len(parts[0]))), *parts, (of_numbers, options["classes"], options["positive"]))
+    return scores_of(merged(NumberTally.merge if of_numbers else ClassTally.merge, tasks), **options)
 
 
-def tally(parts: list[list[Any]], of_numbers: bool, classes: Any, positive: Any) -> ClassTally | NumberTally | None:
-    """`parts` are the partitions of the truth, the predictions, the weights and the probabilities."""
-    tasks = each(_tally, list(range(len(parts[0]))), *parts, (of_numbers, classes, positive))
-    return merged(NumberTally.merge if of_numbers else ClassTally.merge, tasks)
+def tally_answers(
+    model: Model, parts: list[list[Any]], positive: Any, share: Share | None = None, first_rows: list[int] | None = None
+) -> Any:
+    """Tally a model's answers to the partitions of X, y and the weights, or to a share of their rows."""
+    if model.trees[0].value.shape[1] > 1 and model.classes is None:
+        raise InputError("Scores on a table in partitions need a model of a single target.")
+    tasks = each(_tally_answers, list(range(len(parts[0]))), *parts, first_rows, share, model, positive)
+    return merged(NumberTally.merge if model.classes is None else ClassTally.merge, tasks)
+
+
+def _tally_answers(
+    number: int, X: Any, y: Any, sample_weight: Any, first_row: int, share: Share | None, model: Model, positive: Any
+) -> Any:
+    if share is not None:
+        held = share.holds(first_row, len(X))
+        X, y, sample_weight = (None if part is None else part[held] for part in (X, y, sample_weight))
+    if not len(X):
+        return None
+    with in_partition(number):
+        values = model.predictor.values(model.encode(X))
+    task = model.classes is None, model.classes, positive
+    return _tally(number, y, model.answers(values), sample_weight, values, task)
 
 
 def scores_of(found: ClassTally | NumberTally | None, classes: Any, positive: Any, beta: Any) -> Any:

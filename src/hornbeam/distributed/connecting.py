@@ -1,5 +1,6 @@
 """Starting a cluster on this machine, or reaching one that runs."""
 
+import asyncio
 import logging
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -41,11 +42,21 @@ def local_client(n_workers: int | None = None, memory_limit: str = "auto") -> It
         yield client
 
 
+async def _greet(address: str) -> None:
+    """A client's own timeout does not cover the greeting, so it would wait for ever on a port that stays silent."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    comm = await connect(address, **Security().get_connection_args("client"))
+    await comm.close()
+
+
 @contextmanager
 def _remote_client(address: str) -> Iterator[Any]:
     from distributed import Client
 
     try:
+        asyncio.run(asyncio.wait_for(_greet(address), _SECONDS_TO_ANSWER))
         client = Client(address, timeout=_SECONDS_TO_ANSWER)
     except ValueError:
         raise InputError(f"A cluster is 'local' or an address such as tcp://HOST:8786, not {address!r}.") from None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,11 +11,11 @@ from hornbeam.data.cells import CellError
 from hornbeam.data.encoding import chosen_positions, learn_schema, naming_column
 from hornbeam.data.labels import encode_labels, numeric_target, target_name
 from hornbeam.data.limits import check_shape
-from hornbeam.data.schema import Schema
+from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.data.tables import open_table
 from hornbeam.data.weights import row_weights
 from hornbeam.distributed.tasks import each, in_partition, merged
-from hornbeam.distributed.values import Bins, Contents
+from hornbeam.distributed.values import LEFT_OUT, Bins, Contents
 from hornbeam.errors import InputError
 from hornbeam.learners.targets import class_target, number_target
 from hornbeam.learners.training import check_length
@@ -46,6 +46,12 @@ class Survey:
     def first_rows(self) -> list[int]:
         """Each partition's place in the whole table."""
         return np.cumsum([0, *self.sizes[:-1]]).tolist()
+
+    def without(self, names: list[str]) -> "Survey":
+        """With these columns taken for identifiers."""
+        columns = [Column(each.name, Kind.IDENTIFIER) if each.name in names else each for each in self.schema.columns]
+        bins = [LEFT_OUT if name in names else own for name, own in zip(self.schema.names, self.bins, strict=True)]
+        return replace(self, schema=replace(self.schema, columns=tuple(columns)), bins=bins)
 
 
 class _Findings(NamedTuple):
@@ -103,8 +109,9 @@ def take_survey(parts: list[list[Any]], classify: bool, categorical_features: An
         for one, other in zip(first.contents, second.contents, strict=True):
             with _in_column(one.column.name):
                 contents.append(one.merge(other))
-        is_alike = first.targets.dtype.kind == second.targets.dtype.kind
-        targets = np.concatenate((first.targets, second.targets), dtype=None if is_alike or not classify else object)
+        kinds = {first.targets.dtype.kind, second.targets.dtype.kind}
+        is_alike = len(kinds) == 1 or kinds <= set("iuf")
+        targets = np.concatenate((first.targets, second.targets), dtype=None if is_alike else object)
         return first._replace(
             contents=contents,
             targets=class_target(targets)[0] if classify else encode_labels(targets)[0][[0, -1]],

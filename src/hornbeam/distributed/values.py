@@ -26,6 +26,9 @@ class Bins(NamedTuple):
     is_exact: bool
 
 
+LEFT_OUT = Bins(np.zeros(1), True)
+
+
 def _group_ends(counts: np.ndarray, n_groups: int) -> np.ndarray:
     """The last positions of at most `n_groups` runs of about equal count. A common value uses up only one."""
     if len(counts) <= n_groups:
@@ -153,7 +156,7 @@ class Contents:
         n_levels = len(seen.levels) << seen.halvings
         is_text = column.kind is Kind.CATEGORY and all(isinstance(level, str) for level in seen.levels)
         if is_text and not as_category and are_identifiers(n_rows, self.n_present, n_levels):
-            return Column(column.name, Kind.IDENTIFIER), Bins(np.zeros(1), True)
+            return Column(column.name, Kind.IDENTIFIER), LEFT_OUT
         if seen.halvings:
             raise CellError(f"has about {n_levels:,} levels, and the limit on Dask is {MAX_RANK:,}.")
         if column.kind is Kind.CATEGORY and n_levels:

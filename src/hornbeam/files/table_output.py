@@ -2,6 +2,8 @@
 
 import gzip
 import io
+from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
@@ -22,21 +24,40 @@ _HARMLESS = r"^[+-](?:[+\-/]*|\p{Sc}?[0-9.,' ]+(?:[eE][+-]?[0-9]+)? ?[%\p{Sc}]?|
 
 def write_table(frame: pl.DataFrame, path: Path, notify: Notify, verbatim: bool = False) -> None:
     """Writes atomically, in the format that the extension names; CSV if it names none."""
-    name = path.name.lower()
+    if not has_types(path):
+        write_pieces([frame], path, notify, verbatim)
+        return
     with atomic_write(path) as stream:
+        # These writers would hide a full disk behind errors of their own.
+        whole = io.BytesIO()
+        (_write_workbook if path.suffix.lower() == ".xlsx" else pl.DataFrame.write_parquet)(frame, whole)
+        stream.write(whole.getbuffer())
+
+
+def write_pieces(pieces: Iterable[pl.DataFrame], path: Path, notify: Notify, verbatim: bool = False) -> None:
+    """`write_table` for a table that comes a piece at a time, as text or Parquet."""
+    name = path.name.lower()
+    if name.endswith(".xlsx"):
+        raise InputError("A table in partitions cannot be written to a sheet. Write CSV or Parquet.")
+    with atomic_write(path) as stream, ExitStack() as stack:
         if has_types(path):
-            # These writers would hide a full disk behind errors of their own.
-            whole = io.BytesIO()
-            (_write_workbook if name.endswith(".xlsx") else pl.DataFrame.write_parquet)(frame, whole)
-            stream.write(whole.getbuffer())
+            from pyarrow.parquet import ParquetWriter
+
+            writer = None
+            for table in (piece.to_arrow() for piece in pieces):
+                writer = writer or stack.enter_context(ParquetWriter(stream, table.schema, compression="zstd"))
+                writer.write_table(table.cast(writer.schema))
             return
-        frame = frame if verbatim else without_formulas(frame, notify)
-        separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
-        if name.endswith(".gz"):
-            with gzip.GzipFile("", "wb", 6, stream, 0) as packed:
-                write_csv(frame, packed, separator)
-        else:
-            write_csv(frame, stream, separator)
+        text = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, 0)) if name.endswith(".gz") else stream
+        separator, notify = "\t" if name.removesuffix(".gz").endswith(".tsv") else ",", once(notify)
+        for number, piece in enumerate(pieces):
+            write_csv(piece if verbatim else without_formulas(piece, notify), text, separator, header=not number)
+
+
+def once(notify: Notify) -> Notify:
+    """Passes on only the first notice."""
+    pending = [notify]
+    return lambda text: pending.pop()(text) if pending else None
 
 
 def has_types(path: Path) -> bool:
@@ -50,13 +71,13 @@ def as_plain_numbers(cells: pl.Series) -> pl.Series:
     return cells.cast(float if cells.str.contains("[.eE]").any() else int)
 
 
-def write_csv(frame: pl.DataFrame, stream: BinaryIO | gzip.GzipFile, separator: str = ",") -> None:
+def write_csv(frame: pl.DataFrame, stream: BinaryIO | gzip.GzipFile, separator: str = ",", header: bool = True) -> None:
     if nested := [name for name, dtype in frame.schema.items() if dtype.is_nested() or dtype == pl.Binary]:
         raise InputError(f"Column {nested[0]!r} cannot be written as text. Write a .parquet file.")
     frame = frame.with_columns(pl.col(pl.Duration).dt.to_string())
     for start in range(0, frame.height, _CHUNK_ROWS):
         chunk = io.BytesIO()
-        frame.slice(start, _CHUNK_ROWS).write_csv(chunk, include_header=not start, separator=separator)
+        frame.slice(start, _CHUNK_ROWS).write_csv(chunk, include_header=header and not start, separator=separator)
         stream.write(chunk.getbuffer())
 
 

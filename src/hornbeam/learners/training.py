@@ -36,6 +36,10 @@ class Training:
         """The number of classes or outputs."""
         return self.target.shape[1] if self.classes is None else len(self.classes)
 
+    @property
+    def n_rows(self) -> int:
+        return len(self.target)
+
     def all_rows(self) -> np.ndarray:
         return np.arange(len(self.target))
 
