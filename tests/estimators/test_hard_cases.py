@@ -109,6 +109,12 @@ def test_being_missing_is_a_split_and_an_empty_column_is_not():
     assert list(fitted.feature_importances_) == [0, 1] and "inf" not in export_text(fitted)
 
 
+def test_a_category_can_be_split_on_being_missing_too():
+    fitted = DecisionTreeClassifier().fit(pd.DataFrame({"k": ["a", "b", None, None, None]}), [0, 0, 1, 1, 1])
+    assert "k is missing" in export_text(fitted)
+    assert list(fitted.predict(pd.DataFrame({"k": ["a", "new", None]}))) == [0, 0, 1]
+
+
 def test_a_tree_1500_deep(tmp_path):
     X, y = column(*range(1500)), np.arange(1500) % 2
     fitted = DecisionTreeClassifier().fit(X, y)

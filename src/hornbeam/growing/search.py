@@ -125,11 +125,14 @@ def search_columns(
             if cut.score <= best.score + cut.tolerance:
                 continue
         if is_category:
-            branch = scratch.levels[GROUP_BRANCH]
+            branch, parts_levels = scratch.levels[GROUP_BRANCH], False
             for group in range(n_known):  # The first level always takes branch 0.
                 rank = scratch.levels[GROUP_RANK, group]
                 scratch.levels[BEST_LEVELS, group] = rank << KEY_SHIFT | branch[group] ^ branch[0]
-            cut.n_levels = n_known
+                parts_levels |= branch[group] != branch[0]
+            # With every level on one side, the test only asks whether the value is missing.
+            cut.n_levels = n_known * parts_levels
+            cut.low_rank, cut.high_rank = scratch.levels[GROUP_RANK, 0], problem.columns[column].n_values
             if n_known < n_items:
                 cut.missing_branch = branch[n_known] ^ branch[0]
         scratch.cuts[BEST] = cut
