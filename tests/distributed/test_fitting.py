@@ -198,3 +198,21 @@ def test_dask_arrays_fit_too():
     X, y = FRAME[["count", "price"]].to_numpy(), FRAME["amount"].to_numpy()
     tree = Regressor(max_depth=3).fit(da.from_array(X, (1000, 1)), da.from_array(y, 1000))
     np.testing.assert_allclose(tree.predict(X), Regressor(max_depth=3).fit(X, y).predict(X))
+
+
+@pytest.mark.parametrize("n_rows", [1, 2, 9])
+def test_a_handful_of_rows(n_rows):
+    frame = FRAME[:n_rows]
+    for estimator in (Classifier(), Regressor()):
+        assert_same_trees(fitted(estimator, parted(frame, (1,))), fitted(estimator, frame))
+    forest = fitted(RandomForestRegressor(6, max_samples=1, random_state=0), parted(frame, (1,)))
+    assert all(tree.n_rows[0] for tree in forest.model_.trees)
+
+
+def test_a_chain_of_splits_without_a_client():
+    frame = pd.DataFrame({"x": np.arange(120), "y": np.arange(120) % 2})
+    partitions = parted(frame, (50,))
+    with pytest.importorskip("dask").config.set(scheduler="threads"):
+        tree = Classifier().fit(partitions[["x"]], partitions["y"])
+    assert tree.get_depth() == 119
+    assert_same_trees(tree, Classifier().fit(frame[["x"]], frame["y"]))
