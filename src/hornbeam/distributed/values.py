@@ -39,6 +39,14 @@ def _group_ends(counts: np.ndarray, n_groups: int) -> np.ndarray:
     return np.union1d(running.searchsorted(running[-1] * np.arange(1, n_groups) / n_groups), [len(counts) - 1])
 
 
+@np.errstate(all="ignore")
+def _round_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Cut points with no more decimals than their gaps need, since any point in a gap serves as well."""
+    middle, scale = midpoints(low, high), 10.0 ** np.clip(-np.floor(np.log10(high - low)), 0, 22)
+    short = np.rint(middle * scale) / scale + 0.0
+    return np.where((low < short) & (short < high), short, middle)
+
+
 @dataclass(frozen=True)
 class Quantiles:
     """Ascending numbers with the rows that each stands for: all the distinct ones, if there are few."""
@@ -75,7 +83,7 @@ class Quantiles:
             return Bins(self.values, True)
         ends = _group_ends(self.counts, self.max_bins)[:-1]
         low, high = self.values[ends], self.values[ends + 1]
-        cuts = through_the_day(low, midpoints(low, high), high) if are_days else midpoints(low, high)
+        cuts = through_the_day(low, midpoints(low, high), high) if are_days else _round_between(low, high)
         return Bins(np.append(cuts, np.inf), False)
 
 
