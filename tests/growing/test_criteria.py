@@ -174,6 +174,7 @@ def test_a_sparse_matrix_is_never_made_dense():
     ("settings", "y", "cause"),
     [
         ({"criterion": "poisson"}, [1, -1], "negative"),
+        ({"criterion": "absolute_error", "missing": "surrogate"}, [1, 2], "only with missing='learn'"),
         ({"monotonic_cst": [1]}, [1, 2], "has shape 1"),
         ({"monotonic_cst": [2, 0]}, [1, 2], "-1, 0 or 1"),
         ({"monotonic_cst": [0, 1]}, [1, 2], "no order"),

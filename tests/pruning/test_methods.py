@@ -97,6 +97,11 @@ def test_scores_come_from_rows_that_pruning_never_saw(prune):
     np.testing.assert_array_equal(*answers)
 
 
+@pytest.mark.parametrize("prune", ["cv", "validation", "reduced_error"])
+def test_the_rows_left_to_learn_from_may_all_have_one_target(prune):
+    assert DecisionTreeRegressor(prune=prune).fit([[1], [2]], [3.0, 5.0]).get_n_leaves() == 1
+
+
 def test_validation_rows_are_not_silently_ignored():
     with pytest.raises(HornbeamError, match="X_val and y_val serve only"):
         DecisionTreeClassifier().fit([[1], [2]], [0, 1], X_val=[[1]], y_val=[0])

@@ -20,7 +20,7 @@ from hornbeam.distributed.tasks import aligned, each, in_partition, kept, merged
 from hornbeam.errors import InputError, SettingError
 from hornbeam.growing.workspace import Rules
 from hornbeam.learners.cart import CartSettings, altered_priors, unweighted
-from hornbeam.learners.forest import ForestSettings
+from hornbeam.learners.forest import ForestSettings, tree_seed
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.targets import number_target
 from hornbeam.learners.training import check_length
@@ -126,7 +126,7 @@ class Partitions:
                 draws = (seed << 32 | attempt << 17 | number, size / weight) if settings.bootstrap else None
                 try:
                     tree = Growth(self.survey, self.ranked, replace(weighing, draws=draws), True, rules).grow(
-                        seed << 32 | number
+                        tree_seed(seed, number)
                     )
                 except NoRowsError:
                     continue

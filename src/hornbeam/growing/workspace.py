@@ -244,6 +244,10 @@ def make_scratch(sample: Sample, rules: Rules, layout: Layout) -> Scratch:
     )
 
 
+def _sum_exactly(weights: np.ndarray) -> bool:
+    return weights.sum() < 2**53 and bool((weights == np.floor(weights)).all())
+
+
 def make_ledger(sample: Sample, rules: Rules, layout: Layout) -> Ledger:
     """A ledger for the columns with a byte copy; without pages where subtraction would not pay or not be exact."""
     width, n_copies = SUMS + sample.width, np.count_nonzero(layout.copied)
@@ -254,7 +258,7 @@ def make_ledger(sample: Sample, rules: Rules, layout: Layout) -> Ledger:
     cells = (sample.table.columns["n_values"] + 1) * layout.copied * width
     start, n_cells = cells.cumsum() - cells, int(cells.sum())
     min_rows = max(_MIN_ROWS_PAGED, n_cells // int(n_copies))
-    if len(sample.rows) < 4 * min_rows or (sample.weights is not None and (sample.weights % 1).any()):
+    if len(sample.rows) < 4 * min_rows or (sample.weights is not None and not _sum_exactly(sample.weights)):
         return _NO_LEDGER
     n_pages = (len(sample.rows) // min_rows).bit_length() + 2
     owners = np.zeros(n_pages, OWNER)

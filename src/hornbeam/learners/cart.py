@@ -120,6 +120,11 @@ class CartSettings(BinaryGrowth, TreeSettings):
 
     missing: str = "learn"
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.missing == "surrogate" and self.criterion == "absolute_error":
+            raise SettingError("criterion='absolute_error' works only with missing='learn'.")
+
     def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
         return self._grow(sample, threads, seed, price, all_surrogates=True)
 

@@ -10,7 +10,9 @@ import numpy as np
 
 from hornbeam.errors import InputError, SettingError
 from hornbeam.growing.binary import grow_each
+from hornbeam.growing.randomness import draw_rows
 from hornbeam.growing.workspace import Sample
+from hornbeam.jit import read_only
 from hornbeam.learners.allowed import ALLOWED, one_of
 from hornbeam.learners.cart import CLASS_CRITERIA, NUMBER_CRITERIA, BinaryGrowth
 from hornbeam.learners.settings import Settings
@@ -38,18 +40,19 @@ class Draws:
     seed: int
     candidates: np.ndarray  # table rows
     size: int | None  # None to take every row once
-    limits: np.ndarray | None  # running sums of weight: as in scikit-learn, a row's weight is its chance to be drawn
+    limits: np.ndarray  # running sums of weight, if any: as in scikit-learn, a row's weight is its chance to be drawn
 
-    def positions(self, tree: int) -> np.ndarray:
+    def counted(self, tree: int) -> tuple[np.ndarray, np.ndarray]:
+        """The rows that a tree drew, ascending, and how often."""
         if self.size is None:
-            return np.arange(len(self.candidates))
-        random = np.random.default_rng([self.seed, tree])
-        if self.limits is None:
-            return random.integers(len(self.candidates), size=self.size)
-        return np.searchsorted(self.limits, np.sort(random.random(self.size)) * self.limits[-1])
+            return self.candidates, np.ones(len(self.candidates))
+        rows, counts = np.empty(len(self.candidates), np.int64), np.zeros(len(self.candidates))
+        n_drawn = draw_rows(self.seed << 20 | tree, self.size, self.limits, read_only(self.candidates), rows, counts)
+        return rows[:n_drawn], counts[:n_drawn]
 
     def rows(self, tree: int) -> np.ndarray:
-        return self.candidates[self.positions(tree)]
+        rows, counts = self.counted(tree)
+        return rows.repeat(counts.astype(np.intp))
 
 
 class Bags:
@@ -65,14 +68,14 @@ class Bags:
             size = max(1, int(wanted * whole.total_weight / whole.row_weight))
         if size > _MAX_DRAWS:
             raise SettingError(f"max_samples={wanted!r} asks for {size:,} rows a tree; the limit is {_MAX_DRAWS:,}.")
-        limits = None if whole.weights is None else whole.weights.cumsum()
+        limits = np.empty(0) if whole.weights is None else whole.weights.cumsum()
         self.draws = Draws(seed, whole.rows, size if settings.bootstrap else None, limits)
 
     def sample(self, tree: int) -> Sample:
         if not self.settings.bootstrap:
             return self.whole
-        counts = np.bincount(self.draws.positions(tree), minlength=len(self.whole.rows))
-        sample = replace(self.whole, weights=None).scaled(counts)
+        whole = self.whole
+        sample = Sample(whole.table, whole.target, whole.width, *self.draws.counted(tree), whole.n_targets)
         is_balanced = getattr(self.settings, "class_weight", None) == "balanced_subsample"
         return _balanced(sample) if is_balanced and sample.n_targets == 1 else sample
 

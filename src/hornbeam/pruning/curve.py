@@ -68,7 +68,7 @@ class Curve:
         spread = np.sqrt(np.maximum(squares - loss * (loss / weight), 0.0))
         root = self.complexity.tree.value[:1]
         root_loss = float(class_losses(root, root, costs)[0, 0]) if classifies else self._root_risk
-        scale = trials[0].unit / (root_loss or 1.0) / weight
+        scale = (trials[0].unit or 1.0) / (root_loss or 1.0) / weight  # Both vanish if the target is below 1e-162.
         return replace(self, loss=loss * scale, standard_error=spread * scale)
 
     @property

@@ -38,7 +38,7 @@ class Loss(NamedTuple):
     @classmethod
     def of(cls, target: np.ndarray, criterion: str, costs: np.ndarray | None) -> "Loss":
         kind = {"absolute_error": _ABSOLUTE, "poisson": _DEVIANCE}.get(criterion, _SQUARED)
-        return cls(costs, kind, 1.0 if target.ndim == 1 else max(float(np.ptp(target)), 1e-150))
+        return cls(costs, kind, 1.0 if target.ndim == 1 else float(np.ptp(target) or np.abs(target).max() or 1.0))
 
 
 @kernel
