@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from hornbeam.distributed import evaluate as evaluate
     from hornbeam.distributed import on_cluster as on_cluster
     from hornbeam.errors import HornbeamError as HornbeamError
+    from hornbeam.estimators.auto import AutoTreeClassifier as AutoTreeClassifier
+    from hornbeam.estimators.auto import AutoTreeRegressor as AutoTreeRegressor
     from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
     from hornbeam.estimators.forest import RandomForestClassifier as RandomForestClassifier
@@ -43,6 +45,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "HornbeamError": "errors",
+    "AutoTreeClassifier": "estimators.auto",
+    "AutoTreeRegressor": "estimators.auto",
     "DecisionTreeClassifier": "estimators.cart",
     "DecisionTreeRegressor": "estimators.cart",
     "load": "estimators.saving",

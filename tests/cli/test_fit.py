@@ -75,10 +75,28 @@ def test_tiny_tables_fit(hornbeam, rows):
     assert len(hornbeam("predict m t.csv").predictions) == len(rows.split())
 
 
+@pytest.mark.parametrize(
+    ("options", "algorithm", "line"),
+    [
+        ("", "auto", "Algorithm: auto"),
+        ("--set max_depth=2", "auto", "Algorithm: auto"),
+        ("--set max_depth=2 --set min_samples_leaf=5", "cart", "cart, since min_samples_leaf"),
+    ],
+)
+def test_the_default_is_autotree_unless_a_setting_is_carts(hornbeam, options, algorithm, line):
+    outcome = hornbeam(f"fit --json --cv 0 {options}", IRIS)
+    assert outcome.json["algorithm"] == algorithm and line in outcome.err
+
+
+def test_a_setting_of_another_algorithm_names_it(hornbeam):
+    assert "needs --algorithm forest" in hornbeam("fit --set n_estimators=5", IRIS, status=1).err
+    assert "no setting 'cp'" in hornbeam("fit --algorithm auto --set cp=0.1", IRIS, status=1).err
+
+
 def test_a_size_that_the_user_sets_is_not_pruned_further(hornbeam):
-    assert hornbeam("fit --json --set max_leaf_nodes=8", IRIS).json["leaves"] == 8
+    assert hornbeam("fit --json --algorithm cart --set max_leaf_nodes=8", IRIS).json["leaves"] == 8
     for setting, prune in [("ccp_alpha=0", None), ("cp=0.01", None), ("max_depth=4", "cv"), ("prune=None", None)]:
-        assert hornbeam(f"fit --json --cv 0 --set {setting}", IRIS).json["settings"]["prune"] == prune
+        assert hornbeam(f"fit --json --cv 0 --algorithm cart --set {setting}", IRIS).json["settings"]["prune"] == prune
 
 
 def test_weights(hornbeam):
@@ -107,7 +125,7 @@ def test_a_large_tree_is_folded_until_shown(hornbeam):
     assert shown.count("100%") == load("m").get_n_leaves() == 50
     hornbeam("show m --out tree.txt")
     assert Path("tree.txt").read_text() == shown
-    hornbeam("fit t.csv --out m", t=STEP)
+    hornbeam("fit t.csv --algorithm cart --out m", t=STEP)
     assert "held out loss" in hornbeam("show m --pruning").out
 
 

@@ -14,6 +14,7 @@ from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamErro
 CLASSIFIERS = {
     "cart": DecisionTreeClassifier,
     "surrogates": partial(DecisionTreeClassifier, missing="surrogate"),
+    "auto": hornbeam.AutoTreeClassifier,
     "id3": hornbeam.ID3Classifier,
     "c45": hornbeam.C45Classifier,
 }

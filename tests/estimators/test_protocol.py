@@ -17,19 +17,20 @@ from tests import naive
 
 TREES = [DecisionTreeClassifier, DecisionTreeRegressor, hornbeam.ID3Classifier, hornbeam.C45Classifier]
 FORESTS = [hornbeam.RandomForestClassifier, hornbeam.RandomForestRegressor]
-ESTIMATORS = [*TREES, *FORESTS]
+AUTO = [hornbeam.AutoTreeClassifier, hornbeam.AutoTreeRegressor]
+ESTIMATORS = [*TREES, *FORESTS, *AUTO]
 
 
 def excused(estimator):
     """As for scikit-learn's own forests."""
     reason = "A draw by weight is not the same draw as one from repeated rows."
     checks = [f"check_sample_weight_equivalence_on_{form}_data" for form in ("dense", "sparse")]
-    return dict.fromkeys(checks, reason) if type(estimator) in FORESTS else {}
+    return dict.fromkeys(checks, reason) if type(estimator) in FORESTS + AUTO else {}
 
 
 @parametrize_with_checks(
     [
-        *(kind() for kind in TREES),
+        *(kind() for kind in TREES + AUTO),
         *(kind(10) for kind in FORESTS),
         DecisionTreeClassifier(prune="cv"),
         DecisionTreeRegressor(missing="surrogate"),

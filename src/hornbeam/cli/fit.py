@@ -3,10 +3,21 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Context, Option
+from typer import Option
 
 from hornbeam.cli.console import check_output, notice, saving_notice, say, say_json, working, writing
-from hornbeam.cli.options import AsJson, Cluster, Data, Learning, Out, Reading, Roles, Scoring, Test, with_option_groups
+from hornbeam.cli.options import (
+    AsJson,
+    Cluster,
+    Data,
+    OpenLearning,
+    Out,
+    Reading,
+    Roles,
+    Scoring,
+    Test,
+    with_option_groups,
+)
 from hornbeam.errors import SettingError
 
 _FOLDS = 5
@@ -16,9 +27,8 @@ _FOLDS = 5
 def fit(
     data: Data,
     *,
-    context: Context,
     roles: Roles,
-    learning: Learning,
+    learning: OpenLearning,
     out: Out = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report to share.")] = None,
     cv: Annotated[
@@ -49,7 +59,7 @@ def fit(
     from hornbeam.cli.new_rows import labelled_rows
     from hornbeam.cli.parting import check_parting
     from hornbeam.cli.scores import check_scoring, cross_validated, out_of_bag_scores, score_fields, scores_on
-    from hornbeam.cli.settings import parse_assignments, settings_for
+    from hornbeam.cli.settings import default_algorithm, parse_assignments, settings_for
     from hornbeam.cli.summary import summary_fields, summary_lines
     from hornbeam.cli.training_data import load_training
     from hornbeam.files.model_file import write_model
@@ -59,21 +69,23 @@ def fit(
     if cluster is not None:
         from hornbeam.distributed.connecting import connected
 
-        is_named = getattr(context.get_parameter_source("algorithm"), "name", None) != "DEFAULT"
         with connected(cluster), working():
             from hornbeam.cli.cluster import fit_parts
 
-            algorithm = learning.algorithm if is_named else "cart"
+            algorithm = learning.algorithm or "cart"
             table, model, scores = fit_parts(data, reading, roles, algorithm, values, cv, test, scoring, out)
         training, ranking = table.training, None
     else:
+        algorithm, choice = (learning.algorithm, None) if learning.algorithm else default_algorithm(values)
         with working():
             table = load_training(data, reading, roles, count_threads(values.get("n_jobs")))
             training = table.training
-            settings = settings_for(learning.algorithm, values, training.classes)
+            settings = settings_for(algorithm, values, training.classes)
             check_scoring(scoring, training.classes)
             for line in summary_lines(table):
                 notice(line)
+            if choice:
+                notice(choice)
             check_parting(table, settings)
             held_out = test and labelled_rows(test, reading, settings.model(training, (), {}), weight=table.weight)
             model = settings.fit(training, training.all_rows(), settings.threads)

@@ -21,7 +21,10 @@ _CART: Grid = {
     "max_depth": [3, 5, 8, 12, None],
     "min_samples_leaf": [20, 5, 1],
 }
+_AUTO: Grid = {"max_leaf_nodes": [4, 8, 16, 32, None]}
 _GRIDS: dict[tuple[str, bool], Grid] = {
+    ("auto", True): _AUTO,
+    ("auto", False): _AUTO,
     ("cart", True): _CART | {"criterion": ["gini", "entropy"]},
     ("cart", False): _CART,
     ("id3", True): {

@@ -81,10 +81,19 @@ class Roles(ColumnUses):
 class Learning:
     """Which learner, and its settings."""
 
-    algorithm: Annotated[str, Option(metavar="NAME", help="cart, c45, id3 or forest.")] = "cart"
+    algorithm: Annotated[str, Option(metavar="NAME", help="auto, cart, c45, id3 or forest.")] = "cart"
     assignments: Annotated[
         list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting, such as max_depth=4. Repeatable.")
     ] = None
+
+
+@dataclass(frozen=True)
+class OpenLearning(Learning):
+    """The same, where the settings may choose the learner."""
+
+    algorithm: Annotated[
+        str, Option(metavar="NAME", help="auto (the default), cart, c45, id3 or forest.", show_default=False)
+    ] = ""
 
 
 @dataclass(frozen=True)

@@ -38,6 +38,8 @@ def check_parting(data: TrainingData, settings: Settings, search_folds: int | No
     folding, rows = data.training.folding, data.training.all_rows()
     if search_folds and not folding.folds(rows, search_folds):
         raise InputError(f"A search needs folds. {why_unparted(data, _ONE_TIME)}")
+    if settings.algorithm == "auto" and not folding.folds(rows, _USUAL_FOLDS):
+        raise InputError(f"The tree's size cannot be chosen. {why_unparted(data, _ONE_TIME)}")
     if isinstance(settings, TreeSettings):
         try:
             if settings.prune in ("validation", "reduced_error"):

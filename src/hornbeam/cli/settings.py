@@ -62,6 +62,17 @@ def _parted(entry: str, form: str) -> tuple[str, str]:
     return name, text
 
 
+def default_algorithm(values: dict[str, Any]) -> tuple[str, str]:
+    """AutoTree, or CART for settings that only it has; and a line that says so."""
+    name = next((name for name in values if name not in learner_named("auto", classify=True).defaults()), None)
+    if name is None:
+        return "auto", "Algorithm: auto, one tree that learns from a forest. --algorithm cart gives a classic one."
+    owners = [owner for owner in ("cart", "c45", "forest") if name in learner_named(owner, classify=True).defaults()]
+    if owners and owners[0] != "cart":
+        raise SettingError(f"The setting {name!r} needs --algorithm {owners[0]}.")
+    return "cart", f"Algorithm: cart, since {name} is a setting of CART."  # CART refuses a name that nobody has.
+
+
 def settings_for(algorithm: str, values: dict[str, Any], classes: np.ndarray | None) -> Settings:
     """The settings, over the command line's defaults: a fixed seed, and for CART a size chosen by cross-validation."""
     learner = learner_named(algorithm, classes is not None)

@@ -4,6 +4,7 @@ from os import PathLike
 from typing import Any
 
 from hornbeam.errors import ModelFileError
+from hornbeam.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
 from hornbeam.estimators.base import Estimator
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.estimators.forest import RandomForestClassifier, RandomForestRegressor
@@ -13,6 +14,8 @@ from hornbeam.learners.settings import from_plain
 from hornbeam.model.model import Model, model_of
 
 _ESTIMATORS: tuple[type[Estimator], ...] = (
+    AutoTreeClassifier,
+    AutoTreeRegressor,
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     ID3Classifier,

@@ -1,6 +1,7 @@
 """The learners, by the names that the command line and the model file use."""
 
 from hornbeam.errors import SettingError, did_you_mean
+from hornbeam.learners.auto.settings import AutoClassification, AutoRegression
 from hornbeam.learners.cart import CartClassification, CartRegression
 from hornbeam.learners.forest import ForestClassification, ForestRegression
 from hornbeam.learners.multiway import C45Settings, Id3Settings
@@ -8,6 +9,8 @@ from hornbeam.learners.settings import Settings, from_plain
 from hornbeam.model.model import Model
 
 _LEARNERS: tuple[type[Settings], ...] = (
+    AutoClassification,
+    AutoRegression,
     CartClassification,
     CartRegression,
     Id3Settings,
@@ -23,7 +26,7 @@ def learner_named(algorithm: str, classify: bool) -> type[Settings]:
             return learner
     names = {learner.algorithm for learner in _LEARNERS}
     if algorithm in names:
-        raise SettingError(f"{algorithm} predicts classes, not numbers. For regression, use cart or forest.")
+        raise SettingError(f"{algorithm} predicts classes, not numbers. For regression, use auto, cart or forest.")
     raise SettingError(f"There is no algorithm {algorithm!r}.{did_you_mean(algorithm, names)}")
 
 

@@ -1,0 +1,1 @@
+"""AutoTree: one ordinary tree that learns from a forest."""
