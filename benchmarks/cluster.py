@@ -1,10 +1,9 @@
 """Fitting from Parquet on two workers of 1 GB each, beside Spark MLlib if pyspark is installed.
 
-python -m benchmarks.cluster [scaling] [levels] [spark]. It writes 3.4 GB to a temporary folder.
+It writes 3.4 GB to a temporary folder.
 """
 
 import os
-import sys
 import time
 from importlib.util import find_spec
 from pathlib import Path
@@ -125,7 +124,3 @@ def main(tables=("scaling", "levels", "spark")):
         for name, (seconds, leaves, score) in results.items()
     ]
     print_table(f"{COMPARED:,} rows, depth {DEPTH}, {BINS:,} bins", ["", "fit", "ratio", "leaves", "accuracy"], rows)
-
-
-if __name__ == "__main__":
-    main(*filter(None, [sys.argv[1:]]))

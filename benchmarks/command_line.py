@@ -1,4 +1,4 @@
-"""Time whole hornbeam processes beside pandas and scikit-learn scripts: python benchmarks/command_line.py [ROWS]"""
+"""Whole hornbeam processes beside scripts that use pandas and scikit-learn."""
 
 import os
 import subprocess
@@ -72,7 +72,3 @@ def main(n_rows=1_000_000):
             times = f"{own:.2f}", f"{other:.2f}", f"{other / own:.1f}"
             rows.append([name, f"{size:.0f}", *times, f"{own_memory:.0f}", f"{other_memory:.0f}"])
     print(aligned(rows))
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))

@@ -1,6 +1,5 @@
 """Forests: fitting, predicting, and the size of a saved one."""
 
-import os
 import pickle
 import tempfile
 from functools import partial
@@ -15,7 +14,7 @@ from benchmarks.timing import best_time, duration, mean_ratio, print_table, time
 from benchmarks.trees import race_fits
 from benchmarks.workloads import ordinal_codes
 
-N_TREES = int(os.environ.get("BENCHMARK_TREES", 100))
+N_TREES = 50
 
 
 def forest_entrant(module, workload, **options):

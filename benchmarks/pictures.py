@@ -73,7 +73,3 @@ def reports():
 def main():
     pictures()
     reports()
-
-
-if __name__ == "__main__":
-    main()
