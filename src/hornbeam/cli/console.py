@@ -85,7 +85,7 @@ def working() -> Iterator[None]:
     from hornbeam.progress import watched_by
 
     def announce() -> None:
-        notice("Compiling the tree code for this machine. This takes some seconds, and happens only once.")
+        notice("Compiling the tree code for this machine. This takes some seconds, once for each algorithm.")
 
     with announcing_compilation(announce), ExitStack() as stack:
         if sys.stderr.isatty():
