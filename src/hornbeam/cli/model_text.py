@@ -56,5 +56,5 @@ def model_fields(model: Model) -> dict[str, Any]:
         "leaves": sum(tree.n_leaves for tree in model.trees),
         "depth": max(tree.depth for tree in model.trees),
         "importances": dict(zip(model.schema.names, impurity_importances(model).tolist(), strict=True)),
-        "findings": dict(model.findings),
+        "findings": {name: found for name, found in model.findings.items() if name != "class_weights"},
     }

@@ -44,6 +44,12 @@ class Model:
         """The classes of each of several targets. `classes` is then None, and a tree's values run through them all."""
         return tuple(np.array(one["classes"], _LABEL_TYPES[one["kind"]]) for one in self.findings.get("targets", ()))
 
+    @cached_property
+    def class_weights(self) -> np.ndarray | None:
+        """Each node's training weight in each class, if the tree's values are smoothed and so do not tell it."""
+        weights = self.findings.get("class_weights")
+        return None if weights is None else np.array(weights, np.float64)
+
     @property
     def classifies(self) -> bool:
         return self.classes is not None or bool(self.label_sets)

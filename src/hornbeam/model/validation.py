@@ -66,6 +66,13 @@ def check_answers(model: Model, width: int) -> None:
         except (KeyError, OverflowError, TypeError, ValueError):
             sizes = []
         require(model.classes is None and all(sizes) and sum(sizes) == width, "the targets do not match the values")
+    if "class_weights" in model.findings:
+        try:
+            weights = model.class_weights
+        except (OverflowError, TypeError, ValueError):
+            weights = None
+        is_table = weights is not None and weights.shape[1:] == (width,)
+        require(is_table and _within(np.asarray(weights), 0, np.finfo(float).max), "its class weights are damaged")
     if model.costs is not None:
         require(model.classes is not None, "it has costs but no classes")
         _check_array("costs", model.costs, np.float64, (width, width))

@@ -44,6 +44,7 @@ class Node:
     unlisted: int
     missing_seen: bool
     values: tuple[float, ...]  # class shares, or the mean of each output
+    shares: tuple[float, ...]  # the training rows' own class shares, where `values` are smoothed; else the same
     choice: int | None  # the answer's position among the classes; None in regression
     answer: Any  # the class, the mean, or a tuple of several outputs' means
     spread: float | None  # the standard deviation of a single numeric target
@@ -101,6 +102,7 @@ class TreeView:
             unlisted=ways.unlisted,
             missing_seen=bool(tree.missing_seen[index]),
             values=values,
+            shares=self._shares(index) or values,
             choice=choice,
             answer=answer,
             spread=spread,
@@ -136,6 +138,12 @@ class TreeView:
             leaves += int((tree.n_children[start:stop] == 0).sum())
             start, stop = tree.first_child[start], tree.first_child[stop - 1] + tree.n_children[stop - 1]
         return leaves
+
+    def _shares(self, index: int) -> tuple[float, ...]:
+        weights = self.model.class_weights
+        if weights is None or len(weights) != self.tree.n_nodes or not weights[index].any():
+            return ()
+        return tuple((weights[index] / weights[index].sum()).tolist())
 
     def _children(self, index: int) -> range:
         first = int(self.tree.first_child[index])

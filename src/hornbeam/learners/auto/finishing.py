@@ -11,9 +11,9 @@ from hornbeam.model.prediction import Predictor
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.cutting import cut
 
-_PARENT_ROWS = 1.0
+_PARENT_ROWS = 1.0  # A parent's probabilities count as this many rows in each child.
 _LEAD = 1e-6
-_CLIP = 3
+_ROWS_THAT_BOUND = 3  # Fewer say too little about the range of a leaf.
 
 
 def _levels(tree: Tree) -> list[np.ndarray]:
@@ -86,7 +86,7 @@ def finish_numbers(tree: Tree, sample: Sample) -> Tree:
         share, gap = weight[second] / weight[parent], mean[second] - mean[first]
         mean[parent] = mean[first] + share * gap
         variance[parent] = (1 - share) * (variance[first] + share * gap**2) + share * variance[second]
-    value = np.where(tree.n_rows >= _CLIP, tree.value[:, 0].clip(low, high), tree.value[:, 0])
+    value = np.where(tree.n_rows >= _ROWS_THAT_BOUND, tree.value[:, 0].clip(low, high), tree.value[:, 0])
     value[0] = mean[0]
     tree = replace(tree, value=value[:, None], weight=weight, impurity=variance)
     return _merged(tree, value)[0]

@@ -23,10 +23,11 @@ from hornbeam.learners.auto.records import (
 )
 from hornbeam.threads import checkpoint
 
+# A branch stops once its splits are in debt by this many prices: one may gain nothing, as in XOR, but not two.
 _PATIENCE = 1.9
 _NO_SPLIT = -np.inf
 _TOTAL, _LEFT, _RIGHT = range(3)
-_LEADING_CLASSES = 3
+_LEADING_CLASSES = 3  # With more than two classes, levels are ordered by their share of each of the heaviest.
 _MOST_LEAVES = 1 << 17
 
 
@@ -164,7 +165,6 @@ def _grow(
     first_column: int,
     price: float,
     max_depth: int,
-    patience: float,
 ) -> tuple[int, int]:
     nodes, total, left, right = draft.nodes, desk.sides[_TOTAL], desk.sides[_LEFT], desk.sides[_RIGHT]
     root = nodes[0]
@@ -203,13 +203,9 @@ def _grow(
         _add_up(pool, page, branches, column, left)
         for k in range(len(total)):
             right[k] = total[k] - left[k]
-        gain = (
-            node.risk
-            - risk_of(left, pool.classifies, pool.error_share)
-            - risk_of(right, pool.classifies, pool.error_share)
-        )
+        gain = node.risk - risk_of(left, pool.classifies) - risk_of(right, pool.classifies)
         debt = max(node.debt + price - gain, 0.0)
-        if debt > patience * price:
+        if debt > _PATIENCE * price:
             continue
         middle = node.start + part(pool.codes, column, branches, rows[node.start : node.end], desk.spare)
         node.column, node.child = column, n_nodes
@@ -254,7 +250,7 @@ def grow(pool: Pool, rows: np.ndarray, price: float, max_depth: int, first_colum
     )
     draft = Draft(np.empty(room, NODE), np.empty((room, most_codes), np.uint8))
     purities = np.full(n_columns, _NO_SPLIT)
-    n_nodes, work = _grow(pool, desk, draft, rows.copy(), purities, first_column, price, max_depth, _PATIENCE)
+    n_nodes, work = _grow(pool, desk, draft, rows.copy(), purities, first_column, price, max_depth)
     return Grown(
         Draft(draft.nodes[:n_nodes].copy(), draft.branches[:n_nodes].copy()), purities, work * n_columns * min(width, 8)
     )

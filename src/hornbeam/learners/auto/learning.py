@@ -26,7 +26,7 @@ def learn(sample: Sample, folds: list[Fold], max_depth: int, max_leaves: int, se
     search = Search(lesson.pool, max_depth, effort.lookahead, threads)
     greedy = search.greedy(float(prices[0]))
     path = path_of(lesson.pool, greedy, prices)
-    price = best_price(prices, path, trials)
+    price = best_price(prices, path, trials, lesson.pool.classifies)
     best = search.improved(greedy, price) if path.leaves[prices <= price][-1] <= max_leaves else None
     if best is None or best.n_leaves > max_leaves:
         best = search.within(greedy, max(price, float(prices[np.argmax(path.leaves <= max_leaves)])), max_leaves)

@@ -12,11 +12,9 @@ from hornbeam.learners.auto.records import QUANTUM, Pool
 from hornbeam.learners.auto.teacher import grow_teacher, invent_rows, useful_columns
 from hornbeam.model.prediction import Predictor
 
-_REAL_SHARE = 0.4
-_REAL_SHARE_R = 0.3
-_ERROR_SHARE = 1.0
-_SOFT = 0.0
-_SHARP = 1.0
+# The least share of the weight that real rows keep. Their noise misleads the search more in a number than in a class.
+_REAL_SHARE_OF_CLASSES, _REAL_SHARE_OF_NUMBERS = 0.3, 0.15
+_STRETCH = 1.04
 _MOST_COLUMNS = 128
 
 
@@ -52,20 +50,21 @@ class Lesson:
             grid = grid.narrowed(useful_columns(coded, _MOST_COLUMNS, effort.n_trees // 2, seed, threads))
             coded = replace(coded, table=grid.ranked())
         teacher = grow_teacher(coded, effort.n_trees, effort.rows_a_tree, seed, threads)
-        real_share = max(
-            _REAL_SHARE if sample.target.ndim == 1 else _REAL_SHARE_R, len(rows) / (len(rows) + effort.n_extra)
-        )
+        least = _REAL_SHARE_OF_CLASSES if sample.target.ndim == 1 else _REAL_SHARE_OF_NUMBERS
+        real_share = max(least, len(rows) / (len(rows) + effort.n_extra))
         real = _real_pool(grid, sample, places, real_share)
         codes = invent_rows(grid, real.codes, coded, teacher, effort.n_extra, np.random.default_rng(seed))
-        labels = Predictor(teacher).values(grid.as_values(codes), threads)
-        if _SHARP != 1 and real.classifies:
-            labels = labels**_SHARP
-            labels /= labels.sum(axis=1, keepdims=True)
+        labels = _sharpened(Predictor(teacher).values(grid.as_values(codes), threads), real.classifies)
         sums = _sums(False, labels, np.full(len(codes), (1 - real_share) / len(codes)), real.classifies)
         return cls(whole, grid, real._replace(codes=np.vstack((real.codes, codes)), sums=np.vstack((real.sums, sums))))
 
     def held_out(self, rows: np.ndarray) -> Pool:
         return _real_pool(self.grid, *_part(self.whole, rows), 1.0)
+
+
+def _sharpened(labels: np.ndarray, classifies: bool) -> np.ndarray:
+    """An average of many trees is too timid: it pulls shares toward each other, and numbers toward the mean."""
+    return labels**2 / (labels**2).sum(axis=1, keepdims=True) if classifies else labels * _STRETCH
 
 
 def _part(whole: Sample, rows: np.ndarray) -> tuple[Sample, np.ndarray]:
@@ -79,9 +78,7 @@ def _real_pool(grid: Grid, sample: Sample, places: np.ndarray, weight: float) ->
     classifies = target.ndim == 1
     labels = target[:, None] == np.arange(sample.width) if classifies else target
     sums = _sums(True, labels, sample.weights_or_ones * (weight / sample.total_weight), classifies)
-    return Pool(
-        grid.codes[places], sums, np.append(0, (grid.n_codes + 1).cumsum()), grid.is_category, classifies, _ERROR_SHARE
-    )
+    return Pool(grid.codes[places], sums, np.append(0, (grid.n_codes + 1).cumsum()), grid.is_category, classifies)
 
 
 def _sums(are_real: bool, labels: np.ndarray, weights: np.ndarray, classifies: bool) -> np.ndarray:

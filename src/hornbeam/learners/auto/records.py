@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.growing.records import Record
-from hornbeam.jit import at, inlined, routine
+from hornbeam.jit import at, inlined, routine, wide
 
 # A row's sums are REAL (1 for a row of the table, 0 for an extra one), then its weight in each class; or, for a
 # number, its WEIGHT and its weight times the number.
@@ -41,7 +41,6 @@ class Pool(NamedTuple):
     first_cell: np.ndarray  # int64: column c has the cells first_cell[c] : first_cell[c + 1], the last for missing
     is_category: np.ndarray
     classifies: bool
-    error_share: float
 
 
 class Draft(NamedTuple):
@@ -60,7 +59,7 @@ def weight_of(sums: np.ndarray, classifies: bool) -> float:
 
 
 @routine
-def risk_of(sums: np.ndarray, classifies: bool, error_share: float) -> float:
+def risk_of(sums: np.ndarray, classifies: bool) -> float:
     """A leaf's errors plus its Gini impurity; or its squared error, less the squares that no split changes."""
     weight = weight_of(sums, classifies)
     if weight <= 0.0:
@@ -70,12 +69,12 @@ def risk_of(sums: np.ndarray, classifies: bool, error_share: float) -> float:
     most = squares = 0.0
     for k in range(WEIGHT, len(sums)):
         most, squares = max(most, sums[at(k)]), squares + sums[at(k)] ** 2
-    return error_share * (weight - most) + (weight - squares / weight)
+    return (weight - most) + (weight - squares / weight)
 
 
 @routine
 def make_leaf(pool: Pool, node: Record, sums: np.ndarray, price: float) -> None:
-    node.column, node.risk, node.answer = LEAF, risk_of(sums, pool.classifies, pool.error_share), MIXED
+    node.column, node.risk, node.answer = LEAF, risk_of(sums, pool.classifies), MIXED
     node.cost = node.risk + price
     for k in range(WEIGHT, len(sums) if pool.classifies else 0):
         if node.answer == MIXED or sums[k] > sums[node.answer]:
@@ -104,7 +103,7 @@ def part(codes: np.ndarray, column: int, branches: np.ndarray, rows: np.ndarray,
     n_first = n_second = 0
     for i in range(len(rows)):
         row = rows[i]
-        branch = np.int64(branches[codes[at(row), at(column)]])
+        branch = wide(branches[codes[at(row), at(column)]])
         rows[at(n_first)] = spare[at(n_second)] = row
         n_first, n_second = n_first + 1 - branch, n_second + branch
     for i in range(n_second):

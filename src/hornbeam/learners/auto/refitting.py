@@ -75,8 +75,8 @@ def unit_losses(pool: Pool, sums: np.ndarray) -> np.ndarray:
     losses = np.zeros_like(sums)
     if pool.classifies:
         shares = sums[:, WEIGHT:] / sums[:, WEIGHT:].sum(axis=1, keepdims=True)
-        losses[:, WEIGHT:] = 1 + pool.error_share + (shares**2).sum(axis=1, keepdims=True) - 2 * shares
-        losses[np.arange(len(sums)), WEIGHT + shares.argmax(axis=1)] -= pool.error_share
+        losses[:, WEIGHT:] = 2 + (shares**2).sum(axis=1, keepdims=True) - 2 * shares
+        losses[np.arange(len(sums)), WEIGHT + shares.argmax(axis=1)] -= 1
     else:
         mean = sums[:, -1] / sums[:, WEIGHT]
         losses[:, WEIGHT], losses[:, -1] = mean**2, -2 * mean

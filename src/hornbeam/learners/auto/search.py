@@ -18,9 +18,8 @@ _PASSES = 3
 _DEEPEST_REFITTED = 32  # A pass takes time with the square of the depth.
 _WORK_A_CALL = 50_000
 _WORK_WORTH_THREADS = 200_000
-_BUDGET_PRICES = (1.0,)
-_ROUNDS = 1
-_MARGIN = 0.0
+_MARGIN = 0.5  # in prices: a rival that wins by less is mostly fitting noise
+_BUDGET_PRICES = (0.7, 1.4)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,10 +34,7 @@ class Search:
 
     def improved(self, tree: Tidy, price: float) -> Tidy:
         """A tree whose risk plus the price of its leaves is no more than that of any subtree of this one."""
-        tree = tidy(self.pool, tree.draft, price)
-        for _ in range(_ROUNDS):
-            tree = self._refitted(self._looked_ahead(tree.draft, price), price)
-        return tree
+        return self._refitted(self._looked_ahead(tidy(self.pool, tree.draft, price).draft, price), price)
 
     def within(self, tree: Tidy, price: float, n_leaves: int) -> Tidy:
         """The same for a limit on the leaves, given a price at which the tree has about that many."""

@@ -34,8 +34,8 @@ class AutoSettings(Settings):
         tree = self._tree(training, rows, sample, threads)
         if not self.classifies:
             return self.model(training, (finish_numbers(tree, sample),), {})
-        tree, _ = finish_classes(tree, sample)
-        return self.model(training, (tree,), {})
+        tree, counts = finish_classes(tree, sample)
+        return self.model(training, (tree,), {"class_weights": counts.tolist()})
 
     def _tree(self, training: Training, rows: np.ndarray, sample: Sample, threads: int) -> Tree:
         target, seed = sample.target[sample.rows], self.draw_seed(when_unset=0)

@@ -11,11 +11,11 @@ from hornbeam.learners.auto.refitting import unit_losses
 from hornbeam.learners.auto.tidying import Tidy, node_sums
 
 _STEPS_AN_OCTAVE = 3
-_DOUBT = 0.015
-_SMOOTHED = 2
-_SHIFT = 0
-_LOWEST_PRICE, _MOST_ROWS_PRICED = 0.04, 1 << 15
-_FAITH = 0.0
+_DOUBT_OF_CLASSES, _DOUBT_OF_NUMBERS = 0.008, 0.016
+_SMOOTHED = 2  # steps on either side
+# A fold has fewer rows and a weaker teacher than the final tree, which so bears a price this many steps lower.
+_SHIFT = 2
+_LOWEST_PRICE, _MOST_ROWS_PRICED = 0.03, 1 << 15
 
 
 class Path(NamedTuple):
@@ -31,7 +31,7 @@ def prices_for(sample: Sample) -> np.ndarray:
     risk = 1.0
     if sample.target.ndim == 1:
         weights = np.bincount(sample.target[sample.rows], sample.weights)
-        risk = risk_of(np.append(0, weights / weights.sum()), True, 1.0)
+        risk = risk_of(np.append(0, weights / weights.sum()), True)
     lowest = max(risk, QUANTUM) * _LOWEST_PRICE / min(len(sample.rows), _MOST_ROWS_PRICED)
     return lowest * 2.0 ** np.arange(0, np.log2(4 / lowest), 1 / _STEPS_AN_OCTAVE)
 
@@ -69,14 +69,16 @@ def _cut_at_each(
             totals[step, k] = best[0, k]
 
 
-def best_price(prices: np.ndarray, path: Path, trials: list[Path]) -> float:
+def best_price(prices: np.ndarray, path: Path, trials: list[Path], classifies: bool) -> float:
     """The price at which the folds lose least, where a tree twice as large has to lose a little less."""
     loss = np.mean([trial.held_out_risk for trial in trials], axis=0) if trials else path.risk
-    loss = np.maximum(loss * (1 - _FAITH) + path.risk * _FAITH, TIE)
+    loss = np.maximum(loss, TIE)
     # The curve is rough, and its neighbouring points tell about each other.
     loss = np.convolve(np.pad(loss, _SMOOTHED, "edge"), np.ones(2 * _SMOOTHED + 1), "valid")
     loss = np.append(loss[_SHIFT:], loss[-1:].repeat(_SHIFT))
-    step = np.argmin(np.log(loss) + _DOUBT * np.log(path.leaves))
+    doubt = _DOUBT_OF_CLASSES if classifies else _DOUBT_OF_NUMBERS
+    # By the root, the same gain counts for more where little loss is left.
+    step = np.argmin(2 * np.sqrt(loss / loss[-1]) + doubt * np.log(path.leaves))
     return float(np.median(prices[path.leaves == path.leaves[step]]))
 
 

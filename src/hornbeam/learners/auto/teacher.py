@@ -13,14 +13,16 @@ from hornbeam.model.tree import Tree
 from hornbeam.pruning.cutting import leaves_after_cut
 from hornbeam.threads import map_on_threads
 
-_NEIGHBOURHOOD = 20
+_NEIGHBOURHOOD = 20  # Rows are neighbours in a teacher's largest node that has at most this many.
 _TREES_FOR_NEIGHBOURS = 8
 _ROWS_SCREENED = 5000
 _SWAPPED = 0.5
 _JITTER = 0.5
-_KINDS = ((False, 0.0), (True, 0.0), (False, 0.33), (True, 0.5))
-_KINDS_R = ((False, 0.33), (True, 0.5), (False, 0.66), (True, 1.0))
-_MIN_LEAF = 1
+# Whether cuts are random, and the share of the columns that a node draws, where that is more than their root.
+_KINDS = {
+    GINI: ((False, 0.0), (True, 0.0), (False, 0.33), (True, 0.5)),
+    SQUARED_ERROR: ((False, 0.33), (True, 0.5), (False, 0.66), (True, 1.0)),
+}
 
 
 def grow_teacher(sample: Sample, n_trees: int, rows_a_tree: int, seed: int, threads: int) -> list[Tree]:
@@ -28,20 +30,20 @@ def grow_teacher(sample: Sample, n_trees: int, rows_a_tree: int, seed: int, thre
     criterion = GINI if sample.target.ndim == 1 else SQUARED_ERROR
 
     def grow_kind(kind: int) -> list[Tree]:
-        random_cuts, share = (_KINDS if criterion == GINI else _KINDS_R)[kind]
+        random_cuts, share = _KINDS[criterion][kind]
         random = np.random.default_rng([seed, kind])
         drawn = max(isqrt(n_columns), round(share * n_columns))
-        rules = Rules(criterion, columns_drawn=drawn, random_cuts=random_cuts, min_rows_leaf=_MIN_LEAF)
+        rules = Rules(criterion, columns_drawn=drawn, random_cuts=random_cuts)
 
         def draw() -> Sample:
             if random_cuts and n_rows <= rows_a_tree:
                 return sample
             return sample.scaled(np.bincount(random.integers(n_rows, size=min(n_rows, rows_a_tree)), minlength=n_rows))
 
-        samples = ((draw(), int(random.integers(2**62))) for _ in range(-(-n_trees // len(_KINDS))))
+        samples = ((draw(), int(random.integers(2**62))) for _ in range(-(-n_trees // len(_KINDS[criterion]))))
         return grow_each(sample, samples, rules)
 
-    kinds = map_on_threads(grow_kind, range(len(_KINDS)), threads)
+    kinds = map_on_threads(grow_kind, range(len(_KINDS[criterion])), threads)
     return [tree for trees in zip(*kinds, strict=True) for tree in trees]
 
 
