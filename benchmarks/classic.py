@@ -25,7 +25,7 @@ fit <- function() {
   tree <- rpart(y ~ ., table, cp = as.numeric(arguments[2]), xval = 10)
   prune(tree, tree$cptable[which.min(tree$cptable[, "xerror"]), "CP"])
 }
-seconds <- replicate(3, system.time(tree <<- fit())[["elapsed"]])
+seconds <- replicate(2, system.time(tree <<- fit())[["elapsed"]])
 cat(min(seconds), sum(tree$frame$var == "<leaf>"))
 """
 
@@ -44,7 +44,7 @@ def plainly_named(X, y):
 
 
 def j48(table, folder):
-    """The shortest of three builds as Weka times them, so without starting Java or reading the file; and its leaves."""
+    """The shorter of two builds as Weka times them, so without starting Java or reading the file; and its leaves."""
     if not WEKA.exists() or not shutil.which("java"):
         return None
     kinds = [
@@ -55,7 +55,7 @@ def j48(table, folder):
     path = folder / "table.arff"
     path.write_text(header + table.write_csv(include_header=False, null_value="?"))
     command = ["java", "-cp", WEKA, "weka.classifiers.trees.J48", "-t", path, "-no-cv"]
-    outputs = [subprocess.run(command, capture_output=True, text=True, check=True).stdout for _ in range(3)]
+    outputs = [subprocess.run(command, capture_output=True, text=True, check=True).stdout for _ in range(2)]
     seconds = min(float(re.search(r"build model: ([\d.]+)", output)[1]) for output in outputs)
     return seconds, int(re.search(r"Number of Leaves\s*:\s*(\d+)", outputs[0])[1])
 

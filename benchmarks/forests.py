@@ -14,7 +14,7 @@ from benchmarks.timing import best_time, duration, mean_ratio, print_table, time
 from benchmarks.trees import race_fits
 from benchmarks.workloads import ordinal_codes
 
-N_TREES = 50
+N_TREES = 30
 
 
 def forest_entrant(module, workload, **options):

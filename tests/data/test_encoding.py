@@ -283,7 +283,7 @@ def test_bad_categorical_features(choice, message):
         ({"a": 1}, InputError, "single row"),
         (pd.DataFrame([[1, 2]], columns=["a", "a"]), InputError, "more than one column named 'a'"),
         (np.array([[1j]]), InputError, "Complex data not supported"),
-        (scipy.sparse.eye_array(2), InputTypeError, "sparse"),
+        (scipy.sparse.eye_array(2, dtype=complex), InputError, "sparse"),
         ([[{"a": 1}]], InputTypeError, "argument must be .* string.* number"),
         (pl.DataFrame({"a": [[1]]}), InputTypeError, "'a' holds"),
         (np.array([["a"]] * 3000 + [[{}]], object), InputTypeError, "row 3000"),

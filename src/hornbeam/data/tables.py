@@ -12,6 +12,7 @@ from hornbeam.data.cells import Cells
 from hornbeam.data.frames import from_arrow, from_pandas, from_polars
 from hornbeam.data.limits import check_shape
 from hornbeam.data.objects import from_numpy, from_objects
+from hornbeam.data.sparse import is_sparse
 from hornbeam.errors import InputError, InputTypeError
 
 _RESHAPE = "Reshape your data: X.reshape(1, -1) or [row] for a single row, X.reshape(-1, 1) for a single column."
@@ -44,8 +45,8 @@ def open_table(X: Any) -> Table:
         return Table(X.num_rows, len(names), lambda position: from_arrow(X.column(position)), names)
     if _is_instance(X, "polars", "LazyFrame"):
         return open_table(X.collect())
-    if "scipy.sparse" in sys.modules and sys.modules["scipy.sparse"].issparse(X):
-        raise InputTypeError("X is a sparse matrix, and sparse input is not supported. Pass X.toarray().")
+    if is_sparse(X):
+        raise InputTypeError("X is a sparse matrix, which this call does not take. Pass X.toarray().")
     if isinstance(X, Mapping):
         return _from_named_columns(X)
     return _from_other(X)
