@@ -116,3 +116,13 @@ def test_exports_and_explanations_agree_with_it(kind, tmp_path):
     assert np.isfinite(np.asarray(hornbeam.shap_values(fitted, X))).all()
     hornbeam.write_report(fitted, X, y, tmp_path / "report.html")
     assert "Automatic tree" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_views_show_the_real_rows_and_not_the_smoothed_probabilities(tmp_path):
+    X, y = np.repeat([[0], [1]], 20, axis=0), np.repeat(["a", "b", "b"], [15, 5, 20])
+    hornbeam.save(AutoTreeClassifier().fit(X, y), tmp_path / "model")
+    fitted = hornbeam.load(tmp_path / "model")
+    text = export_text(fitted, show_weights=True)
+    assert "a (75%, 20 rows) [a: 15, b: 5]" in text and "b (100%, 20 rows) [a: 0, b: 20]" in text
+    assert "confidence 100%" in hornbeam.export_rules(fitted) and "100%" in hornbeam.export_svg(fitted)
+    assert fitted.predict_proba([[1]]).max() < 1

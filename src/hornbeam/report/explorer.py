@@ -79,7 +79,7 @@ class Explorer:
         }
 
     def _class_bars(self, node: Node) -> list[tuple[str, str, float, str]]:
-        shares = np.array(node.values)
+        shares = np.array(node.shares)
         order = [at for at in np.argsort(-shares, kind="stable").tolist() if shares[at]]
         bars = [
             (bare(self._wording.classes[at]), shares[at], self._describer.colours.get(at, colours.OTHER))

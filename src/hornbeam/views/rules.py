@@ -150,7 +150,7 @@ class RuleWords:
             quality = "" if node.spread is None else f"; sd {rounded_number(node.spread, decimals)}"
         else:
             answer = self._wording.classes[node.choice]
-            quality = f"; confidence {percentage(node.values[node.choice], decimals)}"
+            quality = f"; confidence {percentage(node.shares[node.choice], decimals)}"
         support = f"{percentage(node.weight / self._root.weight, decimals)}, {counted(node.rows, 'row', 'rows')}"
         return f"{answer} (support {support}{quality if node.weight else ''})"
 

@@ -72,14 +72,14 @@ class _Figures:
             quality = "" if node.spread is None else f"sd {rounded_number(node.spread, self._decimals)}, "
         else:
             answer = self._classes[node.choice]
-            quality = f"{percentage(node.values[node.choice], self._decimals)}, "
+            quality = f"{percentage(node.shares[node.choice], self._decimals)}, "
         if node.weight == 0:
             return f"{answer} (no rows)"
         weights = f" [{self._class_weights(node)}]" if self._by_class and self._classes else ""
         return f"{answer} ({quality}{self.size(node)}){weights}"
 
     def _class_weights(self, node: Node) -> str:
-        pairs = zip(self._classes, node.values, strict=True)
+        pairs = zip(self._classes, node.shares, strict=True)
         return ", ".join(f"{name}: {rounded_number(node.weight * share, self._decimals)}" for name, share in pairs)
 
 

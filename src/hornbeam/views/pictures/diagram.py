@@ -194,7 +194,7 @@ class Describer:
         if not node.weight:
             size = "no rows"
         elif is_end and node.choice is not None:
-            size = f"{percentage(node.values[node.choice], options.precision or 0)} · {size}"
+            size = f"{percentage(node.shares[node.choice], options.precision or 0)} · {size}"
         details = [size]
         if is_end and node.weight and node.spread is not None:
             details.insert(0, f"± {grouped(rounded_number(node.spread, options.precision))}")
@@ -228,7 +228,7 @@ class Describer:
             return [Span(0, 1, colours.TRACK), Span(low, high, colours.FAINT_INK)]
         spans, start = [], 0.0
         for position, colour in self.colours.items():
-            if share := node.values[position]:
+            if share := node.shares[position]:
                 spans.append(Span(start, start + share, colour))
                 start += share
         if self.colours and start < 1 - 1e-9:
