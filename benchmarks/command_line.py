@@ -57,14 +57,16 @@ def measure(arguments, folder):
 
 def main(n_rows=1_000_000):
     jobs = [
-        ("fit, 150 rows, with pruning and scores", "fit small.csv", FIT, "small.csv"),
+        ("fit, 150 rows, with scores: auto", "fit small.csv", FIT, "small.csv"),
+        ("fit, 150 rows, with scores: cart", "fit small.csv --algorithm cart", FIT, "small.csv"),
         (f"fit, {n_rows:,} x 20, depth 8", f"fit large.csv {DEPTH_8} --out model", FIT, "large.csv"),
         (f"predict, {n_rows:,} x 20", "predict model large.csv --out ours.csv", PREDICT, "large.csv"),
     ]
     rows = [["whole process", "file MB", "hornbeam s", "script s", "ratio", "hornbeam MB", "script MB"]]
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([sys.executable, "-c", MAKE, str(n_rows)], cwd=folder, check=True)
-        measure(["-m", "hornbeam", "fit", "small.csv"], folder)  # This compiles the kernels, if need be.
+        for algorithm in ("auto", "cart"):  # This compiles the kernels, if need be.
+            measure(["-m", "hornbeam", "fit", "small.csv", "--algorithm", algorithm], folder)
         for name, command, script, data in jobs:
             own, own_memory = measure(["-m", "hornbeam", *command.split()], folder)
             other, other_memory = measure(["-c", script, data], folder)
