@@ -56,8 +56,8 @@ def reports():
     with TemporaryDirectory() as folder:
         report = Path(folder, "report.html")
         for name, options in (
-            ("default", []),
-            ("unpruned", ["--set", "prune=none"]),
+            ("cart", ["--algorithm", "cart"]),
+            ("cart, unpruned", ["--algorithm", "cart", "--set", "prune=none"]),
             *((name, ["--algorithm", name]) for name in ("c45", "forest")),
         ):
             command = [sys.executable, "-m", "hornbeam", "fit", adult, *options]
