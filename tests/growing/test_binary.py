@@ -129,6 +129,12 @@ def test_totals_by_subtraction_give_the_same_tree(settings, n_classes, monkeypat
     )
 
 
+def test_without_weights_the_least_share_of_a_leaf_holds_to_the_last_digit():
+    X, y = np.arange(30)[:, None], np.arange(30) < 9
+    sizes = [grown(DecisionTreeClassifier, X, y, min_weight_fraction_leaf=share).n_rows[1] for share in (0.3, 0.1 * 3)]
+    assert sizes == [9, 10]
+
+
 def test_of_equal_columns_the_first_wins():
     random = np.random.default_rng(5)
     x = random.normal(size=3000)

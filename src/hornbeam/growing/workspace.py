@@ -129,8 +129,8 @@ def make_problem(sample: Sample, rules: Rules) -> Problem:
         rules.max_depth,
         max(rules.min_rows_split, 2 * rules.min_rows_leaf),
         rules.min_rows_leaf,
-        # A side that weighs exactly the minimum must pass, in whatever order it was summed.
-        rules.min_weight_leaf * (1 - 1e-12) if rules.min_weight_leaf else -np.inf,
+        # A side that weighs exactly the minimum must pass, in whatever order it was summed. Counts are exact.
+        rules.min_weight_leaf * (1 - 1e-12 * (sample.weights is not None)) if rules.min_weight_leaf else -np.inf,
         rules.min_gain,
         rules.min_cost,
         rules.min_errors,
