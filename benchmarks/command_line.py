@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from hornbeam.terminal import aligned
+from hornbeam.runtime.terminal import aligned
 
 # Run apart, because a child's peak memory starts from its parent's.
 MAKE = """

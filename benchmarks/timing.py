@@ -4,7 +4,7 @@ import gc
 import time
 from statistics import geometric_mean
 
-from hornbeam.terminal import aligned
+from hornbeam.runtime.terminal import aligned
 
 
 def best_time(call, repeats=3, least_seconds=0.3):

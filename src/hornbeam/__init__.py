@@ -27,14 +27,14 @@ if TYPE_CHECKING:
     from hornbeam.estimators.saving import load as load
     from hornbeam.estimators.saving import save as save
     from hornbeam.estimators.search import TreeSearchCV as TreeSearchCV
-    from hornbeam.estimators.twin import to_sklearn as to_sklearn
-    from hornbeam.exports.onnx import export_onnx as export_onnx
+    from hornbeam.estimators.sklearn_export import to_sklearn as to_sklearn
+    from hornbeam.exports.onnx.export import export_onnx as export_onnx
     from hornbeam.exports.python import export_python as export_python
-    from hornbeam.exports.sql import export_sql as export_sql
-    from hornbeam.files.table_file import read_table as read_table
+    from hornbeam.exports.sql.query import export_sql as export_sql
     from hornbeam.report.picture_files import export_graphviz as export_graphviz
     from hornbeam.report.picture_files import save_picture as save_picture
     from hornbeam.report.writing import write_report as write_report
+    from hornbeam.tables.table_file import read_table as read_table
     from hornbeam.views.explanation import explain as explain
     from hornbeam.views.pictures.plot import plot_tree as plot_tree
     from hornbeam.views.pictures.png import export_png as export_png
@@ -57,12 +57,12 @@ _HOMES = {
     "plot_tree": "views.pictures.plot",
     "export_png": "views.pictures.png",
     "export_svg": "views.pictures.svg",
-    "to_sklearn": "estimators.twin",
-    "export_onnx": "exports.onnx",
+    "to_sklearn": "estimators.sklearn_export",
+    "export_onnx": "exports.onnx.export",
     "export_python": "exports.python",
-    "export_sql": "exports.sql",
+    "export_sql": "exports.sql.query",
     "export_rules": "views.rules",
-    "read_table": "files.table_file",
+    "read_table": "tables.table_file",
     "evaluate": "distributed",
     "on_cluster": "distributed",
     "export_text": "views.text",

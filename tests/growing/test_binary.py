@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sklearn import tree as sk
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
-from hornbeam.growing import workspace
+from hornbeam.growing.builders import workspace
 from tests import naive
 
 LIMITS = [

@@ -5,9 +5,10 @@ from itertools import product
 import numpy as np
 import pytest
 
-from hornbeam.growing.binary import grow_binary
+from hornbeam.growing.builders.binary import grow_binary
+from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.records import ENTROPY, GINI
-from hornbeam.growing.workspace import Rules, Sample
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.effort import Effort
 from hornbeam.learners.auto.growth import grow
 from hornbeam.learners.auto.lesson import Lesson, standardised
@@ -83,7 +84,7 @@ def test_the_main_engine_takes_soft_labels_as_weighted_copies_of_a_row(seed, cri
     random = np.random.default_rng(seed)
     X, shares = random.normal(size=(60, 3)), random.dirichlet(np.ones(3), 60)
     table = prepare(X, np.zeros(60), classify=False).table
-    tree = grow_binary(Sample(table, shares, 3, np.arange(60), None), Rules(criterion, max_depth=1))
+    tree = grow_binary(Sample(table, shares, 3, np.arange(60), None), GrowthLimits(criterion, max_depth=1))
     labels, name = np.tile(np.arange(3), 60), "gini" if criterion == GINI else "entropy"
 
     def gain(side):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbeam import C45Classifier, ID3Classifier
-from hornbeam.model import keyed
+from hornbeam.model import multiway_nodes
 from hornbeam.model.validation import validate_model
 from tests import naive
 
@@ -82,7 +82,7 @@ def test_an_empty_branch_and_an_unseen_level_answer_as_their_parent(monkeypatch)
     y = [0, 0, 1, 2, 2, 2, 2, 2]
     new = pl.DataFrame({"a": ["x", "x"], "b": ["r", "never"]})
     full = ID3Classifier().fit(frame, y)
-    monkeypatch.setattr(keyed, "MAX_EMPTY_BRANCHES", 0)
+    monkeypatch.setattr(multiway_nodes, "MAX_EMPTY_BRANCHES", 0)
     lean = ID3Classifier().fit(frame, y)
     assert (full.get_n_leaves(), lean.get_n_leaves()) == (4, 3)
     for fitted in (full, lean):

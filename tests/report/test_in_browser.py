@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sklearn import metrics as reference
 
 import hornbeam as hb
-from hornbeam.data.dates import MICROSECOND, to_datetime, wall_clock_to_utc
+from hornbeam.data.reading.dates import MICROSECOND, to_datetime, wall_clock_to_utc
 from hornbeam.data.schema import Column, Kind
 from hornbeam.views.pictures.selection import nodes_reached
 from tests.random_trees import AWKWARD_TEXT, DAY, build_model, chain, leaf, models, split

@@ -19,7 +19,7 @@ from hornbeam import (
 from hornbeam.analysis.explanation import Cause, trace
 from hornbeam.data.schema import Column, Kind
 from hornbeam.model.tree import AS_MISSING, SHARES
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 from tests.model.test_prediction import ask, encoded_rows
 from tests.naive import random_table, random_target
 from tests.random_trees import build_model, chain, leaf, models, split

@@ -8,7 +8,7 @@ from hornbeam import DecisionTreeClassifier
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import HornbeamError
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 from hornbeam.views.text import export_text
 from tests.random_trees import DAY, build_model, chain, leaf, mean_leaf, models, split
 

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 from hornbeam.views.wording import exact_number, percentage, rounded_number, spelled
 from tests.random_trees import AWKWARD_TEXT
 

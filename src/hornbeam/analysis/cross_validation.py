@@ -9,7 +9,7 @@ from hornbeam.data.matrix import take_rows
 from hornbeam.errors import InputError
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
-from hornbeam.progress import map_counted
+from hornbeam.runtime.progress import map_counted
 
 
 class OutOfFold(NamedTuple):

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.conversion import find_levels
 from hornbeam.data.encoding import column_sources
-from hornbeam.data.objects import as_level
+from hornbeam.data.reading.conversion import find_levels
+from hornbeam.data.reading.objects import as_level
+from hornbeam.data.reading.tables import open_table
 from hornbeam.data.schema import Kind, Level
-from hornbeam.data.tables import open_table
 from hornbeam.model.model import Model
-from hornbeam.model.routing import branch_in_full
+from hornbeam.model.prediction.routing import branch_in_full
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP, Tests
 
 

@@ -16,9 +16,9 @@ from hornbeam.learners.settings import seed_from
 from hornbeam.learners.targets import number_target, target_columns
 from hornbeam.learners.training import check_length, prepare
 from hornbeam.model.model import Model, model_of
-from hornbeam.progress import map_counted
-from hornbeam.terminal import aligned
-from hornbeam.threads import count_threads
+from hornbeam.runtime.progress import map_counted
+from hornbeam.runtime.terminal import aligned
+from hornbeam.runtime.threads import count_threads
 
 
 class Importances(dict[str, Any]):

@@ -12,18 +12,18 @@ from hornbeam.analysis.scoring import Scorer
 from hornbeam.data.encoding import Columns
 from hornbeam.data.folds import Fold
 from hornbeam.data.matrix import count_rows, take_rows
-from hornbeam.growing.workspace import UNLIMITED
+from hornbeam.growing.limits import UNLIMITED
 from hornbeam.learners.cart import count_of
 from hornbeam.learners.forest import Bags, ForestSettings
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.single import TreeSettings
 from hornbeam.learners.training import Training
-from hornbeam.model.prediction import Predictor
+from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
-from hornbeam.progress import has_executor, map_portable
 from hornbeam.pruning.complexity import Complexity
-from hornbeam.pruning.cutting import cut, leaves_after_cut
-from hornbeam.threads import checkpoint
+from hornbeam.pruning.subtrees import cut, leaves_after_cut
+from hornbeam.runtime.progress import has_executor, map_portable
+from hornbeam.runtime.threads import checkpoint
 
 # For each point: its position among the points, and its class shares or outputs for the rows asked about.
 _Answers = Iterator[tuple[int, np.ndarray]]

@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.data.encoding import Columns
-from hornbeam.jit import at, inlined, kernel
 from hornbeam.model.model import Model, model_of
-from hornbeam.model.routing import Routes, branch_in_full
+from hornbeam.model.prediction.routing import Routes, branch_in_full
 from hornbeam.model.tree import SHARES, STOP, Tree
-from hornbeam.progress import map_counted
-from hornbeam.threads import checkpoint, count_threads, even_ranges
+from hornbeam.runtime.jit import at, inlined, kernel
+from hornbeam.runtime.progress import map_counted
+from hornbeam.runtime.threads import checkpoint, count_threads, even_ranges
 
 _BLOCK = 128
 _STACK_CELLS = 1 << 22

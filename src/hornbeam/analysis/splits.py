@@ -9,21 +9,22 @@ from hornbeam.analysis.impurity import cost_of
 from hornbeam.data.ranking import RankedTable
 from hornbeam.data.schema import Kind
 from hornbeam.errors import SettingError
-from hornbeam.growing.binary import grow_binary
-from hornbeam.growing.multiway import score_root, thresholds_in
-from hornbeam.growing.multiway_search import GAIN
+from hornbeam.growing.builders.binary import grow_binary
+from hornbeam.growing.builders.multiway import score_root, thresholds_in
+from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.records import ENTROPY, GINI, NONE, SQUARED_ERROR
-from hornbeam.growing.workspace import Rules, Sample
+from hornbeam.growing.sample import Sample
+from hornbeam.growing.splitting.multiway_search import GAIN
 from hornbeam.learners.catalog import settings_of
 from hornbeam.learners.multiway import C45Settings, Id3Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.conditions import Condition, Ways, conditions_of
-from hornbeam.model.dealing import BY_LEVEL
+from hornbeam.model.fractional_rows import BY_LEVEL
 from hornbeam.model.model import Model
-from hornbeam.model.paths import paths_to
-from hornbeam.model.prediction import Predictor
+from hornbeam.model.prediction.paths import paths_to
+from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tests
-from hornbeam.pruning.cutting import cut
+from hornbeam.pruning.subtrees import cut
 
 
 @dataclass(frozen=True)
@@ -64,7 +65,7 @@ def compare_splits(training: Training, model: Model | None = None, node: int = 0
         raise SettingError(f"None of these rows reaches node {node}.")
     names = training.schema.names
     positions = [at for at, column in enumerate(training.schema.columns) if column.kind is not Kind.IDENTIFIER]
-    stump_rules = Rules(SQUARED_ERROR if training.classes is None else GINI, max_depth=1)
+    stump_rules = GrowthLimits(SQUARED_ERROR if training.classes is None else GINI, max_depth=1)
     stump = grow_binary(sample, stump_rules)
     columns = [_cart_split(training, sample, position, stump_rules) for position in positions]
     weight, impurity = float(stump.weight[0]), float(stump.impurity[0])
@@ -102,7 +103,7 @@ def _shares_reaching(model: Model, node: int, training: Training) -> np.ndarray:
     return Predictor([marked]).values(training.table.values)[:, 0]
 
 
-def _cart_split(training: Training, sample: Sample, position: int, rules: Rules) -> ColumnSplits:
+def _cart_split(training: Training, sample: Sample, position: int, rules: GrowthLimits) -> ColumnSplits:
     table, only = sample.table, slice(position, position + 1)
     stump = grow_binary(
         replace(sample, table=RankedTable([table.values[position]], table.ranks[only], table.columns[only])), rules

@@ -24,11 +24,11 @@ from hornbeam.distributed.refusals import check_settings
 from hornbeam.distributed.survey import take_survey
 from hornbeam.distributed.tasks import aligned, computed, count_threads_at_work, each, in_partition
 from hornbeam.errors import InputError, SettingError
-from hornbeam.files.table_file import find_column
-from hornbeam.files.targets import are_classes
 from hornbeam.learners.catalog import learner_named
 from hornbeam.learners.settings import Settings
 from hornbeam.model.model import Model
+from hornbeam.tables.table_file import find_column
+from hornbeam.tables.targets import are_classes
 from hornbeam.views.wording import counted
 
 _HELD_SHARE = 0.2

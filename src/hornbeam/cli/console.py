@@ -11,7 +11,7 @@ from threading import Event, Lock, Timer
 from typing import Any
 
 from hornbeam.errors import InputError
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 
 INTERRUPTED = 130
 
@@ -81,8 +81,8 @@ def check_output(out: Path | None, inputs: Iterable[Path | None]) -> None:
 @contextmanager
 def working() -> Iterator[None]:
     """Around anything that runs kernels: explains a wait for the compiler, and shows progress on a terminal."""
-    from hornbeam.jit import announcing_compilation
-    from hornbeam.progress import watched_by
+    from hornbeam.runtime.jit import announcing_compilation
+    from hornbeam.runtime.progress import watched_by
 
     def announce() -> None:
         notice("Compiling the tree code for this machine. This takes some seconds, once for each algorithm.")

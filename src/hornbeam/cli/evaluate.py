@@ -23,7 +23,7 @@ def evaluate(
     """Score a model on a table that has the true answers."""
     from hornbeam.cli.new_rows import labelled_rows
     from hornbeam.cli.scores import check_scoring, scores_on
-    from hornbeam.files.model_file import read_model
+    from hornbeam.storage.model_file import read_model
 
     model = read_model(model_path)
     check_scoring(scoring, model.classes)

@@ -7,7 +7,7 @@ from typer import Option
 from hornbeam.cli.console import say, say_json, working
 from hornbeam.cli.options import AsJson, Data, ModelPath, Reading, with_option_groups
 from hornbeam.errors import SettingError
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 
 
 @with_option_groups
@@ -21,7 +21,7 @@ def explain(
 ) -> None:
     """Show why one row of a table gets its answer."""
     from hornbeam.cli.new_rows import open_rows, typed_rows
-    from hornbeam.files.model_file import read_model
+    from hornbeam.storage.model_file import read_model
     from hornbeam.views import explanation
 
     model = read_model(model_path)

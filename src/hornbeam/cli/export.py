@@ -9,7 +9,7 @@ from typer import Option
 from hornbeam.cli.console import check_output, say, writing
 from hornbeam.cli.options import ModelPath
 from hornbeam.errors import SettingError
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 
 if TYPE_CHECKING:
     from hornbeam.model.model import Model
@@ -47,8 +47,8 @@ def export(
         if _FORMAT_OF_OPTION[name] != target:
             raise SettingError(f"--{name.replace('_', '-')} applies only to --to {_FORMAT_OF_OPTION[name]}.")
 
-    from hornbeam.files.atomic import atomic_write
-    from hornbeam.files.model_file import read_model
+    from hornbeam.runtime.atomic import atomic_write
+    from hornbeam.storage.model_file import read_model
 
     content = _exported(read_model(model_path), target, options)
     if out is not None:
@@ -61,9 +61,9 @@ def export(
 
 
 def _exported(model: "Model", target: str, options: dict[str, Any]) -> bytes:
-    from hornbeam.exports.onnx import export_onnx
+    from hornbeam.exports.onnx.export import export_onnx
     from hornbeam.exports.python import export_python
-    from hornbeam.exports.sql import export_sql
+    from hornbeam.exports.sql.query import export_sql
     from hornbeam.views.rules import export_rules
 
     if target == "onnx":

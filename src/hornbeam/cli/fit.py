@@ -62,8 +62,8 @@ def fit(
     from hornbeam.cli.settings import default_algorithm, parse_assignments, settings_for
     from hornbeam.cli.summary import summary_fields, summary_lines
     from hornbeam.cli.training_data import load_training
-    from hornbeam.files.model_file import write_model
-    from hornbeam.threads import count_threads
+    from hornbeam.runtime.threads import count_threads
+    from hornbeam.storage.model_file import write_model
 
     values = parse_assignments(learning.assignments)
     if cluster is not None:

@@ -16,7 +16,7 @@ from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.learners.forest import ForestSettings
 from hornbeam.learners.settings import Settings
 from hornbeam.model.model import Model
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 from hornbeam.views.wording import counted
 
 # Rows times trees times shuffles, which is a second or two. Shuffles are given up first, and then rows.

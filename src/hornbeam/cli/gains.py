@@ -40,7 +40,7 @@ def _at_root(data: Path, reading: Reading, uses: ColumnUses) -> "SplitTable":
     from hornbeam.analysis.splits import compare_splits
     from hornbeam.cli.summary import summary_lines
     from hornbeam.cli.training_data import load_training
-    from hornbeam.threads import count_threads
+    from hornbeam.runtime.threads import count_threads
     from hornbeam.views.split_table import SplitTable
 
     table = load_training(data, reading, Roles(**vars(uses)), count_threads(None))
@@ -51,7 +51,7 @@ def _at_root(data: Path, reading: Reading, uses: ColumnUses) -> "SplitTable":
 
 def _at_node(data: Path, reading: Reading, uses: ColumnUses, path: Path, node: int) -> "SplitTable":
     from hornbeam.cli.new_rows import labelled_rows
-    from hornbeam.files.model_file import read_model
+    from hornbeam.storage.model_file import read_model
     from hornbeam.views.split_table import split_table
 
     for name, value in vars(uses).items():

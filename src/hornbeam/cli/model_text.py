@@ -5,7 +5,7 @@ from typing import Any
 
 from hornbeam.model.importance import impurity_importances
 from hornbeam.model.model import Model
-from hornbeam.terminal import aligned, printable
+from hornbeam.runtime.terminal import aligned, printable
 from hornbeam.views.text import export_text
 from hornbeam.views.wording import counted
 

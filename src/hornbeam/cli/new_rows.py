@@ -10,15 +10,15 @@ from hornbeam.cli.console import notice
 from hornbeam.cli.options import Reading
 from hornbeam.cli.row_checks import rows_with_target, weights_in
 from hornbeam.data.encoding import Columns, count_unseen, encode
-from hornbeam.data.matching import match_names
+from hornbeam.data.reading.matching import match_names
 from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import InputError
-from hornbeam.files.column_typing import ColumnTyper
-from hornbeam.files.file_options import FileOptions
-from hornbeam.files.layout import Sheet
-from hornbeam.files.table_file import find_column, read_sheet
-from hornbeam.files.targets import known_labels, label_names
 from hornbeam.model.model import Model
+from hornbeam.tables.column_typing import ColumnTyper
+from hornbeam.tables.file_options import FileOptions
+from hornbeam.tables.layout import Sheet
+from hornbeam.tables.table_file import find_column, read_sheet
+from hornbeam.tables.targets import known_labels, label_names
 from hornbeam.views.wording import counted
 
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option
 
 if TYPE_CHECKING:
-    from hornbeam.files.file_options import FileOptions
+    from hornbeam.tables.file_options import FileOptions
 
 
 def _column(name: str, explanation: str) -> Any:
@@ -46,7 +46,7 @@ class Reading:
 
     @property
     def options(self) -> "FileOptions":
-        from hornbeam.files.file_options import FileOptions
+        from hornbeam.tables.file_options import FileOptions
 
         na = None if self.na is None else tuple(word.strip() for word in self.na)
         return FileOptions(

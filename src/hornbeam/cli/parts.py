@@ -19,9 +19,9 @@ from hornbeam.cli.console import notice
 from hornbeam.cli.options import Reading
 from hornbeam.data.labels import FEW_WHOLE_NUMBERS, encode_labels, label_positions
 from hornbeam.errors import HornbeamError, InputError, SettingError
-from hornbeam.files.layout import Sheet
-from hornbeam.files.sources import source_name
-from hornbeam.files.targets import known_labels, label_names
+from hornbeam.tables.layout import Sheet
+from hornbeam.tables.sources import source_name
+from hornbeam.tables.targets import known_labels, label_names
 from hornbeam.views.wording import counted
 
 _ROW_LABELS = ("__index_level_0__", "__null_dask_index__")

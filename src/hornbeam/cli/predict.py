@@ -12,7 +12,7 @@ from typer import Option
 from hornbeam.cli.console import check_output, notice, working, writing
 from hornbeam.cli.options import Cluster, Data, ModelPath, Reading, with_option_groups
 from hornbeam.errors import SettingError
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -40,9 +40,9 @@ def predict(
     from concurrent.futures import ThreadPoolExecutor
 
     from hornbeam.cli.new_rows import encoded_rows, open_rows
-    from hornbeam.files.model_file import read_model
-    from hornbeam.files.table_file import find_column
-    from hornbeam.files.table_output import as_plain_numbers, has_types, write_table
+    from hornbeam.storage.model_file import read_model
+    from hornbeam.tables.table_file import find_column
+    from hornbeam.tables.table_output import as_plain_numbers, has_types, write_table
 
     model = read_model(model_path)
     if proba and model.classes is None:
@@ -81,8 +81,8 @@ def _predict_parts(
     """A `keep` of None keeps every column."""
     from hornbeam.cli.cluster import predicted_parts
     from hornbeam.cli.parts import open_parts
-    from hornbeam.files.table_file import find_column
-    from hornbeam.files.table_output import write_pieces
+    from hornbeam.tables.table_file import find_column
+    from hornbeam.tables.table_output import write_pieces
 
     parts, heights = open_parts(data, reading), []
     check_output(out, parts.files)
@@ -111,7 +111,7 @@ def _beside(inputs: list["pl.Series"], answers: "pl.DataFrame") -> "pl.DataFrame
 
 
 def _print(tables: Iterable["pl.DataFrame"], verbatim: bool) -> None:
-    from hornbeam.files.table_output import once, without_formulas, write_csv
+    from hornbeam.tables.table_output import once, without_formulas, write_csv
 
     notify = once(notice)
     for number, table in enumerate(tables):
@@ -128,7 +128,7 @@ def _answers(model: "Model", columns: "Columns", proba: bool) -> "pl.DataFrame":
     import numpy as np
     import polars as pl
 
-    from hornbeam.files.targets import label_names
+    from hornbeam.tables.targets import label_names
 
     if model.classes is None:
         return pl.DataFrame({"prediction": model.predict(columns)})

@@ -4,8 +4,8 @@ import polars as pl
 
 from hornbeam.cli.console import notice
 from hornbeam.errors import InputError
-from hornbeam.files.column_typing import ColumnTyper
-from hornbeam.files.layout import Sheet, rows_named
+from hornbeam.tables.column_typing import ColumnTyper
+from hornbeam.tables.layout import Sheet, rows_named
 
 
 def rows_with_target(sheet: Sheet, y: pl.Series) -> tuple[Sheet, pl.Series]:

@@ -11,14 +11,14 @@ from hornbeam.cli.new_rows import Labelled
 from hornbeam.cli.options import Scoring
 from hornbeam.cli.parting import unseeing_model, why_unparted
 from hornbeam.cli.training_data import TrainingData
-from hornbeam.data.matching import LevelIndex
+from hornbeam.data.reading.matching import LevelIndex
 from hornbeam.errors import InputError, SettingError, did_you_mean
-from hornbeam.files.targets import label_names
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
 from hornbeam.metrics import evaluate
 from hornbeam.model.model import Model
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
+from hornbeam.tables.targets import label_names
 from hornbeam.views.wording import counted
 
 

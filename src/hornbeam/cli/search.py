@@ -14,7 +14,7 @@ from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 from hornbeam.pruning.held_out import HeldOut
-from hornbeam.terminal import aligned
+from hornbeam.runtime.terminal import aligned
 from hornbeam.views.wording import rounded_number
 
 

@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.matching import LevelIndex, spelt_value
+from hornbeam.data.reading.matching import LevelIndex, spelt_value
 from hornbeam.errors import SettingError
-from hornbeam.files.targets import label_names
 from hornbeam.learners.catalog import learner_named
 from hornbeam.learners.settings import Settings
+from hornbeam.tables.targets import label_names
 
 SIZE_SETTINGS = ("ccp_alpha", "cp", "max_leaf_nodes")
 

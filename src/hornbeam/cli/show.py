@@ -58,8 +58,8 @@ def show(
     if max_leaves == 0:
         given["max_leaves"] = None
 
-    from hornbeam.files.atomic import atomic_write
-    from hornbeam.files.model_file import read_model
+    from hornbeam.runtime.atomic import atomic_write
+    from hornbeam.storage.model_file import read_model
 
     model = read_model(model_path)
     if out is not None and suffix == ".html":

@@ -6,7 +6,7 @@ from typing import Any
 
 from hornbeam.cli.training_data import TrainingData
 from hornbeam.data.schema import Column, Kind
-from hornbeam.files.targets import label_names
+from hornbeam.tables.targets import label_names
 from hornbeam.views.wording import counted
 
 _NAMES_LISTED = 30

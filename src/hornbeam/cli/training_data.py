@@ -14,12 +14,12 @@ from hornbeam.data.inference import are_identifiers
 from hornbeam.data.labels import FEW_WHOLE_NUMBERS
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError, SettingError
-from hornbeam.files.column_typing import ColumnTyper
-from hornbeam.files.layout import Sheet
-from hornbeam.files.table_file import find_column, read_sheet
-from hornbeam.files.targets import are_classes, labels_as_written
 from hornbeam.learners.targets import check_class_count
 from hornbeam.learners.training import Training, prepare
+from hornbeam.tables.column_typing import ColumnTyper
+from hornbeam.tables.layout import Sheet
+from hornbeam.tables.table_file import find_column, read_sheet
+from hornbeam.tables.targets import are_classes, labels_as_written
 
 _NUMBERING_NAME = re.compile(
     r"(?i:(.*[ _.-])?id|unnamed: 0|#|no\.?|nr\.?|index|idx|row[ _]?(no|num|number|names)?|rownames)"

@@ -9,7 +9,7 @@ from typer import Option
 from hornbeam.cli.console import check_output, notice, saving_notice, say, say_json, working, writing
 from hornbeam.cli.options import AsJson, Data, Learning, Out, Reading, Roles, Scoring, Test, with_option_groups
 from hornbeam.errors import HornbeamWarning
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 
 
 @with_option_groups
@@ -49,8 +49,8 @@ def tune(
     from hornbeam.cli.settings import parse_assignments, parse_grid
     from hornbeam.cli.summary import summary_fields, summary_lines
     from hornbeam.cli.training_data import load_training
-    from hornbeam.files.model_file import write_model
-    from hornbeam.threads import count_threads
+    from hornbeam.runtime.threads import count_threads
+    from hornbeam.storage.model_file import write_model
     from hornbeam.views.wording import counted
 
     fixed, varied = parse_assignments(learning.assignments), parse_grid(grid)

@@ -8,14 +8,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hornbeam.data.cells import NATIVE_REALS, CellError, CellTypeError
-from hornbeam.data.conversion import convert_column, count_unseen_rows
 from hornbeam.data.inference import learn_column, may_round
 from hornbeam.data.limits import MAX_ROWS
-from hornbeam.data.matching import LevelIndex, match_names
+from hornbeam.data.reading.cells import NATIVE_REALS, CellError, CellTypeError
+from hornbeam.data.reading.conversion import convert_column, count_unseen_rows
+from hornbeam.data.reading.matching import LevelIndex, match_names
+from hornbeam.data.reading.tables import Table, open_table
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.data.sparse import SparseColumns, is_sparse
-from hornbeam.data.tables import Table, open_table
 from hornbeam.errors import InputError, InputTypeError, SettingError, did_you_mean
 
 # One 1-D array for each column of a Schema: the transposed view of a 2-D array, a list, or a sparse matrix. They have

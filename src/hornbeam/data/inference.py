@@ -6,10 +6,10 @@ from collections import Counter
 
 import numpy as np
 
-from hornbeam.data.cells import CellError, Cells, Coded, Numbers, Times
-from hornbeam.data.dates import DAY, to_microseconds, to_seconds, utc_to_wall_clock, zone_named
 from hornbeam.data.limits import check_level_count
-from hornbeam.data.objects import Family, as_coded, as_level, family_of
+from hornbeam.data.reading.cells import CellError, Cells, Coded, Numbers, Times
+from hornbeam.data.reading.dates import DAY, to_microseconds, to_seconds, utc_to_wall_clock, zone_named
+from hornbeam.data.reading.objects import Family, as_coded, as_level, family_of
 from hornbeam.data.schema import Column, Kind
 
 IDENTIFIER_MIN_ROWS = 50

@@ -12,7 +12,7 @@ from hornbeam.data.schema import Kind, Schema
 from hornbeam.data.sorting import KEY_SHIFT, N_BUCKETS
 from hornbeam.data.sparse import SparseColumns
 from hornbeam.errors import InputError
-from hornbeam.threads import checkpoint, even_ranges, map_on_threads
+from hornbeam.runtime.threads import checkpoint, even_ranges, map_on_threads
 
 COLUMN_RECORD = np.dtype(
     [

@@ -6,7 +6,7 @@ They work on keys: a float's bit pattern, negated for a negative float, orders a
 import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, bit_length, sort_entries
-from hornbeam.jit import at, kernel, routine, wide
+from hornbeam.runtime.jit import at, kernel, routine, wide
 
 HAS_INFINITY = -1
 SHORT_RUN = 24

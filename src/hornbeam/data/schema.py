@@ -7,11 +7,11 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
-from hornbeam.data.date_text import DATE_ORDERS
-from hornbeam.data.dates import to_datetime, zone_named
 from hornbeam.data.limits import MAX_COLUMNS, MAX_LEVELS
-from hornbeam.data.matching import Level, LevelIndex
-from hornbeam.data.number_text import DECIMAL_MARKS
+from hornbeam.data.reading.date_text import DATE_ORDERS
+from hornbeam.data.reading.dates import to_datetime, zone_named
+from hornbeam.data.reading.matching import Level, LevelIndex
+from hornbeam.data.reading.number_text import DECIMAL_MARKS
 from hornbeam.errors import ModelFileError
 
 __all__ = ["Column", "Kind", "Level", "Schema"]

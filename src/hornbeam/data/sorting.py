@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.jit import at, routine
+from hornbeam.runtime.jit import at, routine
 
 KEY_SHIFT = 32
 LOWER_HALF = (1 << KEY_SHIFT) - 1

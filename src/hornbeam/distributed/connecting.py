@@ -8,7 +8,7 @@ from importlib.util import find_spec
 from typing import Any
 
 from hornbeam.errors import HornbeamError, InputError
-from hornbeam.threads import count_threads
+from hornbeam.runtime.threads import count_threads
 
 _SECONDS_TO_ANSWER = 4
 _SECONDS_FOR_A_WORKER = 30

@@ -7,7 +7,7 @@ from typing import Any
 
 from hornbeam.errors import InputTypeError
 from hornbeam.learners.training import Training
-from hornbeam.progress import Executor, executed_by, has_executor
+from hornbeam.runtime.progress import Executor, executed_by, has_executor
 
 # A smaller table is done before it has been sent.
 _MIN_CELLS = 10_000

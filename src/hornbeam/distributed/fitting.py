@@ -18,7 +18,7 @@ from hornbeam.distributed.refusals import check_settings
 from hornbeam.distributed.survey import Survey, partition_weights, take_survey
 from hornbeam.distributed.tasks import aligned, each, in_partition, kept, merged, shared
 from hornbeam.errors import InputError, SettingError
-from hornbeam.growing.workspace import Rules
+from hornbeam.growing.limits import GrowthLimits
 from hornbeam.learners.cart import CartSettings, altered_priors, unweighted
 from hornbeam.learners.forest import ForestSettings, tree_seed
 from hornbeam.learners.settings import Settings
@@ -26,11 +26,11 @@ from hornbeam.learners.targets import number_target
 from hornbeam.learners.training import check_length
 from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
-from hornbeam.progress import map_counted
 from hornbeam.pruning.bottom_up import prune_pessimistic, prune_reduced_error
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import Curve, Trial
 from hornbeam.pruning.held_out import HeldOut, Loss, NodeLosses, node_losses
+from hornbeam.runtime.progress import map_counted
 
 _BY_VALIDATION = ("validation", "reduced_error")
 # While the driver searches one tree's totals, the workers add up another's.
@@ -135,7 +135,7 @@ class Partitions:
 
         return tuple(map_counted("Growing trees", grow, range(settings.n_estimators), _TREES_AT_ONCE))
 
-    def _grow(self, weighing: Weighing, rules: Rules, seed: int) -> Tree:
+    def _grow(self, weighing: Weighing, rules: GrowthLimits, seed: int) -> Tree:
         weighted = self.survey.heaviest is not None or weighing.class_factors is not None
         return Growth(self.survey, self.ranked, weighing, weighted, rules).grow(seed)
 

@@ -10,17 +10,17 @@ from typing import Any
 import dask
 import numpy as np
 
+from hornbeam.distributed.driver_tree import Node, Top
 from hornbeam.distributed.kernels import HIGHEST, LOWEST, SQUARES, Wanted
 from hornbeam.distributed.partition import Pass, Weighing, add_up, merge_class_sums, merge_number_sums, pick_rows
 from hornbeam.distributed.splitting import Nursery, Searcher, Seedling, grow_subtrees, table_of_ranks
 from hornbeam.distributed.survey import Survey
 from hornbeam.distributed.tasks import computed, count_threads_at_work, each, merged, shared
-from hornbeam.distributed.top import Node, Top
 from hornbeam.errors import InputError
+from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.records import NONE, ROWS, SUMS, WEIGHT
-from hornbeam.growing.workspace import Rules
 from hornbeam.model.tree import Tree
-from hornbeam.threads import checkpoint
+from hornbeam.runtime.threads import checkpoint
 
 PASS_BYTES = 1 << 24  # of the totals that one task returns, unless a single node's are more
 MAX_PAGE_BYTES = 1 << 28
@@ -39,7 +39,9 @@ class NoRowsError(Exception):
 class Growth:
     """One tree's growth. `weighted` is whether the engine would be given weights."""
 
-    def __init__(self, survey: Survey, parts: list[Any], weighing: Weighing, weighted: bool, rules: Rules) -> None:
+    def __init__(
+        self, survey: Survey, parts: list[Any], weighing: Weighing, weighted: bool, rules: GrowthLimits
+    ) -> None:
         self.survey, self.parts, self.weighing, self.weighted, self.rules = survey, parts, weighing, weighted, rules
         self.classifies, self.table = survey.classes is not None, table_of_ranks(survey)
         self.are_counts = self.classifies and not weighted

@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam.growing.randomness import next_random, scramble
 from hornbeam.growing.records import NONE, ROWS, SUMS, WEIGHT
-from hornbeam.jit import at, inlined, kernel
+from hornbeam.runtime.jit import at, inlined, kernel
 
 # For a numeric target, a node's summary has these after its totals.
 SQUARES, LOWEST, HIGHEST = range(SUMS + 1, SUMS + 4)

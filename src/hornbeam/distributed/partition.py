@@ -22,9 +22,9 @@ from hornbeam.distributed.survey import Survey, partition_weights
 from hornbeam.distributed.tasks import in_partition
 from hornbeam.errors import InputError
 from hornbeam.growing.records import NONE, SUMS
-from hornbeam.jit import read_only
 from hornbeam.learners.targets import number_target
 from hornbeam.learners.training import weight_exponent
+from hornbeam.runtime.jit import read_only
 
 _NO_LABELS, _NO_FLOATS = np.empty(0, np.uint16), np.empty(0)
 

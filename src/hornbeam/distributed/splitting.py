@@ -10,8 +10,9 @@ from hornbeam.data.schema import Schema
 from hornbeam.data.sorting import KEY_SHIFT
 from hornbeam.distributed.partition import Picked
 from hornbeam.distributed.survey import Survey
-from hornbeam.growing.grower import Grower
-from hornbeam.growing.impurity import side_costs
+from hornbeam.growing.builders.worker import Grower
+from hornbeam.growing.builders.workspace import make_ledger, make_problem, make_scratch, make_slots, plan_layout
+from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.records import (
     BEST,
     BEST_LEVELS,
@@ -28,10 +29,11 @@ from hornbeam.growing.records import (
     Slots,
     Store,
 )
-from hornbeam.growing.search import search_columns
-from hornbeam.growing.workspace import Rules, Sample, make_ledger, make_problem, make_scratch, make_slots, plan_layout
-from hornbeam.jit import kernel
+from hornbeam.growing.sample import Sample
+from hornbeam.growing.splitting.criteria import side_costs
+from hornbeam.growing.splitting.search import search_columns
 from hornbeam.model.tree import TIE_TOLERANCE
+from hornbeam.runtime.jit import kernel
 
 
 def table_of_ranks(survey: Survey) -> RankedTable:
@@ -75,7 +77,7 @@ def _search(
 class Searcher:
     """Searches nodes by their pages: for each column and rank, a line of totals."""
 
-    def __init__(self, table: RankedTable, width: int, classifies: bool, weighted: bool, rules: Rules) -> None:
+    def __init__(self, table: RankedTable, width: int, classifies: bool, weighted: bool, rules: GrowthLimits) -> None:
         self.start = np.concatenate(([0], (table.columns["n_values"] + 1).cumsum()))
         # Buffers are sized by a sample's rows. These are enough for the totals of every rank.
         n_rows = int(np.diff(self.start).max()) * (SUMS + width)
@@ -147,7 +149,7 @@ class Nursery(NamedTuple):
     missing_ranks: np.ndarray  # by column
     width: int
     weighted: bool
-    rules: Rules
+    rules: GrowthLimits
 
 
 def grow_subtrees(nursery: Nursery, seedlings: list[Seedling], *pieces: Picked) -> list[Store]:

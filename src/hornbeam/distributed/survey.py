@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.data.cells import CellError
 from hornbeam.data.encoding import chosen_positions, learn_schema, naming_column
 from hornbeam.data.labels import encode_labels, numeric_target, target_name
 from hornbeam.data.limits import check_shape
+from hornbeam.data.reading.cells import CellError
+from hornbeam.data.reading.tables import open_table
 from hornbeam.data.schema import Column, Kind, Schema
-from hornbeam.data.tables import open_table
 from hornbeam.data.weights import row_weights
 from hornbeam.distributed.tasks import each, in_partition, merged
 from hornbeam.distributed.values import LEFT_OUT, Bins, Contents

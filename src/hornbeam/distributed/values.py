@@ -6,11 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 import pandas as pd
 
-from hornbeam.data.cells import CellError, Cells, Coded
 from hornbeam.data.inference import are_identifiers, learn_column
-from hornbeam.data.objects import as_level
+from hornbeam.data.reading.cells import CellError, Cells, Coded
+from hornbeam.data.reading.objects import as_level
 from hornbeam.data.schema import Column, Kind
-from hornbeam.growing.assembly import midpoints, through_the_day
+from hornbeam.growing.builders.assembly import midpoints, through_the_day
 
 MAX_RANK = 2**16 - 1  # Ranks take 16 bits, and the one after a column's last value means missing.
 

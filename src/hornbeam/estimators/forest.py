@@ -20,7 +20,7 @@ from hornbeam.learners.forest import Bags, ForestClassification, ForestRegressio
 from hornbeam.learners.settings import Settings, from_plain
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
-from hornbeam.progress import printed_if
+from hornbeam.runtime.progress import printed_if
 
 
 def _same_labels(training: Training, model: Model) -> bool:

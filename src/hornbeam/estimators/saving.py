@@ -9,9 +9,9 @@ from hornbeam.estimators.base import Estimator
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.estimators.forest import RandomForestClassifier, RandomForestRegressor
 from hornbeam.estimators.multiway import C45Classifier, ID3Classifier
-from hornbeam.files.model_file import read_model, write_model
 from hornbeam.learners.settings import from_plain
 from hornbeam.model.model import Model, model_of
+from hornbeam.storage.model_file import read_model, write_model
 
 _ESTIMATORS: tuple[type[Estimator], ...] = (
     AutoTreeClassifier,

@@ -21,7 +21,7 @@ from hornbeam.estimators.base import Estimator
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.targets import target_columns
 from hornbeam.learners.training import Training
-from hornbeam.progress import printed_if
+from hornbeam.runtime.progress import printed_if
 
 
 class TreeSearchCV(GridSearchCV):

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from hornbeam.jit import read_only
 from hornbeam.model.model import Model
-from hornbeam.model.paths import paths_to
+from hornbeam.model.prediction.paths import paths_to
 from hornbeam.model.tree import Tree
+from hornbeam.runtime.jit import read_only
 
 LEAF, UNDEFINED = -1, -2
 

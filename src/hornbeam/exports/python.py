@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from typing import Any
 
-from hornbeam.data.dates import zone_named
+from hornbeam.data.reading.dates import zone_named
 from hornbeam.data.schema import Column, Kind
 from hornbeam.exports import standalone
 from hornbeam.exports.outline import Line, Outline, shared_parts

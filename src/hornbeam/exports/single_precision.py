@@ -11,7 +11,7 @@ from hornbeam.data.encoding import Columns
 from hornbeam.errors import InputError
 from hornbeam.exports.values import refusal
 from hornbeam.model.model import Model
-from hornbeam.model.prediction import Predictor
+from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
 
 _HALVES_IN_FLOAT32 = 2**23

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.matching import numbers_among
-from hornbeam.data.objects import as_level
-from hornbeam.data.readings import SPREADSHEET_ERRORS
+from hornbeam.data.reading.matching import numbers_among
+from hornbeam.data.reading.objects import as_level
+from hornbeam.data.reading.readings import SPREADSHEET_ERRORS
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
 from hornbeam.model.model import Model

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from hornbeam.jit import at, kernel, routine
+from hornbeam.runtime.jit import at, kernel, routine
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_FACTOR = np.uint64(0xBF58476D1CE4E5B9)

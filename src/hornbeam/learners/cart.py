@@ -7,9 +7,10 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from hornbeam.errors import InputError, SettingError
-from hornbeam.growing.binary import grow_binary
+from hornbeam.growing.builders.binary import grow_binary
+from hornbeam.growing.limits import UNLIMITED, GrowthLimits
 from hornbeam.growing.records import ABSOLUTE_ERROR, ENTROPY, GINI, POISSON, SQUARED_ERROR
-from hornbeam.growing.workspace import UNLIMITED, Rules, Sample
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.allowed import one_of
 from hornbeam.learners.directions import directions_of
 from hornbeam.learners.single import TreeSettings
@@ -75,10 +76,10 @@ class BinaryGrowth:
             return min(int(self.max_features), n_columns)
         return n_columns if self.max_features is None else max(1, int(self.max_features * n_columns))
 
-    def rules(self, n_columns: int, n_rows: int, weight: float, price: float) -> Rules:
+    def rules(self, n_columns: int, n_rows: int, weight: float, price: float) -> GrowthLimits:
         """The rules for a sample of this size and weight."""
         searched = self.columns_searched(n_columns)
-        return Rules(
+        return GrowthLimits(
             criterion=_CRITERIA[self.criterion],
             max_depth=min(self.max_depth or UNLIMITED, UNLIMITED),
             min_rows_split=count_of(self.min_samples_split, n_rows),
@@ -141,7 +142,7 @@ class CartSettings(BinaryGrowth, TreeSettings):
         return grow_binary(sample, rules, seed, threads)
 
     def root_impurity(self, sample: Sample) -> float:
-        return float(grow_binary(sample, Rules(_CRITERIA[self.criterion], max_depth=0)).impurity[0])
+        return float(grow_binary(sample, GrowthLimits(_CRITERIA[self.criterion], max_depth=0)).impurity[0])
 
     def growth_seed(self) -> int:
         return 0 if self.max_features is None and self.splitter == "best" else self.draw_seed()

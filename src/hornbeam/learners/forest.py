@@ -9,20 +9,20 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hornbeam.errors import InputError, SettingError
-from hornbeam.growing.binary import grow_each
+from hornbeam.growing.builders.binary import grow_each
 from hornbeam.growing.randomness import draw_rows
-from hornbeam.growing.workspace import Sample
-from hornbeam.jit import read_only
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.allowed import ALLOWED, one_of
 from hornbeam.learners.cart import CLASS_CRITERIA, NUMBER_CRITERIA, BinaryGrowth
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
-from hornbeam.progress import count_places, map_portable
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.held_out import HeldOut
-from hornbeam.threads import even_ranges
+from hornbeam.runtime.jit import read_only
+from hornbeam.runtime.progress import count_places, map_portable
+from hornbeam.runtime.threads import even_ranges
 
 _MAX_DRAWS = 2**31
 _ROWS_PER_BATCH = 1 << 15

@@ -5,13 +5,14 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hornbeam.growing.multiway import MultiwayRules, c45_rules, grow_multiway
-from hornbeam.growing.multiway_search import GAIN, GAIN_RATIO
-from hornbeam.growing.workspace import UNLIMITED, Sample
+from hornbeam.growing.builders.multiway import MultiwayRules, c45_rules, grow_multiway
+from hornbeam.growing.limits import UNLIMITED
+from hornbeam.growing.sample import Sample
+from hornbeam.growing.splitting.multiway_search import GAIN, GAIN_RATIO
 from hornbeam.learners.allowed import one_of, whole
 from hornbeam.learners.single import TreeSettings
 from hornbeam.learners.training import Training
-from hornbeam.model.keyed import with_empty_branches
+from hornbeam.model.multiway_nodes import with_empty_branches
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.bottom_up import collapse
 from hornbeam.pruning.raising import prune_and_raise

@@ -10,13 +10,13 @@ import numpy as np
 
 from hornbeam.data.weights import class_weights
 from hornbeam.errors import InputTypeError, SettingError, did_you_mean
-from hornbeam.growing.workspace import Sample
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.allowed import ALLOWED, Allowed
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.held_out import HeldOut
-from hornbeam.threads import count_threads
+from hornbeam.runtime.threads import count_threads
 
 _SCALARS = frozenset((type(None), int, float, str, bool))
 

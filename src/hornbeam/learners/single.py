@@ -9,16 +9,16 @@ import numpy as np
 
 from hornbeam.data.folds import Fold
 from hornbeam.errors import SettingError
-from hornbeam.growing.workspace import Sample
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
-from hornbeam.progress import map_counted
 from hornbeam.pruning.bottom_up import prune_pessimistic, prune_reduced_error
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import Curve, Trial
 from hornbeam.pruning.held_out import HeldOut, Loss, class_losses, node_losses
+from hornbeam.runtime.progress import map_counted
 
 _BY_FOLDS = ("cv", "cv_1se")
 _BY_VALIDATION = ("validation", "reduced_error")

@@ -9,7 +9,7 @@ import numpy as np
 
 from hornbeam.metrics.counts import Counts
 from hornbeam.metrics.tables import amount, class_table, confusion_table, headline_table, number, with_notes
-from hornbeam.terminal import aligned, printable
+from hornbeam.runtime.terminal import aligned, printable
 
 # Past this, `to_dict` lists the occupied cells in place of the whole matrix.
 _MATRIX_CLASSES = 1000

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.metrics.counts import Counts
-from hornbeam.terminal import aligned, printable
+from hornbeam.runtime.terminal import aligned, printable
 
 _MATRIX_CLASSES = 20
 _LISTED_CLASSES = 30

@@ -13,7 +13,7 @@ from hornbeam.errors import InputError, InputTypeError
 from hornbeam.model.tree import TIE_TOLERANCE, Tree
 
 if TYPE_CHECKING:
-    from hornbeam.model.prediction import Predictor
+    from hornbeam.model.prediction.predictor import Predictor
 
 _LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.uint64, "f": np.float64, "U": str, "O": object}
 
@@ -60,7 +60,7 @@ class Model:
 
     @cached_property
     def predictor(self) -> "Predictor":
-        from hornbeam.model.prediction import Predictor  # Showing or saving a model needs no Numba.
+        from hornbeam.model.prediction.predictor import Predictor  # Showing or saving a model needs no Numba.
 
         return Predictor(self.trees)
 

@@ -13,7 +13,7 @@ from hornbeam.errors import InputError
 from hornbeam.model.model import Model
 from hornbeam.model.stack import NODE_ARRAYS, SURROGATE_ARRAYS, Branching, Stack, groups_of, stacked
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP, Surrogates, Tests, Tree
-from hornbeam.threads import count_threads, map_on_threads
+from hornbeam.runtime.threads import count_threads, map_on_threads
 
 Result = TypeVar("Result")
 

@@ -4,10 +4,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from hornbeam.jit import kernel, routine
 from hornbeam.model.tree import TIE_TOLERANCE, Tree
-from hornbeam.pruning.cutting import cut
 from hornbeam.pruning.held_out import NodeLosses
+from hornbeam.pruning.subtrees import cut
+from hornbeam.runtime.jit import kernel, routine
 
 # C4.5 prefers the smaller tree unless the larger is ahead by a tenth of a row.
 PESSIMISTIC_SLACK = 0.1

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from hornbeam.jit import kernel, routine
 from hornbeam.model.tree import Tree
-from hornbeam.pruning.cutting import cut
+from hornbeam.pruning.subtrees import cut
+from hornbeam.runtime.jit import kernel, routine
 
 # Prices this close are one price: equal ones are reached through different sums.
 _SAME_PRICE = 1 + 1e-9

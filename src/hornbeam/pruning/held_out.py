@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.data.encoding import Columns
-from hornbeam.jit import at, kernel
 from hornbeam.model.model import decide
-from hornbeam.model.prediction import Predictor
+from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
+from hornbeam.runtime.jit import at, kernel
 
 _SQUARED, _ABSOLUTE, _DEVIANCE = range(3)
 

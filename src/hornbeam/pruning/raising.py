@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.data.ranking import RankedTable
-from hornbeam.jit import at, kernel, longer, read_only, routine
-from hornbeam.model.dealing import BY_LEVEL, TURN, Hand, deal, make_hand, pass_turn
-from hornbeam.model.keyed import keyed_from_tree, tree_from_keyed
+from hornbeam.model.fractional_rows import BY_LEVEL, TURN, Hand, deal, make_hand, pass_turn
+from hornbeam.model.multiway_nodes import keyed_from_tree, tree_from_keyed
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.bottom_up import PESSIMISTIC_SLACK, normal_deviate, pessimistic_errors
-from hornbeam.threads import checkpoint
+from hornbeam.runtime.jit import at, kernel, longer, read_only, routine
+from hornbeam.runtime.threads import checkpoint
 
 _NONE = -1
 _EQUAL = 1e-6

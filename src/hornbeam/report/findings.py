@@ -14,8 +14,8 @@ from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import Curve
 from hornbeam.report.charts import Axis, Chart
 from hornbeam.report.scores import Answered
-from hornbeam.terminal import printable
-from hornbeam.threads import count_threads
+from hornbeam.runtime.terminal import printable
+from hornbeam.runtime.threads import count_threads
 from hornbeam.views.rules import export_rules
 from hornbeam.views.wording import counted, percentage
 

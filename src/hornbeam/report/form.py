@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.encoding import Columns
-from hornbeam.data.matching import numbers_among
+from hornbeam.data.reading.matching import numbers_among
 from hornbeam.data.schema import Column, Kind
 from hornbeam.model.importance import impurity_importances
 from hornbeam.model.model import Model

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from hornbeam.files.atomic import atomic_write
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 from hornbeam.report import findings
 from hornbeam.report.explorer import Explorer
 from hornbeam.report.form import form_of, is_too_large
 from hornbeam.report.scores import Answered, class_scores, number_scores
-from hornbeam.terminal import printable
+from hornbeam.runtime.atomic import atomic_write
+from hornbeam.runtime.terminal import printable
 from hornbeam.views.pictures.lettering import bare
 from hornbeam.views.wording import Wording
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from hornbeam.errors import SettingError
-from hornbeam.files.atomic import atomic_write
+from hornbeam.runtime.atomic import atomic_write
 from hornbeam.views.pictures.diagram import diagram_of
 from hornbeam.views.pictures.dot import dot_of
 from hornbeam.views.pictures.options import Options

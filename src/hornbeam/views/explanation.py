@@ -17,7 +17,7 @@ from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.tree import STOP
 from hornbeam.model.view import Node, TreeView
-from hornbeam.terminal import aligned
+from hornbeam.runtime.terminal import aligned
 from hornbeam.views.wording import Wording, counted, percentage, rounded_number, spelled
 
 _ROWS_SHOWN, _PARTS_SHOWN, _COLUMNS_SHOWN, _CLASSES_SHOWN, _LEVELS_SHOWN = 5, 10, 8, 5, 4

@@ -14,9 +14,9 @@ from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.learners.training import prepare
 from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.model import Model, model_of
-from hornbeam.model.paths import paths_to
+from hornbeam.model.prediction.paths import paths_to
 from hornbeam.model.view import Branch, TreeView
-from hornbeam.terminal import aligned
+from hornbeam.runtime.terminal import aligned
 from hornbeam.views.wording import Wording, counted, exact_number, rounded_number
 
 _CLASS_HEADINGS = {

@@ -11,7 +11,7 @@ from hornbeam.data.schema import Column, Level
 from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.model import Model
 from hornbeam.model.naming import renamed
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 
 # Text that could be taken for the words and marks around it, or that has spaces which cannot be seen.
 _NEEDS_QUOTES = re.compile(r'[,{}"<>=:|]|^$|^[ (]| $|  |[^\S ]|[\u200b\ufeff]|\.\.\.| (or|in|is|not)( |$)')

@@ -4,7 +4,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from hornbeam.growing.workspace import Sample
+from hornbeam.growing.sample import Sample
 
 _TREES, _FOLD_TREES, _TEACHER_CELLS = (32, 128), 16, 3_200_000
 _ROWS_A_TREE = 30_000

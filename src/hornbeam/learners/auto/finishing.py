@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from hornbeam.data.matrix import take_rows
-from hornbeam.growing.workspace import Sample
-from hornbeam.model.prediction import Predictor
+from hornbeam.growing.sample import Sample
+from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
-from hornbeam.pruning.cutting import cut
+from hornbeam.pruning.subtrees import cut
 
 _PARENT_ROWS = 1.0  # A parent's probabilities count as this many rows in each child.
 _LEAD = 1e-6

@@ -7,9 +7,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hornbeam.data.ranking import COLUMN_RECORD, RankedTable
-from hornbeam.growing.binary import grow_binary
+from hornbeam.growing.builders.binary import grow_binary
+from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.records import GINI, SQUARED_ERROR
-from hornbeam.growing.workspace import Rules, Sample
+from hornbeam.growing.sample import Sample
 
 _FEWEST_CODES, _MOST_CODES, _ROWS_PER_CODE = 64, 2048, 24
 _QUANTILES = 32
@@ -98,7 +99,7 @@ class _Guide:
 
     @cached_property
     def _tests(self) -> tuple[np.ndarray, np.ndarray]:
-        rules = Rules(GINI if self._sample.target.ndim == 1 else SQUARED_ERROR, max_leaves=self._n_leaves)
+        rules = GrowthLimits(GINI if self._sample.target.ndim == 1 else SQUARED_ERROR, max_leaves=self._n_leaves)
         return grow_binary(self._sample, rules, threads=self._threads).tests[:2]
 
     def starts(self, position: int, holders: np.ndarray) -> np.ndarray:

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.growing.subsets import sort_by_key
-from hornbeam.jit import at, inlined, kernel, routine
+from hornbeam.growing.splitting.subsets import sort_by_key
 from hornbeam.learners.auto.records import (
     LEAF,
     MOMENT,
@@ -21,7 +20,8 @@ from hornbeam.learners.auto.records import (
     split_if_it_pays,
     weight_of,
 )
-from hornbeam.threads import checkpoint
+from hornbeam.runtime.jit import at, inlined, kernel, routine
+from hornbeam.runtime.threads import checkpoint
 
 # A branch stops once its splits are in debt by this many prices: one may gain nothing, as in XOR, but not two.
 _PATIENCE = 1.9

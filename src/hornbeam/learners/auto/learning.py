@@ -6,14 +6,14 @@ from functools import partial
 import numpy as np
 
 from hornbeam.data.folds import Fold
-from hornbeam.growing.workspace import Sample
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.effort import Effort
 from hornbeam.learners.auto.lesson import Lesson, standardised
 from hornbeam.learners.auto.search import Search
 from hornbeam.learners.auto.sizing import Path, best_price, path_of, prices_for
 from hornbeam.learners.auto.translation import as_tree
 from hornbeam.model.tree import Tree
-from hornbeam.progress import map_counted
+from hornbeam.runtime.progress import map_counted
 
 
 def learn(sample: Sample, folds: list[Fold], max_depth: int, max_leaves: int, seed: int, threads: int) -> Tree:

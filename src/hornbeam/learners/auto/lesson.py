@@ -5,12 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from hornbeam.growing.workspace import Sample
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.effort import Effort
 from hornbeam.learners.auto.grid import Grid
 from hornbeam.learners.auto.records import QUANTUM, Pool
 from hornbeam.learners.auto.teacher import grow_teacher, invent_rows, useful_columns
-from hornbeam.model.prediction import Predictor
+from hornbeam.model.prediction.predictor import Predictor
 
 # The least share of the weight that real rows keep. Their noise misleads the search more in a number than in a class.
 _REAL_SHARE_OF_CLASSES, _REAL_SHARE_OF_NUMBERS = 0.3, 0.15

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.growing.records import Record
-from hornbeam.jit import at, inlined, routine, wide
+from hornbeam.runtime.jit import at, inlined, routine, wide
 
 # A row's sums are REAL (1 for a row of the table, 0 for an extra one), then its weight in each class; or, for a
 # number, its WEIGHT and its weight times the number.

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from hornbeam.jit import at, kernel, routine
 from hornbeam.learners.auto.records import LEAF, TIE, WEIGHT, Draft, Pool, leaf_of, part
-from hornbeam.threads import checkpoint
+from hornbeam.runtime.jit import at, kernel, routine
+from hornbeam.runtime.threads import checkpoint
 
 
 @routine

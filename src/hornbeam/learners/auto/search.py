@@ -11,7 +11,7 @@ from hornbeam.learners.auto.records import LEAF, REAL, TIE, Draft, Pool
 from hornbeam.learners.auto.refitting import refit
 from hornbeam.learners.auto.sizing import best_subtree
 from hornbeam.learners.auto.tidying import Tidy, tidy
-from hornbeam.threads import map_on_threads
+from hornbeam.runtime.threads import map_on_threads
 
 _RIVALS = 4
 _PASSES = 3

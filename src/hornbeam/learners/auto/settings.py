@@ -6,7 +6,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hornbeam.errors import InputError
-from hornbeam.growing.workspace import UNLIMITED, Sample
+from hornbeam.growing.limits import UNLIMITED
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.finishing import finish_classes, finish_numbers
 from hornbeam.learners.auto.learning import learn
 from hornbeam.learners.cart import CartClassification, CartRegression

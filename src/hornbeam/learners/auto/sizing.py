@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.growing.workspace import Sample
-from hornbeam.jit import kernel
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.records import LEAF, MOMENT, QUANTUM, TIE, WEIGHT, Draft, Pool, risk_of
 from hornbeam.learners.auto.refitting import unit_losses
 from hornbeam.learners.auto.tidying import Tidy, node_sums
+from hornbeam.runtime.jit import kernel
 
 _STEPS_AN_OCTAVE = 3
 _DOUBT_OF_CLASSES, _DOUBT_OF_NUMBERS = 0.008, 0.016

@@ -4,14 +4,15 @@ from math import isqrt
 
 import numpy as np
 
-from hornbeam.growing.binary import grow_each
+from hornbeam.growing.builders.binary import grow_each
+from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.records import GINI, SQUARED_ERROR
-from hornbeam.growing.workspace import Rules, Sample
+from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.grid import Grid
-from hornbeam.model.prediction import Predictor
+from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
-from hornbeam.pruning.cutting import leaves_after_cut
-from hornbeam.threads import map_on_threads
+from hornbeam.pruning.subtrees import leaves_after_cut
+from hornbeam.runtime.threads import map_on_threads
 
 _NEIGHBOURHOOD = 20  # Rows are neighbours in a teacher's largest node that has at most this many.
 _TREES_FOR_NEIGHBOURS = 8
@@ -33,7 +34,7 @@ def grow_teacher(sample: Sample, n_trees: int, rows_a_tree: int, seed: int, thre
         random_cuts, share = _KINDS[criterion][kind]
         random = np.random.default_rng([seed, kind])
         drawn = max(isqrt(n_columns), round(share * n_columns))
-        rules = Rules(criterion, columns_drawn=drawn, random_cuts=random_cuts)
+        rules = GrowthLimits(criterion, columns_drawn=drawn, random_cuts=random_cuts)
 
         def draw() -> Sample:
             if random_cuts and n_rows <= rows_a_tree:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.jit import at, kernel
 from hornbeam.learners.auto.records import LEAF, REAL, Draft, Pool, leaf_of, make_leaf, split_if_it_pays
+from hornbeam.runtime.jit import at, kernel
 
 
 class Tidy(NamedTuple):

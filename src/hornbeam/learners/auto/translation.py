@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from hornbeam.growing.assembly import thresholds_between
+from hornbeam.growing.builders.assembly import thresholds_between
 from hornbeam.growing.records import NONE
-from hornbeam.jit import at, kernel
 from hornbeam.learners.auto.grid import Grid
 from hornbeam.learners.auto.records import LEAF, REAL, WEIGHT, Draft, Pool
 from hornbeam.learners.auto.tidying import Tidy, node_sums, tidy
 from hornbeam.model.stack import starts_of
 from hornbeam.model.tree import STOP, Tests, Tree
+from hornbeam.runtime.jit import at, kernel
 
 _BY_ANY_ROW, _BY_REAL_ROW = 1, 3
 

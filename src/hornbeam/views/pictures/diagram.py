@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from hornbeam.model.model import model_of
 from hornbeam.model.view import Node, TreeView, Visit
-from hornbeam.terminal import printable
+from hornbeam.runtime.terminal import printable
 from hornbeam.views.fallbacks import fallbacks_of
 from hornbeam.views.pictures import colours
 from hornbeam.views.pictures.answers import ANSWER_SIZE, Answers

@@ -1,0 +1,1 @@
+"""From frames, arrays and text to the values of a column."""

@@ -1,0 +1,1 @@
+"""A node's rows in the order of one column: sorted lists, histograms and screening."""

@@ -1,0 +1,1 @@
+"""The criteria, and the searches for a node's best split."""

@@ -1,0 +1,65 @@
+"""Turning inner nodes into leaves."""
+
+import numpy as np
+
+from hornbeam.model.stack import starts_of
+from hornbeam.model.tree import STOP, Surrogates, Tests, Tree
+from hornbeam.runtime.jit import kernel
+
+
+def _kept_tests(tests: Tests, kept: np.ndarray, asked: np.ndarray) -> Tests:
+    """The tests in `kept`; those not also in `asked` become a leaf's."""
+    n_levels = np.diff(tests.level_start)
+    levels = np.repeat(asked, n_levels)
+    return Tests(
+        np.where(asked, tests.column, -1)[kept],
+        np.where(asked, tests.threshold, np.nan)[kept],
+        starts_of((n_levels * asked)[kept]),
+        tests.levels[levels],
+        tests.level_branch[levels],
+    )
+
+
+def _kept_surrogates(surrogates: Surrogates, kept: np.ndarray, splits: np.ndarray) -> Surrogates:
+    counts = np.diff(surrogates.start)
+    used = np.repeat(splits, counts)
+    return Surrogates(
+        starts_of((counts * splits)[kept]),
+        _kept_tests(surrogates.tests, used, used),
+        surrogates.flipped[used],
+        surrogates.agreement[used],
+        surrogates.adjusted[used],
+    )
+
+
+def cut(tree: Tree, splits: np.ndarray) -> Tree:
+    """The tree with only the marked nodes still split. A marked node's ancestors must be marked too."""
+    splits = splits & (tree.n_children > 0)
+    kept = splits[tree.parent]
+    kept[0] = True
+    return Tree(
+        n_children=(tree.n_children * splits)[kept],
+        tests=_kept_tests(tree.tests, kept, splits),
+        missing=np.where(splits, tree.missing, STOP)[kept],
+        unlisted=np.where(splits, tree.unlisted, STOP)[kept],
+        missing_seen=(tree.missing_seen & splits)[kept],
+        value=tree.value[kept],
+        weight=tree.weight[kept],
+        n_rows=tree.n_rows[kept],
+        impurity=tree.impurity[kept],
+        surrogates=tree.surrogates and _kept_surrogates(tree.surrogates, kept, splits),
+    )
+
+
+@kernel
+def _inherit(parent: np.ndarray, splits: np.ndarray, stand_in: np.ndarray) -> None:
+    stand_in[0] = 0
+    for node in range(1, len(parent)):
+        stand_in[node] = node if splits[parent[node]] else stand_in[parent[node]]
+
+
+def leaves_after_cut(tree: Tree, splits: np.ndarray) -> np.ndarray:
+    """For each node, the one at which its rows would end after `cut`: itself, or an ancestor."""
+    stand_in = np.empty(tree.n_nodes, np.int64)
+    _inherit(tree.parent, splits, stand_in)
+    return stand_in

@@ -1,0 +1,201 @@
+"""Where the table is among a file's cells: below any title, without empty rows and columns, above any total."""
+
+import math
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import polars as pl
+
+from hornbeam.data.limits import MAX_COLUMNS
+from hornbeam.data.reading.matching import fold, spelt_value
+from hornbeam.data.reading.readings import MISSING_WORDS
+from hornbeam.errors import InputError
+
+Row = Sequence[str]
+Notify = Callable[[str], None]
+
+HEAD_ROWS = 100  # the header is looked for among this many rows
+PADDING = " \t\n\r\0\x1a\xa0\u2002\u2003\u2009\u200b\u202f\u3000\ufeff"
+
+_SUMMED_ROWS = 5  # fewer might add up by chance
+_TOTALS = frozenset(("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "합계"))
+_TOTALS |= {"合计", "总计", "总和", "汇总", "合計", "總計", "総計"}
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A file's table. Its text has no padding, and an empty cell is null."""
+
+    source: str  # what messages call the file
+    frame: pl.DataFrame
+    rows: np.ndarray = field(repr=False)  # each row's number, as a spreadsheet would show it
+    separator: str | None = None
+    has_names: bool = True
+    decimals: Mapping[str, str] = field(default_factory=dict)  # the decimal marks of text that came as floats
+    is_typed: bool = False  # whether the file declares its types, so that text is meant as text
+
+    def where(self, is_kept: pl.Series) -> "Sheet":
+        return self if is_kept.all() else replace(self, frame=self.frame.filter(is_kept), rows=self.rows[is_kept])
+
+    def text(self, name: str) -> pl.Series:
+        column = self.frame[name]
+        if column.dtype.is_float():
+            return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+        return column.cast(pl.String)
+
+    def cell(self, name: str, position: int) -> str:
+        """The start of a message about one cell."""
+        value = self.frame[name][position]
+        shown = "nothing" if value is None else repr(str(value)[:40])
+        return f"Column {name!r} of {self.source} holds {shown} in row {self.rows[position]}"
+
+
+def table_start(head: Sequence[Row], has_header: bool) -> int:
+    """Which of the first rows is the header, or without one the first row of data. Cells have no padding."""
+    sizes = [sum(map(bool, row)) for row in head]
+    if not any(sizes):
+        raise InputError("it is empty.")
+    filled = [position for position, size in enumerate(sizes) if size]
+    width = Counter(len(head[position]) for position in reversed(filled)).most_common(1)[0][0]
+    most = max(sizes[position] for position in filled if len(head[position]) == width)
+    if not has_header:
+        return filled[0]
+
+    def names_all_but_an_index(position: int) -> bool:
+        return sizes[position] == most - 1 and len(head[position]) == width and not head[position][0]
+
+    start = next(p for p in filled if 2 * sizes[p] > most or names_all_but_an_index(p))
+    if sizes[start] < most:
+        # Export details and group names can be nearly as wide as the header, and a header can lack a name.
+        fuller = next(p for p in filled if p > start and sizes[p] >= most)
+        if _only_words(head[fuller]) and (not sizes[fuller - 1] or _has_numbers_below(head, fuller)):
+            start = fuller
+    is_data = start > 0 and sizes[start - 1] and looks_like_data(head[start], head[start + 1 :])
+    return start - 1 if is_data else start
+
+
+def looks_like_data(row: Row, below: Sequence[Sequence[object]]) -> bool:
+    """Whether a would-be header has numbers other than years, or mostly cells that come again in their column."""
+    if any(map(_is_data_number, row)):
+        return True
+    columns = zip(row, *(other for other in below if len(other) == len(row)), strict=True)
+    return 2 * sum(bool(name) and name in cells for name, *cells in columns) > len(row)
+
+
+def column_names(header: Row | None, width: int) -> list[str]:
+    """As in pandas, a column without a name is called "Unnamed: 3"."""
+    if width > MAX_COLUMNS:
+        raise InputError(f"it has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    if header is None:
+        return [f"x{position}" for position in range(width)]
+    given = [*header[:width], *[""] * (width - len(header))]
+    names = [unicodedata.normalize("NFC", name) or f"Unnamed: {position}" for position, name in enumerate(given)]
+    # Polars would take these for patterns. With a space they are literal, and still match at prediction.
+    names = [f"{name} " if name == "*" or (name[0], name[-1]) == ("^", "$") else name for name in names]
+    name, count = Counter(names).most_common(1)[0]
+    if count > 1:
+        raise InputError(
+            f"its header has the name {name!r} more than once. Rename one, or pass --no-header if that row is data."
+        )
+    return names
+
+
+def is_unnamed(name: str) -> bool:
+    return name.startswith("Unnamed: ")
+
+
+def without_padding(frame: pl.DataFrame) -> pl.DataFrame:
+    text = frame.select(pl.col(pl.String))
+    # Looking is three times as fast as stripping, and most columns need none.
+    found = text.select(pl.all().str.contains(f"^[{PADDING}]|^$").any() | pl.all().str.contains(f"[{PADDING}]$").any())
+    padded = [column.name for column in found if column[0]]
+    return frame.with_columns(pl.col(padded).str.strip_chars(PADDING).replace("", None))
+
+
+def trimmed(sheet: Sheet, notify: Notify) -> Sheet:
+    """Without empty rows, empty columns that have no name, and a total row."""
+    frame = without_padding(sheet.frame)
+    kept = [column for column in frame if column.count() or not is_unnamed(column.name)]
+    while not sheet.has_names and kept and not kept[-1].count():
+        kept.pop()  # Any other would shift the positions by which these columns are known.
+    if not any(column.count() for column in kept):
+        raise InputError("it has a header but no rows.")
+    sheet = replace(sheet, frame=pl.DataFrame(kept))
+    if all(column.has_nulls() for column in kept):
+        is_filled = sheet.frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        end = int(is_filled.arg_true()[-1]) + 1
+        if len(kept) == 1:
+            is_filled = pl.int_range(len(is_filled), eager=True) < end  # There, an empty row is a missing value.
+        elif len(empty := sheet.rows[:end][~is_filled[:end]]):
+            notify(f"Skipped {rows_named(empty)} of {sheet.source}: empty.")
+        sheet = sheet.where(is_filled)
+    if _starts_with_units(sheet.frame):
+        notify(f"Left out row {sheet.rows[0]} of {sheet.source}: it has only signs, as a row of units does.")
+        sheet = replace(sheet, frame=sheet.frame[1:], rows=sheet.rows[1:])
+    if _ends_in_total(sheet.frame) or _ends_in_sums(sheet.frame):
+        notify(f"Left out row {sheet.rows[-1]} of {sheet.source}: it is a total.")
+        sheet = replace(sheet, frame=sheet.frame[:-1], rows=sheet.rows[:-1])
+    return sheet
+
+
+def rows_named(numbers: np.ndarray) -> str:
+    first = ", ".join(map(str, numbers[:3]))
+    return (
+        f"1 row (row {first})"
+        if len(numbers) == 1
+        else f"{len(numbers):,} rows ({first}{', ...' * (len(numbers) > 3)})"
+    )
+
+
+def _starts_with_units(frame: pl.DataFrame) -> bool:
+    """Whether the first row has gaps, and otherwise only signs such as $ or - that stand above numbers."""
+    signs = {name: cell for name, cell in frame.row(0, named=True).items() if cell is not None}
+    if frame.height < 3 or not 0 < len(signs) < frame.width:
+        return False
+    are_signs = (isinstance(cell, str) and cell != "?" and not any(map(str.isalnum, cell)) for cell in signs.values())
+    return all(are_signs) and all(frame[name][1:3].str.contains("[0-9]").all() for name in signs)
+
+
+def _ends_in_total(frame: pl.DataFrame) -> bool:
+    """Whether the last row starts with a word for a total, and repeats no word from above, as data would."""
+    last = [(name, cell) for name, cell in frame.row(-1, named=True).items() if cell is not None]
+    if frame.height < 3 or frame.width < 2 or fold(str(last[0][1])).rstrip(":") not in _TOTALS:
+        return False
+    words = [(name, cell) for name, cell in last if isinstance(cell, str) and any(map(str.isalpha, cell))]
+    return not any(cell in frame[name][:-1] for name, cell in words)
+
+
+def _ends_in_sums(frame: pl.DataFrame) -> bool:
+    """Whether the last row has no label, and only the sums of several numbers above."""
+
+    def is_summed(column: pl.Series) -> bool:
+        last = column[-1:].cast(float, strict=False)[0]
+        if last is None:
+            return False
+        above = column[:-1].cast(float, strict=False)
+        return (above != 0).sum() >= _SUMMED_ROWS and math.isclose(above.sum(), last, rel_tol=1e-6)
+
+    return frame.width > 1 and all(is_summed(column) for column in frame if column[-1] is not None)
+
+
+def _is_data_number(cell: str) -> bool:
+    """A number that is not a year, since years do name columns."""
+    number = spelt_value(cell)
+    return number is not None and not 1900 <= number <= 2100
+
+
+def _only_words(row: Row) -> bool:
+    return all(any(map(str.isalpha, cell)) for cell in row if cell)
+
+
+def _has_numbers_below(head: Sequence[Row], position: int) -> bool:
+    columns = zip(
+        head[position], *(row for row in head[position + 1 :] if len(row) == len(head[position])), strict=True
+    )
+    return any(
+        fold(name) not in MISSING_WORDS and any(below) and not any(map(str.isalpha, "".join(below)))
+        for name, *below in columns
+    )

@@ -1,0 +1,154 @@
+"""From a path to its bytes, and from those to UTF-8."""
+
+import codecs
+import gzip
+import io
+import mmap
+import os
+import re
+import sys
+import zlib
+from enum import Enum, auto
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from hornbeam.errors import InputError, SettingError
+
+Bytes = bytes | mmap.mmap
+
+STANDARD_INPUT = "-"
+NOT_A_TABLE = "it is not a CSV, TSV, Excel or Parquet table. If it is text, give its --encoding."
+MAX_UNPACKED_BYTES = 8 * 2**30
+
+CHUNK_BYTES = 2**18  # what a scan looks at in one step, so that its temporaries stay in the cache
+_MAPPED_BYTES = 2**24  # Copying a larger file would take a third as long as parsing it.
+_TELLING_LINES = 2000  # Only lines that are not ASCII show the encoding, and they may come late.
+_CELL_ENDS = re.compile(rb"[,;\t\r\n]")
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252", "big5hkscs", "cp932", "cp949", "cp1251")
+
+
+class Format(Enum):
+    TEXT = auto()
+    PARQUET = auto()
+    WORKBOOK = auto()
+
+
+_FORMATS = {b"PAR1": Format.PARQUET, b"PK\x03\x04": Format.WORKBOOK, b"\xd0\xcf\x11\xe0": Format.WORKBOOK}
+_OTHER_FILES = {
+    b"\x89hornbeam": "a hornbeam model",
+    b"%PDF-": "a PDF document",
+    b"\x89PNG": "a picture",
+    b"\xff\xd8\xff": "a picture",
+    b"GIF89a": "a picture",
+    b"SQLite format 3": "a database",
+    b"\x93NUMPY": "a NumPy array",
+    b"\x80\x04\x95": "a pickle",
+    b"\x80\x05\x95": "a pickle",
+    b"ARROW1": "an Arrow file",
+    b"BZh91AY": "a bzip2 archive",
+    b"\xfd7zXZ": "an xz archive",
+    b"\x28\xb5\x2f\xfd": "a Zstandard archive",
+    b"7z\xbc\xaf": "a 7z archive",
+    b"Rar!\x1a": "a RAR archive",
+    **dict.fromkeys((b"<?xml", b"<!DOCTYPE", b"<!doctype", b"<html"), "a web page or XML"),
+    **dict.fromkeys((b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"), "JSON"),
+    **dict.fromkeys((b"@relation", b"@RELATION"), "an ARFF file"),
+}
+
+
+def source_name(path: str | os.PathLike[str]) -> str:
+    """What messages call a file."""
+    return "standard input" if os.fspath(path) == STANDARD_INPUT else repr(os.fspath(path))
+
+
+def read_bytes(path: str | os.PathLike[str]) -> Bytes:
+    """The content of a file or of standard input, unpacked if it is gzip."""
+    try:
+        data = sys.stdin.buffer.read() if os.fspath(path) == STANDARD_INPUT else _content(Path(path))
+        return _unpacked(data) if data[:2] == b"\x1f\x8b" else data
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise InputError("it is a damaged or truncated gzip file.") from None
+    except OSError as error:
+        raise InputError(f"{error.strerror}.") from None
+
+
+def format_of(data: Bytes) -> Format:
+    """By the content, since extensions are often wrong."""
+    if not data:
+        raise InputError("it is empty.")
+    head = data[:32]
+    for start, what in _OTHER_FILES.items():
+        if head.startswith(start):
+            raise InputError(f"it is {what}, not a CSV, TSV, Excel or Parquet table.")
+    return next((found for start, found in _FORMATS.items() if head.startswith(start)), Format.TEXT)
+
+
+def encoding_of(data: Bytes) -> str | None:
+    """None for ASCII, which needs no decoding."""
+    return _detected(data) if np.frombuffer(data, np.uint8).max() > 0x7F else None
+
+
+def as_utf8(data: Bytes, encoding: str | None) -> Bytes:
+    """The text in UTF-8 without a byte-order mark, with a line feed in every line end and no return in a cell."""
+    if encoding:
+        data = _recoded(data, encoding)
+    if data.find(b"\r") < 0 or (data.find(b'"') < 0 and not _has_lone_returns(data)):
+        return data
+    return bytes(data).replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+
+
+def _has_lone_returns(data: Bytes) -> bool:
+    text = np.frombuffer(data, np.uint8)
+    chunks = (text[begin : begin + CHUNK_BYTES + 1] for begin in range(0, len(text), CHUNK_BYTES))
+    return text[-1] == ord("\r") or any(
+        ((chunk[:-1] == ord("\r")) & (chunk[1:] != ord("\n"))).any() for chunk in chunks
+    )
+
+
+def _content(path: Path) -> Bytes:
+    with path.open("rb") as stream:
+        is_large = os.fstat(stream.fileno()).st_size > _MAPPED_BYTES
+        return mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) if is_large else stream.read()
+
+
+def _unpacked(data: Bytes) -> bytes:
+    unpacked = io.BytesIO()
+    with gzip.open(io.BytesIO(data)) as stream:
+        while unpacked.write(stream.read(2**24)):
+            if unpacked.tell() > MAX_UNPACKED_BYTES:
+                raise InputError(f"it unpacks to more than the limit of {MAX_UNPACKED_BYTES // 2**30} GiB.")
+    return unpacked.getvalue()
+
+
+def _detected(data: Bytes) -> str:
+    import chardet
+
+    lines = iter((io.BytesIO(data) if isinstance(data, bytes) else data).readline, b"")
+    telling = b"".join(islice((line for line in lines if not line.isascii()), _TELLING_LINES))
+    # Each cell once: a column that repeats 是 and 否 among numbers looks like no language at all.
+    cells = dict.fromkeys(cell for cell in _CELL_ENDS.split(telling) if not cell.isascii())
+    found = chardet.detect(b"\n".join(cells), prefer_superset=True, include_encodings=_ENCODINGS)
+    if found["encoding"] is None:
+        raise InputError(NOT_A_TABLE)
+    return found["encoding"]
+
+
+def _recoded(data: Bytes, encoding: str) -> Bytes:
+    """By chunks, since the whole text as a string could be four times the file's size."""
+    try:
+        "".encode(encoding)  # This refuses codecs that are not for text, too.
+    except LookupError:
+        raise SettingError(f"there is no encoding {encoding!r}. Try utf-8, gb18030, utf-16 or cp1252.") from None
+    is_utf8 = codecs.lookup(encoding).name == "utf-8" and data[:3] != codecs.BOM_UTF8
+    decoder, recoded = codecs.getincrementaldecoder(encoding)(), io.BytesIO()
+    for begin in range(0, len(data), CHUNK_BYTES):
+        try:
+            text = decoder.decode(data[begin : begin + CHUNK_BYTES], begin + CHUNK_BYTES >= len(data))
+        except UnicodeError as error:
+            line = 1 + data[: begin + getattr(error, "start", 0)].count(b"\n")
+            raise InputError(f"line {line} is not {encoding} text. Give the file's --encoding.") from None
+        if not is_utf8:
+            recoded.write((text if begin else text.removeprefix("\ufeff")).encode())
+    return data if is_utf8 else recoded.getvalue()

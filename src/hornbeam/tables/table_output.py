@@ -1,0 +1,128 @@
+"""Writing a table as CSV, TSV, Excel or Parquet."""
+
+import gzip
+import io
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from hornbeam.errors import InputError
+from hornbeam.runtime.atomic import atomic_write
+from hornbeam.tables.layout import Notify
+
+_CHUNK_ROWS = 100_000
+_SHEET_SHAPE = 1_048_575, 16_384
+_SHEET_CELL_CHARACTERS = 32_767
+# A spreadsheet would run these. Signed numbers and bare signs, such as the labels + and -, are harmless.
+_FORMULA = r"^\s*[=+\-@＝＋－＠](?s:.)"
+_PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?$"
+_HARMLESS = r"^[+-](?:[+\-/]*|\p{Sc}?[0-9.,' ]+(?:[eE][+-]?[0-9]+)? ?[%\p{Sc}]?|inf)$"
+
+
+def write_table(frame: pl.DataFrame, path: Path, notify: Notify, verbatim: bool = False) -> None:
+    """Writes atomically, in the format that the extension names; CSV if it names none."""
+    if not has_types(path):
+        write_pieces([frame], path, notify, verbatim)
+        return
+    with atomic_write(path) as stream:
+        # These writers would hide a full disk behind errors of their own.
+        whole = io.BytesIO()
+        (_write_workbook if path.suffix.lower() == ".xlsx" else pl.DataFrame.write_parquet)(frame, whole)
+        stream.write(whole.getbuffer())
+
+
+def write_pieces(pieces: Iterable[pl.DataFrame], path: Path, notify: Notify, verbatim: bool = False) -> None:
+    """`write_table` for a table that comes a piece at a time, as text or Parquet."""
+    name = path.name.lower()
+    if name.endswith(".xlsx"):
+        raise InputError("A table in partitions cannot be written to a sheet. Write CSV or Parquet.")
+    with atomic_write(path) as stream, ExitStack() as stack:
+        if has_types(path):
+            from pyarrow.parquet import ParquetWriter
+
+            writer = None
+            for table in (piece.to_arrow() for piece in pieces):
+                writer = writer or stack.enter_context(ParquetWriter(stream, table.schema, compression="zstd"))
+                writer.write_table(table.cast(writer.schema))
+            return
+        text = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, 0)) if name.endswith(".gz") else stream
+        separator, notify = "\t" if name.removesuffix(".gz").endswith(".tsv") else ",", once(notify)
+        for number, piece in enumerate(pieces):
+            write_csv(piece if verbatim else without_formulas(piece, notify), text, separator, header=not number)
+
+
+def once(notify: Notify) -> Notify:
+    """Passes on only the first notice."""
+    pending = [notify]
+    return lambda text: pending.pop()(text) if pending else None
+
+
+def has_types(path: Path) -> bool:
+    return path.suffix.lower() in (".parquet", ".xlsx")
+
+
+def as_plain_numbers(cells: pl.Series) -> pl.Series:
+    """Text as numbers, if all of it is numbers that a spreadsheet holds without loss."""
+    if cells.dtype != pl.String or not cells.str.contains(_PLAIN_NUMBER).all():
+        return cells
+    return cells.cast(float if cells.str.contains("[.eE]").any() else int)
+
+
+def write_csv(frame: pl.DataFrame, stream: BinaryIO | gzip.GzipFile, separator: str = ",", header: bool = True) -> None:
+    if nested := [name for name, dtype in frame.schema.items() if dtype.is_nested() or dtype == pl.Binary]:
+        raise InputError(f"Column {nested[0]!r} cannot be written as text. Write a .parquet file.")
+    frame = frame.with_columns(pl.col(pl.Duration).dt.to_string())
+    for start in range(0, frame.height, _CHUNK_ROWS):
+        chunk = io.BytesIO()
+        frame.slice(start, _CHUNK_ROWS).write_csv(chunk, include_header=header and not start, separator=separator)
+        stream.write(chunk.getbuffer())
+
+
+def without_formulas(frame: pl.DataFrame, notify: Notify) -> pl.DataFrame:
+    """With an apostrophe before any name or text that a spreadsheet would take for a formula."""
+    changed: list[str] = []
+
+    def guarded(text: pl.Series) -> pl.Series:
+        is_risky = text.str.contains(_FORMULA)
+        if not is_risky.any() or not (is_risky := (is_risky & ~text.str.contains(_HARMLESS)).fill_null(False)).any():
+            return text
+        changed.append(text.filter(is_risky)[0])
+        return ("'" + text).zip_with(is_risky, text).alias(text.name)
+
+    frame = frame.with_columns(guarded(c.cast(pl.String)) for c in frame if c.dtype in (pl.String, pl.Enum))
+    frame.columns = guarded(pl.Series(frame.columns)).to_list()
+    if changed:
+        notify(
+            f"Text such as {changed[0][:40]!r} got a leading apostrophe, so that a spreadsheet does not run it. "
+            "--verbatim, .xlsx and .parquet keep it as it is."
+        )
+    return frame
+
+
+def _write_workbook(frame: pl.DataFrame, stream: BinaryIO) -> None:
+    from xlsxwriter import Workbook
+
+    if frame.height > _SHEET_SHAPE[0] or frame.width > _SHEET_SHAPE[1]:
+        raise InputError(
+            f"{frame.height:,} rows of {frame.width:,} columns do not fit on a sheet. Write CSV or Parquet."
+        )
+    options = {"in_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    with Workbook(stream, options) as book:
+        sheet = book.add_worksheet()
+        for position, column in enumerate(frame):
+            sheet.write_string(0, position, column.name)
+            style = None
+            if column.dtype in (pl.Date, pl.Datetime):
+                style = book.add_format({"num_format": "yyyy-mm-dd" + " hh:mm:ss" * (column.dtype == pl.Datetime)})
+            is_native = style or column.dtype.is_numeric() or column.dtype == pl.Boolean
+            for row, cell in enumerate(column, 1):
+                if is_native and not (isinstance(cell, int) and abs(cell) >= 10**15):
+                    sheet.write(row, position, cell, style)
+                elif cell is not None and sheet.write_string(row, position, str(cell)):
+                    raise InputError(
+                        f"Column {column.name!r} has more than {_SHEET_CELL_CHARACTERS:,} characters in a cell, "
+                        "which a sheet cannot hold. Write CSV or Parquet."
+                    )

@@ -1,0 +1,1 @@
+"""From a table to a scored model: the steps that the command line and `hornbeam.fit` share."""
