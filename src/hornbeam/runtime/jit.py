@@ -3,94 +3,71 @@
 Kernels run without Numba's reference counting, which would otherwise cost more than the work at a small node
 and doubles the compile time. They therefore allocate nothing: the caller passes every output and buffer.
 
-The two subclasses here reach into Numba, which is why pyproject.toml allows only the versions that were tested.
+Under NUMBA_DISABLE_JIT=1 the same functions run as Python, so that a debugger and coverage can follow them.
 """
 
-import hashlib
-import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
-from pathlib import Path
-from types import SimpleNamespace
+from contextlib import contextmanager
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import caching, codegen, compiler, event
+from numba.core import event
+
+from hornbeam.runtime.kernel_cache import KernelCache
+from hornbeam.runtime.numba_internals import routine_options, use_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+IS_COMPILED = not numba.config.DISABLE_JIT
+
 # Numba tests every signed index for a negative value; `array[at(i)]` skips the test.
-at: Any = np.uint64
+at: Any = np.uint64 if IS_COMPILED else int
 # Arithmetic that mixes signed and unsigned integers gives floats; `wide(i)` makes either a signed 64-bit one.
 wide: Any = np.int64
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_PACKAGE_IMPORT = re.compile(rb"^from (hornbeam[\w.]*) import", re.MULTILINE)
-
-
-@cache
-def _source_digest(module: str) -> str:
-    """Hash a module with all that it imports from the package: Numba itself only watches one file."""
-    path = Path(__file__).parents[2].joinpath(*module.split("."))
-    source = (path / "__init__.py" if path.is_dir() else path.with_suffix(".py")).read_bytes()
-    imported = "".join(_source_digest(name.decode()) for name in _PACKAGE_IMPORT.findall(source))
-    return hashlib.sha256(source + imported.encode()).hexdigest()[:12]
-
-
-class _Cache(caching.FunctionCache):
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        """Numba would first import all of its compiler, and SciPy, which finished kernels do not need."""
-        with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
-    # The cache file is named after the function, so a new digest starts a new cache.
-    function.__qualname__ += "_" + _source_digest(function.__module__)
+    if not IS_COMPILED:
+        return _interpreted(function)
     compiled = numba.njit(**_OPTIONS)(function)
-    with suppress(RuntimeError):  # No folder is writable: compile in every process.
-        compiled._cache = _Cache(function)
+    use_cache(compiled, KernelCache(function))
     return cast(Function, compiled)
-
-
-class _Unfinished(codegen.JITCodeLibrary):
-    """Numba would optimise and assemble a routine by itself, and again within each caller up to the kernel.
-
-    Only the last of those is ever run, and leaving out the others halves the wait for the first fit.
-    """
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
-
-    def get_pointer_to_function(self, name: str) -> int:
-        return 0
-
-    @property
-    def codegen(self) -> Any:
-        return SimpleNamespace(set_env=lambda name, environment: None)  # It has no machine code to tell about one.
-
-
-class _RoutineCompiler(compiler.Compiler):
-    def __init__(self, *arguments: Any) -> None:
-        super().__init__(*arguments)
-        self.state.library = _Unfinished(self.state.targetctx.codegen(), "routine")
 
 
 def routine(function: Function, forceinline: bool = False) -> Function:
     """Compile a function that only kernels call. It is cached as a part of them, and stays plain to Python."""
-    options = {"no_cpython_wrapper": True, "pipeline_class": _RoutineCompiler, "forceinline": forceinline}
+    options = {"no_cpython_wrapper": True, "forceinline": forceinline} | routine_options()
     return cast(Function, numba.extending.register_jitable(**options, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """A routine that is copied into its callers, for those whose arguments cost more than their work."""
     return routine(function, forceinline=True)
+
+
+def _interpreted(function: Function) -> Function:
+    @wraps(function)
+    def run(*arguments: Any) -> Any:
+        # Machine code lets integers wrap and divides by zero without a word.
+        with np.errstate(all="ignore"):
+            return function(*map(_with_attributes, arguments))
+
+    return cast(Function, run)
+
+
+def _with_attributes(argument: Any) -> Any:
+    """An argument whose records have their fields as attributes, as they do in compiled code."""
+    if isinstance(argument, np.ndarray | np.void) and argument.dtype.names:
+        return argument.view(np.dtype((np.record, argument.dtype)))
+    if isinstance(argument, tuple):
+        members = map(_with_attributes, argument)
+        return type(argument)(*members) if hasattr(argument, "_fields") else tuple(members)
+    return argument
 
 
 def read_only(array: np.ndarray) -> np.ndarray:

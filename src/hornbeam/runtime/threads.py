@@ -1,14 +1,14 @@
-"""How many cores to use, and one pool of threads to run kernels on them."""
+"""How many cores to use, and how to run jobs on them."""
 
 import os
-import sys
 import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from numbers import Integral
-from pathlib import Path
 from typing import Any, TypeVar
+
+import joblib
 
 from hornbeam.errors import SettingError
 
@@ -18,33 +18,26 @@ Result = TypeVar("Result")
 _MAX_THREADS = 256
 
 
-@cache
-def _pool() -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(_MAX_THREADS, thread_name_prefix="hornbeam")
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_pool.cache_clear)  # A forked child has none of the pool's threads.
-
-
-@cache
 def _usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    try:  # A container may see every core of its host, yet have time on few.
-        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
-        return min(cores, -(-int(quota) // int(period)))
-    except (OSError, ValueError):
-        return cores
+    return _count_cores(os.environ.get("LOKY_MAX_CPU_COUNT"))
+
+
+@cache
+def _count_cores(limit: str | None) -> int:
+    """joblib heeds CPU affinity, a container's quota and the `limit`. It reads files to do so, hence the cache."""
+    return int(joblib.cpu_count())
 
 
 def _default_threads() -> int:
+    backend, configured = joblib.parallel.get_active_backend()
+    if configured is not None:  # by joblib.parallel_config
+        return count_threads(configured)
     # joblib and Dask tell their worker processes their share of the cores through this variable.
     share = os.environ.get("OMP_NUM_THREADS", "")
-    if share.isdigit() and int(share) > 0:
+    if share.isdecimal() and int(share) > 0:
         return min(int(share), _usable_cores())
-    joblib = sys.modules.get("joblib.parallel")
-    in_worker_thread = joblib is not None and threading.current_thread() is not threading.main_thread()
-    return 1 if joblib and in_worker_thread and joblib.get_active_backend()[0].nesting_level else _usable_cores()
+    is_worker_thread = backend.nesting_level and threading.current_thread() is not threading.main_thread()
+    return 1 if is_worker_thread else _usable_cores()
 
 
 def count_threads(n_jobs: Any) -> int:
@@ -56,13 +49,13 @@ def count_threads(n_jobs: Any) -> int:
     return min(int(n_jobs), _MAX_THREADS) if int(n_jobs) > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
 
 
-class _Team(threading.local):
+class _Stops(threading.local):
     """The stop signals of every `map_on_threads` call that this thread works for, outermost first."""
 
     signals: tuple[threading.Event, ...] = ()
 
 
-_team = _Team()
+_stops = _Stops()
 
 
 class AbandonedError(Exception):
@@ -71,7 +64,7 @@ class AbandonedError(Exception):
 
 def checkpoint() -> None:
     """Long jobs call this between kernels, so that they end soon after Ctrl-C or an error in another job."""
-    for signal in _team.signals:
+    for signal in _stops.signals:
         if signal.is_set():
             raise AbandonedError
 
@@ -84,10 +77,10 @@ def map_on_threads(function: Callable[[Job], Result], jobs: Sequence[Job], threa
     waiting = iter(range(len(jobs)))
     errors: list[BaseException] = []
     stop = threading.Event()
-    signals = (*_team.signals, stop)
+    signals = (*_stops.signals, stop)
 
     def work() -> None:
-        before, _team.signals = _team.signals, signals
+        before, _stops.signals = _stops.signals, signals
         try:
             for position in waiting:
                 checkpoint()
@@ -96,14 +89,19 @@ def map_on_threads(function: Callable[[Job], Result], jobs: Sequence[Job], threa
             errors.append(error)
             stop.set()
         finally:
-            _team.signals = before
+            _stops.signals = before
 
+    # These are plain threads, since a pool refuses work once the main thread has ended and is lost in a fork.
+    workers = []
     try:
-        helpers = [_pool().submit(work) for _ in range(min(threads, len(jobs)) - 1)]
+        with suppress(RuntimeError):  # No more threads can be started, so those that run do all the jobs.
+            for _ in range(min(threads, len(jobs)) - 1):
+                worker = threading.Thread(target=work, name="hornbeam")
+                worker.start()
+                workers.append(worker)
         work()
-        for helper in helpers:
-            if not helper.cancel():
-                helper.result()
+        for worker in workers:
+            worker.join()
     finally:
         stop.set()
     if errors:
