@@ -12,12 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from hornbeam.data.ranking import SparseRanks
+from hornbeam.model.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, POISSON, ROWS, SQUARED_ERROR, SUMS, WEIGHT  # noqa: F401
 
 # One element of an array of the record types below. Kernels read and write its fields as attributes.
 Record = Any
-
-GINI, ENTROPY, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(5)
-ROWS, WEIGHT, SUMS = range(3)
 
 NO_GAIN = -1e300
 NONE = -1

@@ -16,11 +16,11 @@ from hornbeam.growing.records import (
     Scratch,
 )
 from hornbeam.growing.splitting.criteria import is_allowed, keep, side_costs
+from hornbeam.growing.splitting.level_order import keys_by_main_axis, sort_by_key
 from hornbeam.growing.splitting.thresholds import scan_groups
 from hornbeam.runtime.jit import at, routine
 
 MAX_LEVELS_ENUMERATED = 12
-_POWER_ITERATIONS = 8
 
 
 @routine
@@ -47,50 +47,6 @@ def _try_every_subset(
             keep(cut, gain, left[WEIGHT])
             best = members
     return best
-
-
-@routine
-def _project_on_main_axis(
-    width: int, groups: np.ndarray, n: int, total: np.ndarray, axis: np.ndarray, keys: np.ndarray
-) -> None:
-    """Each level's place along the first principal component of the levels' class shares, by power iteration."""
-    for k in range(SUMS, width):
-        axis[k] = 1.0 / (k * k)  # unequal, since shares do not vary along an axis that weighs classes alike
-    for _ in range(_POWER_ITERATIONS):
-        for group in range(n):
-            keys[group] = 0.0
-            for k in range(SUMS, width):
-                share = groups[at(group * width + k)] / max(groups[at(group * width + WEIGHT)], 1e-300)
-                keys[group] += axis[k] * (share - total[k] / total[WEIGHT])
-        length = 1e-300
-        for k in range(SUMS, width):
-            axis[k] = 0.0
-            for group in range(n):
-                axis[k] += keys[group] * groups[at(group * width + k)]
-            length += abs(axis[k])
-        for k in range(SUMS, width):
-            axis[k] /= length
-
-
-@routine
-def sort_by_key(order: np.ndarray, n: int, keys: np.ndarray) -> None:
-    """Shell's sort of `order[:n]`, with equal keys in the order of their positions."""
-    gap = 1
-    while gap * 5 < n:
-        gap = gap * 9 // 4 + 2
-    while gap:
-        for i in range(gap, n):
-            item = order[at(i)]
-            key = keys[at(item)]
-            j = i
-            while j >= gap:
-                other = order[at(j - gap)]
-                if keys[at(other)] < key or (keys[at(other)] == key and other < item):
-                    break
-                order[at(j)] = other
-                j -= gap
-            order[at(j)] = item
-        gap = 1 if 1 < gap < 5 else gap * 4 // 9
 
 
 @routine
@@ -173,7 +129,7 @@ def search_subsets(
         return members != 0
 
     if not has_order:
-        _project_on_main_axis(width, groups, n, total, scratch.sides[TRIAL], keys)
+        keys_by_main_axis(groups, n, width, total, scratch.sides[TRIAL], keys)
     sort_by_key(order, n, keys)
     for k in range(width):
         left[k] = 0.0
