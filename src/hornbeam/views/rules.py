@@ -99,6 +99,7 @@ def export_rules(
     class_names: Iterable | None = None,
     decimals: int | None = None,
     tree: int | None = None,
+    max_levels: int | None = None,
 ) -> str:
     """A line for each leaf: its conditions, its answer, its support and its confidence or spread.
 
@@ -107,11 +108,12 @@ def export_rules(
         feature_names, class_names: other names, in the model's order or as a mapping from the old ones.
         decimals: the decimal places of means and percentages. Thresholds are always exact.
         tree: one tree of a forest, instead of all.
+        max_levels: name at most this many levels of a list, and count the rest.
     """
     if decimals is not None:
         check_count("decimals", decimals, 0)
     model = model_of(model)
-    wording, count = Wording(model, feature_names, class_names), len(model.trees)
+    wording, count = Wording(model, feature_names, class_names, max_levels), len(model.trees)
     parts = [f"The forest's answer comes from the average of its {count:,} trees."] * (count > 1 and tree is None)
     for number in range(count) if tree is None else [tree]:
         heading = [f"Tree {number} of {count}, counting from 0."] * (count > 1)

@@ -26,6 +26,7 @@ def export_text(
     max_leaves: int | None = None,
     tree: int = 0,
     show_surrogates: bool = False,
+    max_levels: int | None = None,
 ) -> str:
     """A fitted tree as text, with a line for each branch. Thresholds are always exact.
 
@@ -39,6 +40,7 @@ def export_text(
         max_leaves: fold the lightest subtrees, until the text has at most this many ends.
         tree: which tree of a forest.
         show_surrogates: list every surrogate test.
+        max_levels: name at most this many levels of a list, and count the rest.
     """
     check_count("spacing", spacing, 1)
     if decimals is not None:
@@ -46,7 +48,7 @@ def export_text(
     model = model_of(decision_tree)
     view = TreeView(model, tree)
     visits = list(view.walk(max_depth=max_depth, max_leaves=max_leaves))
-    wording = Wording(model, feature_names, class_names)
+    wording = Wording(model, feature_names, class_names, max_levels)
     page = _Page(view, visits, wording, _Figures(visits, wording, decimals, show_weights))
     heading = [f"Tree {tree} of {len(model.trees)}, counting from 0."] if len(model.trees) > 1 else []
     body = list(page.body(spacing, show_surrogates))
@@ -129,7 +131,8 @@ class _Page:
 
     def _condition(self, condition: Condition) -> str:
         levels = self._wording.levels(condition)
-        if len(levels) <= 3 or sum(len(level) + 2 for level in levels) <= _LEVELS_WIDTH:
+        fits_line = len(levels) <= 3 or sum(len(level) + 2 for level in levels) <= _LEVELS_WIDTH
+        if fits_line or self._wording.max_levels is not None:
             return self._wording.condition(condition)
         number = self._long_lists.setdefault(tuple(levels), len(self._long_lists) + 1)
         first = self._wording.condition(replace(condition, levels=condition.levels[:3])).removesuffix("}")

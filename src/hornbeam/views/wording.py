@@ -11,6 +11,7 @@ from hornbeam.data.schema import Column, Level
 from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.model import Model
 from hornbeam.model.naming import renamed
+from hornbeam.model.view import check_count
 from hornbeam.runtime.terminal import printable
 
 # Text that could be taken for the words and marks around it, or that has spaces which cannot be seen.
@@ -73,15 +74,26 @@ class Wording:
     """
 
     def __init__(
-        self, model: Model, feature_names: Iterable | None = None, class_names: Iterable | None = None
+        self,
+        model: Model,
+        feature_names: Iterable | None = None,
+        class_names: Iterable | None = None,
+        max_levels: int | None = None,
     ) -> None:
+        if max_levels is not None:
+            check_count("max_levels", max_levels, 1)
+        self.max_levels = max_levels
         self.columns = list(map(spelled, renamed(model.schema.names, feature_names, "feature_names")))
         labels = model.classes
         self.classes = [] if labels is None else list(map(spelled, renamed(list(labels), class_names, "class_names")))
         self._mixed: dict[int, bool] = {}
 
     def levels(self, condition: Condition) -> list[str]:
-        return [self._value(condition, level) for level in condition.levels]
+        """The condition's levels. Those past `max_levels` give way to their count."""
+        shown = [self._value(condition, level) for level in condition.levels[: self.max_levels]]
+        if hidden := len(condition.levels) - len(shown):
+            shown.append(f"... {hidden:,} more")
+        return shown
 
     def condition(self, condition: Condition) -> str:
         """The whole of it, apart from the ways of missing values and unlisted levels."""
