@@ -1,4 +1,4 @@
-"""Parting rows into those to learn from and those to test on."""
+"""Dividing rows into those to learn from and those to test on."""
 
 from dataclasses import dataclass
 from numbers import Integral
@@ -16,9 +16,10 @@ class Folding:
     """What folds must respect. Each array has one entry for each row of the table."""
 
     strata: np.ndarray | None = None  # class codes, which are spread evenly
-    groups: np.ndarray | None = None  # codes of groups, which are never parted
+    groups: np.ndarray | None = None  # codes of groups, which stay in one fold
     times: np.ndarray | None = None  # a row is tested only on a model of earlier rows
     weights: np.ndarray | None = None  # a row without weight is in no fold
+    repeats: np.ndarray | None = None  # from `find_repeats`: a row is never tested on a model of its copies
 
     def folds(self, rows: np.ndarray, cv: Any, seed: int = 0) -> list[Fold]:
         """Pairs of training and test rows, drawn from `rows`.
@@ -35,7 +36,9 @@ class Folding:
             return [fold for fold in folds if len(fold[0])]
         place = self._shuffled_places(rows, seed)
         part = place % int(cv)
-        return [(rows[part != k], rows[part == k]) for k in range(part.max() + 1)] if place.any() else []
+        if not place.any():
+            return []
+        return [self._without_copies(rows[part != k], rows[part == k]) for k in range(part.max() + 1)]
 
     def hold_out(self, rows: np.ndarray, fraction: float, seed: int = 0) -> Fold:
         """Training rows, and about `fraction` of the rows or groups to test on: the latest, if there are times."""
@@ -50,7 +53,7 @@ class Folding:
             n_places = int(place.max()) + 1
             n_held = min(max(round(n_places * fraction), 1), n_places - 1)
             held = (place + 1) * n_held // n_places > place * n_held // n_places
-            fold = rows[~held], rows[held]
+            fold = self._without_copies(rows[~held], rows[held])
         if not len(fold[0]) or not len(fold[1]):
             raise InputError(f"No rows can be held out: {self.obstacle}.")
         return fold
@@ -68,22 +71,36 @@ class Folding:
     def _shuffled_places(self, rows: np.ndarray, seed: int) -> np.ndarray:
         """Each row's place in a random order from which evenly spaced picks are a fair sample."""
         random = np.random.default_rng(seed)
-        if self.groups is None:
-            members, order = None, random.permutation(len(rows))
-            if self.strata is not None:
-                order = order[np.argsort(self.strata[rows[order]], kind="stable")]
+        units = self.repeats if self.groups is None else self.groups
+        if units is None:
+            members, first, order = np.arange(len(rows)), rows, random.permutation(len(rows))
         else:
-            _, members, sizes = np.unique(self.groups[rows], return_inverse=True, return_counts=True)
-            order = random.permutation(len(sizes))
+            _, starts, members, sizes = np.unique(
+                units[rows], return_index=True, return_inverse=True, return_counts=True
+            )
+            first, order = rows[starts], random.permutation(len(sizes))
             order = order[np.argsort(sizes[order], kind="stable")]
+        if self.strata is not None and self.groups is None:
+            order = order[np.argsort(self.strata[first[order]], kind="stable")]
         place = np.empty(len(order), np.int64)
         place[order] = np.arange(len(order))
-        return place if members is None else place[members]
+        return place[members]
 
     def _apart(self, training: np.ndarray, test: np.ndarray) -> Fold:
-        if self.groups is None:
+        """The fold without the training rows that share a group with a test row, or repeat one."""
+        if self.groups is not None:
+            training = training[~np.isin(self.groups[training], self.groups[test])]
+        return self._without_copies(training, test)
+
+    def _without_copies(self, training: np.ndarray, test: np.ndarray) -> Fold:
+        """Where groups or times decide the folds, copies can fall on both sides. Those in training are dropped.
+
+        If that would leave nothing to learn from, every group or period holds the same rows, as new ones will.
+        """
+        if self.repeats is None:
             return training, test
-        return training[~np.isin(self.groups[training], self.groups[test])], test
+        unseen = training[~np.isin(self.repeats[training], self.repeats[test])]
+        return unseen if len(unseen) else training, test
 
     def _given_folds(self, rows: np.ndarray, cv: Any) -> list[Fold]:
         if hasattr(cv, "split"):

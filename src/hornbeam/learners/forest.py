@@ -55,6 +55,21 @@ class Draws:
         return rows.repeat(counts.astype(np.intp))
 
 
+class _Copies:
+    """Sets of repeated rows. A set is drawn as one, so that no row is out of a bag that holds its copy."""
+
+    def __init__(self, sample: Sample, repeats: np.ndarray) -> None:
+        self._rows = sample.rows
+        _, self._set_of_row, sizes = np.unique(repeats[sample.rows], return_inverse=True, return_counts=True)
+        self.mean_weights = np.bincount(self._set_of_row, sample.weights) / sizes
+        self._shares = sample.weights_or_ones / self.mean_weights[self._set_of_row]
+
+    def rows_of(self, sets: np.ndarray, counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The rows of the sets that were drawn so many times, and their weights in the bag."""
+        weights = np.bincount(sets, counts, len(self.mean_weights))[self._set_of_row] * self._shares
+        return self._rows[weights > 0], weights[weights > 0]
+
+
 class Bags:
     """The samples that a forest's trees learn from."""
 
@@ -68,14 +83,23 @@ class Bags:
             size = max(1, int(wanted * whole.total_weight / whole.row_weight))
         if size > _MAX_DRAWS:
             raise SettingError(f"max_samples={wanted!r} asks for {size:,} rows a tree; the limit is {_MAX_DRAWS:,}.")
-        limits = np.empty(0) if whole.weights is None else whole.weights.cumsum()
-        self.draws = Draws(seed, whole.rows, size if settings.bootstrap else None, limits)
+        candidates, weights, self._copies = whole.rows, whole.weights, None
+        if settings.bootstrap and training.folding.repeats is not None:
+            self._copies = _Copies(whole, training.folding.repeats)
+            candidates, weights = np.arange(len(self._copies.mean_weights)), self._copies.mean_weights
+        self.weight = size if settings.bootstrap else whole.total_weight  # of one bag, on average
+        n_draws = max(1, size * len(candidates) // len(whole.rows))
+        limits = np.empty(0) if weights is None else weights.cumsum()
+        self.draws = Draws(seed, candidates, n_draws if settings.bootstrap else None, limits)
 
     def sample(self, tree: int) -> Sample:
         if not self.settings.bootstrap:
             return self.whole
         whole = self.whole
-        sample = Sample(whole.table, whole.target, whole.width, *self.draws.counted(tree), whole.n_targets)
+        rows, counts = self.draws.counted(tree)
+        if self._copies is not None:
+            rows, counts = self._copies.rows_of(rows, counts)
+        sample = Sample(whole.table, whole.target, whole.width, rows, counts, whole.n_targets)
         is_balanced = getattr(self.settings, "class_weight", None) == "balanced_subsample"
         return _balanced(sample) if is_balanced and sample.n_targets == 1 else sample
 
@@ -127,7 +151,7 @@ class ForestSettings(BinaryGrowth, Settings):
         """The trees with these numbers, before `ccp_alpha` cuts them."""
         whole = bags.whole
         n_columns = len(whole.table.columns)
-        rules = self.rules(n_columns, len(whole.rows), bags.draws.size or whole.total_weight, self.ccp_alpha)
+        rules = self.rules(n_columns, len(whole.rows), bags.weight, self.ccp_alpha)
         # Drawing even all columns puts them in a random order, which breaks ties at random.
         rules = replace(rules, columns_drawn=rules.columns_drawn or n_columns)
 

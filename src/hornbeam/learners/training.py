@@ -1,6 +1,6 @@
 """A table and its target, checked, encoded and ranked once for any number of fits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, cast
 
 import numpy as np
@@ -10,6 +10,7 @@ from hornbeam.data.folds import Folding
 from hornbeam.data.labels import encode_labels, label_positions, target_name
 from hornbeam.data.matrix import count_rows, take_rows
 from hornbeam.data.ranking import RankedTable, rank_table
+from hornbeam.data.repeats import find_repeats
 from hornbeam.data.schema import Schema
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError
@@ -42,6 +43,12 @@ class Training:
 
     def all_rows(self) -> np.ndarray:
         return np.arange(len(self.target))
+
+    def with_repeats(self, rows: np.ndarray | None = None) -> "Training":
+        """The same table, with any copies among `rows` kept in one fold and in one bag of a forest."""
+        if self.folding.repeats is not None:
+            return self
+        return replace(self, folding=replace(self.folding, repeats=find_repeats(self.table, self.target, rows)))
 
     def held_out(self, rows: np.ndarray) -> HeldOut:
         weights = np.ones(len(rows)) if self.weights is None else self.weights[rows]
