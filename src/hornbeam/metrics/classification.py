@@ -9,11 +9,25 @@ import numpy as np
 from hornbeam.data.labels import label_positions, listed
 from hornbeam.errors import HornbeamWarning, InputError, SettingError
 from hornbeam.metrics.counts import Counts, count, mean_of_defined
-from hornbeam.metrics.inputs import check_choice, checked_beta, class_labels, distinct_labels, united
+from hornbeam.metrics.inputs import binary_position, check_choice, checked_beta, class_labels, distinct_labels, united
 
 
 def accuracy_score(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None) -> float:
-    """The share of rows predicted right, or their number if `normalize` is false."""
+    """The share of rows whose class is predicted right.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,)
+        The true and the predicted classes.
+    normalize : bool, default=True
+        If false, give the number of such rows.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row.
+
+    Returns
+    -------
+    float
+    """
     counts = _counts(y_true, y_pred, sample_weight)
     return counts.accuracy if normalize else counts.correct
 
@@ -21,9 +35,23 @@ def accuracy_score(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_w
 def confusion_matrix(
     y_true: Any, y_pred: Any, *, labels: Any = None, sample_weight: Any = None, normalize: str | None = None
 ) -> np.ndarray:
-    """Rows by true class (down) and predicted class (across), sorted or in the order of `labels`.
+    """Count the rows by true class and predicted class.
 
-    `normalize` divides by the sums over "true" classes, "pred"icted classes or "all"; an empty sum gives 0.
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,)
+        The true and the predicted classes.
+    labels : array-like, default=None
+        The classes to count, in order. By default all of them, sorted.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row.
+    normalize : {"true", "pred", "all"}, default=None
+        Divide by the sum of each true class, of each predicted class, or of all. An empty sum gives 0.
+
+    Returns
+    -------
+    ndarray of shape (n_classes, n_classes)
+        True classes run down, and predicted ones across.
     """
     check_choice("normalize", normalize, ("true", "pred", "all", None))
     counts = _counts(y_true, y_pred, sample_weight)
@@ -46,7 +74,19 @@ def precision_score(
     sample_weight: Any = None,
     zero_division: str | float = "warn",
 ) -> Any:
-    """TP / (TP + FP). The options are those of `fbeta_score`."""
+    """Of the rows predicted positive, the share that are: TP / (TP + FP).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,)
+        The true and the predicted classes.
+    labels, pos_label, average, sample_weight, zero_division
+        As in `fbeta_score`.
+
+    Returns
+    -------
+    float, or an ndarray if `average` is None
+    """
     return _score(_counts(y_true, y_pred, sample_weight), 0.0, labels, pos_label, average, zero_division)
 
 
@@ -60,7 +100,19 @@ def recall_score(
     sample_weight: Any = None,
     zero_division: str | float = "warn",
 ) -> Any:
-    """TP / (TP + FN). The options are those of `fbeta_score`."""
+    """Of the positive rows, the share that are predicted so: TP / (TP + FN).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,)
+        The true and the predicted classes.
+    labels, pos_label, average, sample_weight, zero_division
+        As in `fbeta_score`.
+
+    Returns
+    -------
+    float, or an ndarray if `average` is None
+    """
     return _score(_counts(y_true, y_pred, sample_weight), np.inf, labels, pos_label, average, zero_division)
 
 
@@ -74,7 +126,19 @@ def f1_score(
     sample_weight: Any = None,
     zero_division: str | float = "warn",
 ) -> Any:
-    """The harmonic mean of precision and recall. The options are those of `fbeta_score`."""
+    """The harmonic mean of precision and recall.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,)
+        The true and the predicted classes.
+    labels, pos_label, average, sample_weight, zero_division
+        As in `fbeta_score`.
+
+    Returns
+    -------
+    float, or an ndarray if `average` is None
+    """
     return _score(_counts(y_true, y_pred, sample_weight), 1.0, labels, pos_label, average, zero_division)
 
 
@@ -89,11 +153,29 @@ def fbeta_score(
     sample_weight: Any = None,
     zero_division: str | float = "warn",
 ) -> Any:
-    """F with recall `beta` times as important as precision: 0 gives precision, and infinity recall.
+    """The F score, in which recall is `beta` times as important as precision.
 
-    `average` is "binary" (the class `pos_label`), "micro", "macro" or "weighted" over `labels`, or None for
-    one score a label. A score of 0/0 becomes `zero_division`: 0, 1, NaN (which averages leave out), or
-    "warn" for 0 with a warning.
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,)
+        The true and the predicted classes.
+    beta : float
+        From 0, which gives precision, to infinity, which gives recall.
+    labels : array-like, default=None
+        The classes to average over. By default, all that occur.
+    pos_label : label, default=1
+        The positive class, when `average` is "binary".
+    average : {"binary", "micro", "macro", "weighted"} or None, default="binary"
+        Score `pos_label` alone, pool the counts of all classes, take the mean of their scores, or weigh that mean by
+        their rows. None gives a score for each class.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row.
+    zero_division : {"warn", 0, 1, NaN}, default="warn"
+        What a score of 0/0 becomes. "warn" gives 0 with a warning. Averages leave NaN out.
+
+    Returns
+    -------
+    float, or an ndarray if `average` is None
     """
     counts = _counts(y_true, y_pred, sample_weight)
     return _score(counts, checked_beta(beta), labels, pos_label, average, zero_division)
@@ -113,7 +195,12 @@ def _score(counts: Counts, beta: float, labels: Any, pos_label: Any, average: st
     substitute = _substitute(zero_division)
     if average == "binary":
         labels = distinct_labels([pos_label], "pos_label")
-        positions = _binary_position(labels, counts.classes)
+        if len(counts.classes) > 2:
+            raise InputError(
+                f"Target is multiclass ({len(counts.classes):,} classes) but average='binary'. "
+                "Set average to 'micro', 'macro', 'weighted' or None."
+            )
+        positions = np.array([binary_position(pos_label, counts.classes)])
     else:
         if pos_label not in (None, 1):
             message = f"pos_label is ignored with average={average!r}; labels=[{pos_label!r}] picks one class."
@@ -146,17 +233,3 @@ def _substitute(zero_division: Any) -> float:
     if isinstance(zero_division, Real) and (zero_division in (0, 1) or zero_division != zero_division):
         return float(zero_division)
     raise SettingError(f"zero_division must be 'warn', 0, 1 or NaN, not {zero_division!r}.")
-
-
-def _binary_position(pos_label: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    if len(classes) > 2:
-        raise InputError(
-            f"Target is multiclass ({len(classes):,} classes) but average='binary'. "
-            "Set average to 'micro', 'macro', 'weighted' or None."
-        )
-    position = label_positions(pos_label, classes)
-    if position[0] < 0 and len(classes) == 2:
-        raise InputError(
-            f"pos_label={listed(pos_label)[1:-1]} is not a valid label: set it to one of {listed(classes)}."
-        )
-    return position

@@ -12,10 +12,10 @@ from hornbeam.metrics.classification import undefined_note
 from hornbeam.metrics.counts import Counts, Outcomes, count, mean_of_defined
 from hornbeam.metrics.inputs import check_choice, checked_beta, distinct_labels, has_fractions, united
 from hornbeam.metrics.positive import choose_positive, with_second_class
-from hornbeam.metrics.probabilities import Probabilities, read_probabilities
-from hornbeam.metrics.regression import read_outputs
+from hornbeam.metrics.probabilities import named_columns, read_probabilities
+from hornbeam.metrics.regression import ZEROS_NOTE, read_outputs
 from hornbeam.metrics.results import ClassificationEvaluation, RegressionEvaluation, Scores
-from hornbeam.metrics.roc import threshold_curve
+from hornbeam.metrics.roc import Curve, threshold_curve
 
 _Encoded = tuple[np.ndarray, np.ndarray]
 _BETAS = {"precision": 0.0, "recall": np.inf, "f1": 1.0, "f2": 2.0, "f0_5": 0.5}
@@ -25,8 +25,9 @@ class Ranking(NamedTuple):
     """What probabilities add to the scores."""
 
     log_loss: float
+    brier: float
     columns: np.ndarray  # by class: its column of the probabilities, or -1
-    area: Callable[[int], float]  # ROC AUC of the class at a position
+    curve: Callable[[int], Curve]  # of the class at a position, which must have a column
 
 
 def evaluate(
@@ -41,11 +42,31 @@ def evaluate(
     task: str | None = None,
     pos_label: Any = None,
 ) -> Any:
-    """All scores, as a `ClassificationEvaluation` or a `RegressionEvaluation`: print it, or call `to_dict`.
+    """Compute all the scores of a classification or a regression at once.
 
-    `proba` adds ROC AUC and log loss; `classes` names its columns, like a model's `classes_`. `positive`
-    (or `pos_label`) gets the headline scores: of two classes, by default 1, true, yes or 是, else the rarer.
-    `beta` adds one more F score. `task` is "classification" or "regression", and by default inferred.
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,)
+        The true and the predicted classes or numbers.
+    proba : array-like of shape (n_rows, n_classes) or (n_rows,), default=None
+        Predicted probabilities. They add ROC AUC, KS, the capture in the top tenth, average precision, the Brier
+        score and log loss. A single column is that of `positive` if it is given, and otherwise of the second class.
+    classes : array-like, default=None
+        The class of each column of `proba`, such as `model.classes_`. By default, the sorted classes.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row. Counts become sums of weights.
+    positive, pos_label : label, default=None
+        Two names for the class that gets the headline scores. Of two classes it is by default 1, true, yes or 是,
+        and failing those the rarer.
+    beta : float, default=None
+        Adds the F score with this beta.
+    task : {"classification", "regression"}, default=None
+        By default it is inferred from the values.
+
+    Returns
+    -------
+    ClassificationEvaluation or RegressionEvaluation
+        It prints as tables, has each score as an attribute, and has `to_dict()`.
     """
     options = checked_options(task, proba, classes, positive, beta, pos_label)
     inferred = task is None and all(value is None for value in options.values())
@@ -95,12 +116,14 @@ def are_amounts(classes: np.ndarray, predicted: np.ndarray, n_rows: int) -> bool
 def _evaluate_numbers(y_true: Any, y_pred: Any, sample_weight: Any) -> RegressionEvaluation:
     outputs = read_outputs(y_true, y_pred, sample_weight)
     r2, note = outputs.r2()
-    errors = [(output.mse(), output.rmse(), output.mae()) for output in outputs.each]
-    mse, rmse, mae, mean_r2 = (sum(scores) / len(scores) for scores in (*zip(*errors, strict=True), r2))
+    errors = [(output.mse(), output.rmse(), output.mae(), output.mape()) for output in outputs.each]
+    mse, rmse, mae, mape, mean_r2 = (sum(scores) / len(scores) for scores in (*zip(*errors, strict=True), r2))
     notes = [note] if note else []
+    if np.isnan(mape):
+        notes.append(ZEROS_NOTE)
     if len(errors) > 1:
         notes.append(f"Each score is the mean over {len(errors):,} outputs.")
-    return RegressionEvaluation(outputs.n_rows, mse, rmse, mae, mean_r2, tuple(notes))
+    return RegressionEvaluation(outputs.n_rows, mse, rmse, mae, mean_r2, mape, tuple(notes))
 
 
 def _evaluate_classes(
@@ -121,12 +144,12 @@ def _evaluate_classes(
         columns = label_positions(counts.classes, named)
         true_positions = label_positions(true_classes, counts.classes).take(codes)
 
-        def area(position: int) -> float:
-            return threshold_curve(
-                true_positions == position, probabilities.table[:, columns[position]], weights
-            ).area()
+        def curve(position: int) -> Curve:
+            return threshold_curve(true_positions == position, probabilities.table[:, columns[position]], weights)
 
-        return Ranking(probabilities.log_loss(columns.take(true_positions), weights), columns, area)
+        true_columns = columns.take(true_positions)
+        log_loss, brier = probabilities.log_loss(true_columns, weights), probabilities.brier(true_columns, weights)
+        return Ranking(log_loss, brier, columns, curve)
 
     seen = count(true, predicted, weights)
     return class_evaluation(seen, len(codes), None if proba is None else ranking, classes, positive, beta)
@@ -153,10 +176,10 @@ def class_evaluation(
     by_class = {name: np.where(np.isnan(scores), 0.0, scores) for name, scores in by_class.items()}
     if len(occurring) < len(counts.classes):
         notes.append(f"The averages leave out {listed(np.delete(counts.classes, occurring))}: in no row.")
-    loss = None
+    of_probabilities: dict[str, float] = {}
     if ranking is not None:
         ranked = ranking(counts, named, None if positive is None else position, notes)
-        loss, by_class["roc_auc"] = ranked.log_loss, _areas(counts, outcomes, ranked, notes)
+        by_class["roc_auc"], of_probabilities = _ranking_scores(counts, outcomes, ranked, position, notes)
 
     def averaged(average_weights: np.ndarray | None) -> Scores:
         means: dict[str, Any] = {
@@ -175,8 +198,8 @@ def class_evaluation(
         positive_position=position,
         positive_reason=reason,
         beta=betas.get("fbeta"),
-        log_loss=loss,
         notes=tuple(notes),
+        **of_probabilities,
     )
 
 
@@ -184,41 +207,25 @@ def _amounts(outcomes: Outcomes) -> dict[str, np.ndarray]:
     return {**outcomes._asdict(), "support": outcomes.support}
 
 
-def named_columns(
-    probabilities: Probabilities,
-    named: np.ndarray | None,
-    true_classes: np.ndarray,
-    classes: np.ndarray,
-    asked: int | None,
-    notes: list[str],
-) -> tuple[Probabilities, np.ndarray]:
-    """The probabilities with a column for each of the model's classes, and those classes."""
-    n_columns = probabilities.table.shape[1]
-    if named is None:
-        named = true_classes if len(true_classes) == n_columns > 1 else classes
-    if n_columns == 1 and len(named) == 2:
-        if asked is not None and label_positions(classes[[asked]], named)[0] == 0:
-            named = named[::-1]
-        notes.append(f"The one column of proba is taken as the probability of {listed(named[1:])}.")
-        return probabilities.with_complement(), named
-    if n_columns != len(named):
-        raise InputError(
-            f"proba has {n_columns:,} columns, but the classes are {listed(named)}. "
-            "Name the class of each column with `classes`, such as the model's `classes_`."
-        )
-    if not probabilities.sum_to_one:
-        notes.append("The rows of proba do not sum to one.")
-    return probabilities, named
-
-
-def _areas(counts: Counts, outcomes: Outcomes, ranked: Ranking, notes: list[str]) -> np.ndarray:
-    """ROC AUC of each class against the rest."""
+def _ranking_scores(
+    counts: Counts, outcomes: Outcomes, ranked: Ranking, positive: int | None, notes: list[str]
+) -> tuple[np.ndarray, dict[str, float]]:
+    """ROC AUC of each class against the rest, and the other scores of the probabilities by name."""
     present, columns = outcomes.support > 0, ranked.columns
     defined = present & (present.sum() > 1)
-    # A class without a column has probability 0 in every row, and an order of all ties has area 0.5.
-    areas = np.where(defined, 0.5, np.nan)
-    for position in np.flatnonzero(defined & (columns >= 0)):
-        areas[position] = ranked.area(int(position))
+    areas, scores = np.full(len(defined), np.nan), {"log_loss": ranked.log_loss, "brier": ranked.brier}
+    if positive is not None:
+        scores.update(ks=np.nan, average_precision=np.nan, top_tenth_capture=np.nan)
+    for position in np.flatnonzero(defined).tolist():
+        if columns[position] >= 0:
+            curve = ranked.curve(position)
+        else:  # A class without a column has probability 0 in every row, so all rows tie.
+            others = outcomes.tn[position] + outcomes.fp[position]
+            curve = Curve(np.array([np.inf, 0]), np.array([0, outcomes.support[position]]), np.array([0, others]))
+        areas[position] = curve.area()
+        if position == positive:
+            scores.update(ks=curve.ks(), average_precision=curve.average_precision())
+            scores.update(top_tenth_capture=curve.capture(0.1))
     if not defined.all():
         notes.append(
             f"ROC AUC is undefined for {listed(counts.classes[~defined])} and left out of the averages: "
@@ -226,4 +233,4 @@ def _areas(counts: Counts, outcomes: Outcomes, ranked: Ranking, notes: list[str]
         )
     if (unknown := present & (columns < 0)).any():
         notes.append(f"The model does not know {listed(counts.classes[unknown])}: probability 0 is assumed.")
-    return areas
+    return areas, scores

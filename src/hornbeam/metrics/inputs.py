@@ -47,6 +47,15 @@ def distinct_labels(labels: Any, name: str) -> np.ndarray:
     return classes[codes]
 
 
+def binary_position(pos_label: Any, classes: np.ndarray) -> int:
+    """The position of `pos_label` among one or two classes; -1 if the only class is another."""
+    label = distinct_labels([pos_label], "pos_label")
+    position = int(label_positions(label, classes)[0])
+    if position < 0 and len(classes) == 2:
+        raise InputError(f"pos_label={listed(label)[1:-1]} is not a valid label: set it to one of {listed(classes)}.")
+    return position
+
+
 def united(classes: np.ndarray, others: np.ndarray, name: str) -> np.ndarray:
     """The sorted classes of y_true, with those of the argument `name` added."""
     added = others[label_positions(others, classes) < 0]
@@ -72,6 +81,7 @@ def number_columns(values: Any, name: str) -> np.ndarray:
     table = np.asanyarray(values)
     if table.ndim != 2:
         raise InputError(f"{name} must be a dense table, not {type(values).__name__}.")
-    if type(table) is np.ndarray and len(table) and table.dtype.kind in "biuf" and np.isfinite(table).all():
+    is_numeric = type(table) is np.ndarray and len(table) and table.dtype.kind in "biuf"
+    if is_numeric and np.isfinite([table.min(), table.max()]).all():
         return table.astype(np.float64, copy=False)
     return np.column_stack([numeric_target(column, name) for column in table.T])

@@ -1,4 +1,4 @@
-"""Scores of rows that are never all in one place: each part is tallied in bounded room, and tallies merge."""
+"""Scores of rows that are never all in one place: each partition is tallied in bounded room, and tallies merge."""
 
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -8,10 +8,10 @@ import numpy as np
 from hornbeam.data.labels import encode_labels, label_positions
 from hornbeam.data.weights import row_weights
 from hornbeam.metrics.counts import Counts, count
-from hornbeam.metrics.evaluation import Ranking, are_amounts, class_evaluation, named_columns, starts_with_fractions
+from hornbeam.metrics.evaluation import Ranking, are_amounts, class_evaluation, starts_with_fractions
 from hornbeam.metrics.inputs import distinct_labels, united
-from hornbeam.metrics.probabilities import read_probabilities
-from hornbeam.metrics.regression import read_outputs
+from hornbeam.metrics.probabilities import named_columns, read_probabilities
+from hornbeam.metrics.regression import ZEROS_NOTE, read_outputs
 from hornbeam.metrics.results import ClassificationEvaluation, RegressionEvaluation
 from hornbeam.metrics.roc import Curve
 
@@ -58,23 +58,25 @@ class NumberTally:
     variance: Any = 0.0
     mse: Any = 0.0
     mae: Any = 0.0
+    mape: Any = 0.0
 
     @classmethod
     def of(cls, y_true: Any, y_pred: Any, weights: np.ndarray | None) -> Self:
         if weights is not None and not weights.any():
             return cls(len(weights), 0.0)
         outputs = read_outputs(y_true, y_pred, weights)
-        means = [(*output.moments(), output.mse(), output.mae()) for output in outputs.each]
+        means = [(*output.moments(), output.mse(), output.mae(), output.mape()) for output in outputs.each]
         return cls(outputs.n_rows, outputs.n_rows if weights is None else float(weights.sum()), *np.array(means).T)
 
     def merge(self, other: Self) -> Self:
         n_rows, weight = self.n_rows + other.n_rows, self.weight + other.weight
         if not (self.weight and other.weight):
             return replace(self if self.weight else other, n_rows=n_rows)
-        own, share, gap = self.weight / weight, other.weight / weight, other.pivot - self.pivot + other.mean - self.mean
-        variance = own * self.variance + share * other.variance + own * share * gap * gap
-        errors = own * self.mse + share * other.mse, own * self.mae + share * other.mae
-        return type(self)(n_rows, weight, self.pivot, self.mean + share * gap, variance, *errors)
+        own, share = self.weight / weight, other.weight / weight
+        shift = other.pivot - self.pivot + other.mean - self.mean
+        variance = own * self.variance + share * other.variance + own * share * shift * shift
+        errors = (own * getattr(self, name) + share * getattr(other, name) for name in ("mse", "mae", "mape"))
+        return type(self)(n_rows, weight, self.pivot, self.mean + share * shift, variance, *errors)
 
     def evaluation(self) -> RegressionEvaluation:
         row_weights([self.weight], 1)
@@ -84,8 +86,10 @@ class NumberTally:
             r2, notes = np.nan, ["R² is undefined for a single row."]
         elif not varies.all():
             notes = ["y_true is constant, so R² counts as 1 for exact predictions and 0 otherwise."]
-        mse, rmse, mae = (float(scores.mean()) for scores in (self.mse, np.sqrt(self.mse), self.mae))
-        return RegressionEvaluation(self.n_rows, mse, rmse, mae, float(r2), tuple(notes))
+        mse, rmse, mae, mape = (float(scores.mean()) for scores in (self.mse, np.sqrt(self.mse), self.mae, self.mape))
+        if np.isnan(mape):
+            notes.append(ZEROS_NOTE)
+        return RegressionEvaluation(self.n_rows, mse, rmse, mae, float(r2), mape, tuple(notes))
 
 
 @dataclass(frozen=True)
@@ -107,9 +111,9 @@ class _Steps:
         scores, own, others = (np.append(vars(self)[name], vars(other)[name]) for name in ("scores", "own", "others"))
         return _Steps.of(scores, own, others, self.is_rounded or other.is_rounded)
 
-    def area(self) -> float:
+    def curve(self) -> Curve:
         tp, fp = (np.append(0, weights[::-1].cumsum()) for weights in (self.own, self.others))
-        return Curve(np.append(np.inf, self.scores[::-1]), tp, fp).area()
+        return Curve(np.append(np.inf, self.scores[::-1]), tp, fp)
 
 
 @dataclass(frozen=True)
@@ -120,6 +124,7 @@ class ClassTally:
     named: np.ndarray | None = None  # the class of each column
     steps: tuple[_Steps, ...] = ()
     loss: float = 0.0  # a sum
+    brier: float = 0.0  # a sum
     notes: tuple[str, ...] = ()
 
     @classmethod
@@ -139,7 +144,9 @@ class ClassTally:
             _Steps.of(scores, (columns == column) * amounts, (columns != column) * amounts)
             for column, scores in enumerate(read.table.T)
         )
-        return cls(len(codes), counts, named, steps, read.log_loss(columns, weights, normalize=False), tuple(notes))
+        loss = read.log_loss(columns, weights, normalize=False)
+        brier = read.brier(columns, weights) * float(counts.amounts.sum())
+        return cls(len(codes), counts, named, steps, loss, brier, tuple(notes))
 
     def merge(self, other: Self) -> Self:
         n_rows = self.n_rows + other.n_rows
@@ -147,7 +154,8 @@ class ClassTally:
             return replace(other if self.counts is None else self, n_rows=n_rows)
         steps = tuple(map(_Steps.merge, self.steps, other.steps))
         notes = tuple(dict.fromkeys((*self.notes, *other.notes)))
-        return type(self)(n_rows, self.counts.merge(other.counts), self.named, steps, self.loss + other.loss, notes)
+        loss, brier = self.loss + other.loss, self.brier + other.brier
+        return type(self)(n_rows, self.counts.merge(other.counts), self.named, steps, loss, brier, notes)
 
     def evaluation(self, classes: Any, positive: Any, beta: Any) -> ClassificationEvaluation:
         row_weights([self.counts is not None], 1)
@@ -158,8 +166,10 @@ class ClassTally:
             assert self.named is not None
             notes.extend(self.notes)
             if any(steps.is_rounded for steps in self.steps):
-                notes.append(f"ROC AUC is of probabilities rounded to steps of 1/{MAX_STEPS:,}.")
+                notes.append(
+                    f"ROC AUC and other scores of rank are of probabilities rounded to steps of 1/{MAX_STEPS:,}."
+                )
             columns = label_positions(counts.classes, self.named)
-            return Ranking(self.loss / weight, columns, lambda position: self.steps[columns[position]].area())
+            return Ranking(self.loss / weight, self.brier / weight, columns, lambda at: self.steps[columns[at]].curve())
 
         return class_evaluation(self.counts, self.n_rows, ranking if self.steps else None, classes, positive, beta)

@@ -12,6 +12,7 @@ from hornbeam.metrics.inputs import check_choice, check_same_rows, number_column
 
 # Numbers divided by 2 to this power can be subtracted and summed without overflow.
 _HEADROOM = 64
+ZEROS_NOTE = "The percentage error (MAPE) has no meaning here, since y_true holds zeros."
 
 
 class _MeanSquare(NamedTuple):
@@ -40,6 +41,17 @@ class Residuals:
         errors = self._true - self._predicted
         mean = self._mean(np.abs(errors, out=errors))
         return mean if np.isfinite(mean) else self._shrunk().mae() * 2.0**_HEADROOM
+
+    @property
+    def has_zeros(self) -> bool:
+        return not self._true.all()
+
+    @np.errstate(all="ignore")
+    def mape(self, in_place_of_zero: float = np.nan) -> float:
+        """The mean of |error| / |true value|. By default it is NaN if a true value is 0."""
+        sizes = np.where(self._true == 0, in_place_of_zero, self._true) if self.has_zeros else self._true
+        ratios = (self._true - self._predicted) / sizes
+        return self._mean(np.abs(ratios, out=ratios))
 
     @np.errstate(all="ignore")
     def r2(self, force_finite: bool = True) -> float:
@@ -128,15 +140,69 @@ def read_outputs(y_true: Any, y_pred: Any, sample_weight: Any) -> Outputs:
 def mean_squared_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
-    """The mean squared error. `multioutput` is "uniform_average", "raw_values" or one weight an output."""
+    """The mean squared error (MSE).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        The true and the predicted numbers.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row.
+    multioutput : {"uniform_average", "raw_values"} or array-like, default="uniform_average"
+        With several outputs: their mean score, a score for each, or the weights of a weighted mean.
+
+    Returns
+    -------
+    float, or an ndarray for "raw_values"
+    """
     return _combined([output.mse() for output in read_outputs(y_true, y_pred, sample_weight).each], multioutput)
 
 
 def mean_absolute_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
-    """The mean absolute error. `multioutput` is "uniform_average", "raw_values" or one weight an output."""
+    """The mean absolute error (MAE).
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        The true and the predicted numbers.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row.
+    multioutput : {"uniform_average", "raw_values"} or array-like, default="uniform_average"
+        With several outputs: their mean score, a score for each, or the weights of a weighted mean.
+
+    Returns
+    -------
+    float, or an ndarray for "raw_values"
+    """
     return _combined([output.mae() for output in read_outputs(y_true, y_pred, sample_weight).each], multioutput)
+
+
+def mean_absolute_percentage_error(
+    y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
+) -> Any:
+    """The mean of |error| / |true value| (MAPE), as a fraction: 0.1 is 10%.
+
+    A true value of 0 gives a warning. As in scikit-learn, its error is then divided by 2.2e-16.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        The true and the predicted numbers.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row.
+    multioutput : {"uniform_average", "raw_values"} or array-like, default="uniform_average"
+        With several outputs: their mean score, a score for each, or the weights of a weighted mean.
+
+    Returns
+    -------
+    float, or an ndarray for "raw_values"
+    """
+    outputs = read_outputs(y_true, y_pred, sample_weight).each
+    if any(output.has_zeros for output in outputs):
+        warnings.warn(ZEROS_NOTE, HornbeamWarning, stacklevel=2)
+    return _combined([output.mape(in_place_of_zero=np.finfo(float).eps) for output in outputs], multioutput)
 
 
 def r2_score(
@@ -147,10 +213,25 @@ def r2_score(
     multioutput: Any = "uniform_average",
     force_finite: bool = True,
 ) -> Any:
-    """1 - MSE / variance of y_true. `multioutput` may also be "variance_weighted".
+    """R², the share of variance explained: 1 - MSE / variance of y_true.
 
-    A constant y_true gives 1 for exact predictions and 0 otherwise (NaN and -inf unless `force_finite`), and
-    a single row NaN; both warn.
+    A single row gives NaN, with a warning.
+
+    Parameters
+    ----------
+    y_true, y_pred : array-like of shape (n_rows,) or (n_rows, n_outputs)
+        The true and the predicted numbers.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row.
+    multioutput : {"uniform_average", "raw_values"} or array-like, default="uniform_average"
+        With several outputs: their mean score, a score for each, or the weights of a weighted mean.
+        "variance_weighted" weighs each output by its variance.
+    force_finite : bool, default=True
+        A constant y_true gives a warning, and 1 for exact predictions or else 0. If false, it gives NaN or -inf.
+
+    Returns
+    -------
+    float, or an ndarray for "raw_values"
     """
     outputs = read_outputs(y_true, y_pred, sample_weight)
     scores, note = outputs.r2(force_finite)

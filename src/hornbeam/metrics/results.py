@@ -8,11 +8,12 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hornbeam.metrics.counts import Counts
-from hornbeam.metrics.tables import amount, class_table, confusion_table, headline_table, number, with_notes
+from hornbeam.metrics.tables import amount, class_table, confusion_table, number, score_row, with_notes
 from hornbeam.runtime.terminal import aligned, printable
 
 # Past this, `to_dict` lists the occupied cells in place of the whole matrix.
 _MATRIX_CLASSES = 1000
+_OF_PROBABILITIES = ("log_loss", "brier", "ks", "average_precision", "top_tenth_capture")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Scores:
         return cls(**{name: values[position].item() for name, values in by_class.items()})
 
     def to_dict(self) -> dict[str, Any]:
-        return {name.replace("0_5", "0.5"): _json(value) for name, value in vars(self).items()}
+        return {name.replace("0_5", "0.5"): json_value(value) for name, value in vars(self).items()}
 
 
 def _from_headline(name: str) -> Any:
@@ -46,7 +47,10 @@ def _from_headline(name: str) -> Any:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ClassificationEvaluation:
-    """Scores of predicted classes. The headline is the positive class's, or without one the macro average."""
+    """Scores of predicted classes. The headline is the positive class's, or without one the macro average.
+
+    `evaluate` makes it. It prints as tables, and docs/metrics.md lists its attributes.
+    """
 
     task: ClassVar[str] = "classification"
 
@@ -59,8 +63,14 @@ class ClassificationEvaluation:
     positive_position: int | None
     positive_reason: str | None
     beta: float | None
-    log_loss: float | None
     notes: tuple[str, ...]
+    # With probabilities:
+    log_loss: float | None = None
+    brier: float | None = None
+    # With probabilities and a positive class:
+    ks: float | None = None
+    average_precision: float | None = None
+    top_tenth_capture: float | None = None  # the share of its rows that lie in the tenth with the highest probability
 
     precision = _from_headline("precision")
     recall = _from_headline("recall")
@@ -77,6 +87,12 @@ class ClassificationEvaluation:
     @property
     def accuracy(self) -> float:
         return self.counts.accuracy
+
+    @property
+    def baseline_accuracy(self) -> float:
+        """The accuracy of always answering the commonest class of these rows."""
+        support = self.by_class["support"]
+        return float(support.max() / support.sum())
 
     @cached_property
     def classes(self) -> list[Any]:
@@ -107,14 +123,15 @@ class ClassificationEvaluation:
         return {
             "task": self.task,
             "n_rows": self.n_rows,
-            "classes": [_json(label) for label in self.classes],
-            "positive": _json(self.positive),
+            "classes": [json_value(label) for label in self.classes],
+            "positive": json_value(self.positive),
             "positive_reason": self.positive_reason,
             "average": "macro" if self.positive_position is None else "binary",
             "accuracy": self.accuracy,
+            "baseline_accuracy": self.baseline_accuracy,
             **self.headline.to_dict(),
             "beta": "inf" if self.beta == math.inf else self.beta,
-            "log_loss": _json(self.log_loss),
+            **{name: json_value(getattr(self, name)) for name in _OF_PROBABILITIES},
             "confusion_matrix": self.confusion_matrix.tolist() if dense else None,
             **({} if dense else {"confusion_cells": [list(cell) for cell in cells]}),
             "per_class": {str(label): scores.to_dict() for label, scores in self.per_class.items()},
@@ -132,20 +149,28 @@ class ClassificationEvaluation:
             title += f"Positive class: {printable(self.positive)} ({self.positive_reason})."
         else:
             title += "Precision, recall and F are macro averages over the classes."
-        headline = {"accuracy": self.accuracy, **vars(self.headline), "log_loss": self.log_loss}
-        averages = {name: vars(scores) for name, scores in self._averages.items()}
+        leading = ["roc_auc", "ks", "top_tenth_capture", "accuracy", "baseline_accuracy"]
+        following = ["average_precision", "brier", "log_loss", "tp", "tn", "fp", "fn"]
+        if len(self.classes) == 2:  # Both classes have the same ROC AUC, and averages over them add nothing.
+            by_class = {name: scores for name, scores in self.by_class.items() if name != "roc_auc"}
+            averages = {}
+        else:
+            leading = ["accuracy", "baseline_accuracy", "precision", "recall", "f1", "f2", "f0_5", "fbeta", "roc_auc"]
+            following = ["ks", "top_tenth_capture", *following]
+            by_class = self.by_class
+            averages = {name: vars(scores) for name, scores in self._averages.items()}
         parts = [
             title,
-            headline_table(headline, self.beta),
+            *(score_row({name: getattr(self, name) for name in names}, self.beta) for names in (leading, following)),
             confusion_table(self.counts, self.classes),
-            class_table(self.classes, self.by_class, averages, self.beta),
+            class_table(self.classes, by_class, averages, self.beta),
         ]
-        return with_notes(parts, self.notes)
+        return with_notes([part for part in parts if part], self.notes)
 
 
 @dataclass(frozen=True, repr=False)
 class RegressionEvaluation:
-    """Scores of predicted numbers."""
+    """Scores of predicted numbers, as `evaluate` gives them. With several outputs, each score is their mean."""
 
     task: ClassVar[str] = "regression"
 
@@ -154,20 +179,23 @@ class RegressionEvaluation:
     rmse: float
     mae: float
     r2: float
+    mape: float  # a fraction; NaN if a true value is 0
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
         """Strict JSON: plain types only, with None for what is undefined or beyond float64."""
-        scores = {name: _json(getattr(self, name)) for name in ("mse", "rmse", "mae", "r2")}
+        scores = {name: json_value(getattr(self, name)) for name in ("mse", "rmse", "mae", "r2", "mape")}
         return {"task": self.task, "n_rows": self.n_rows, **scores, "notes": list(self.notes)}
 
     def __repr__(self) -> str:
         errors = map(amount, (self.mse, self.rmse, self.mae))
-        table = aligned([["MSE", "RMSE", "MAE", "R²"], [*errors, number(self.r2)]], left=0)
+        mape = "n/a" if math.isnan(self.mape) else f"{amount(round(100 * self.mape, 2))}%"
+        table = aligned([["MSE", "RMSE", "MAE", "MAPE", "R²"], [*errors, mape, number(self.r2)]], left=0)
         return with_notes([f"Regression of {self.n_rows:,} rows.", table], self.notes)
 
 
-def _json(value: Any) -> Any:
+def json_value(value: Any) -> Any:
+    """A score or label as strict JSON."""
     if isinstance(value, np.generic) and value.dtype.kind in "biuf":
         value = value.item()
     if isinstance(value, float):

@@ -13,6 +13,16 @@ _LISTED_CLASSES = 30
 _LISTED_MISTAKES = 10
 _HEADING_CHARACTERS = 70
 _SCORES = {"precision": "precision", "recall": "recall", "f1": "F1", "f2": "F2", "f0_5": "F0.5"}
+_OVERALL = {
+    "accuracy": "accuracy",
+    "baseline_accuracy": "baseline accuracy",
+    "ks": "KS",
+    "top_tenth_capture": "capture in top 10%",
+    "average_precision": "average precision",
+    "brier": "Brier score",
+    "log_loss": "log loss",
+}
+_OUTCOMES = ("tp", "tn", "fp", "fn")
 
 
 def number(score: float | None) -> str:
@@ -28,12 +38,15 @@ def with_notes(parts: list[str], notes: Sequence[str]) -> str:
     return "\n\n".join([*parts, noted] if noted else parts)
 
 
-def headline_table(scores: dict[str, Any], beta: float | None) -> str:
-    headings = {"accuracy": "accuracy", **_score_headings(beta), "log_loss": "log loss"}
-    cells = [(heading, number(scores[name])) for name, heading in headings.items() if scores[name] is not None]
-    if scores["tp"] is not None:
-        cells += [(name.upper(), amount(scores[name])) for name in ("tp", "tn", "fp", "fn")]
-    return aligned(list(zip(*cells, strict=True)), left=0)
+def score_row(scores: dict[str, float | None], beta: float | None) -> str:
+    """A table of one line, without the scores that are None. It is empty if all are."""
+    headings, cells = _score_headings(beta) | _OVERALL, []
+    for name, score in scores.items():
+        if score is not None and name in headings:
+            cells.append((headings[name], number(score)))
+        elif score is not None and name in _OUTCOMES:
+            cells.append((name.upper(), amount(score)))
+    return aligned(list(zip(*cells, strict=True)), left=0) if cells else ""
 
 
 def confusion_table(counts: Counts, classes: list[Any]) -> str:
@@ -63,8 +76,9 @@ def class_table(
     rows = [row(classes[k], {name: values[k] for name, values in by_class.items()}) for k in largest]
     if len(classes) > len(largest):
         rows.append([f"({len(classes) - len(largest):,} more)"])
-    means = [row(f"{name} average", scores) for name, scores in averages.items()]
-    return aligned([["class", *headings.values(), "support"], *rows, [], *means])
+    if averages:
+        rows += [[], *(row(f"{name} average", scores) for name, scores in averages.items())]
+    return aligned([["class", *headings.values(), "support"], *rows])
 
 
 def _commonest_mistakes(counts: Counts, classes: list[Any]) -> str:
