@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.model import tree as trees
+from hornbeam.model.findings import Findings
 from hornbeam.model.model import Model
+from hornbeam.model.outcome import Classes, Numbers
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP, Surrogates, Tree
 
 DAY = 86_400_000_000
@@ -99,16 +101,17 @@ def tree_of(root):
         n_rows=each("rows", np.int64),
         impurity=each("impurity", float),
         surrogates=surrogates,
+        is_unweighted=all(node.weight == node.rows for node in nodes),
     )
 
 
-def build_model(*roots, columns=("x",), classes=("no", "yes"), **others):
+def build_model(*roots, columns=("x",), classes=("no", "yes"), costs=None, event=None, cutoff=None, **others):
     """A model of these sketches or trees. A column given only by name holds numbers."""
     columns = tuple(Column(column, Kind.NUMBER) if isinstance(column, str) else column for column in columns)
     return Model(
         **{"algorithm": "cart", "settings": {}, "target": "y", **others},
         schema=Schema(columns, named=True),
-        classes=None if classes is None else np.asarray(classes),
+        outcome=Numbers() if classes is None else Classes(np.asarray(classes), costs, event, cutoff),
         trees=tuple(root if isinstance(root, Tree) else tree_of(root) for root in roots),
     )
 
@@ -255,5 +258,5 @@ def models(draw, max_trees=3, max_depth=3):
         algorithm="cart" if n_trees == 1 else "forest",
         target=draw(st.sampled_from([None, *AWKWARD_TEXT])),
         settings=draw(st.sampled_from([{}, {"max_depth": None, "ccp_alpha": 0.1, "categorical": ["樹高", 2]}])),
-        findings=draw(st.sampled_from([{}, {"path": {"alpha": [0.0, 5e-324], "error": [np.nan, np.inf]}}])),
+        findings=draw(st.sampled_from([Findings(), Findings(pruning={"cp": [0.0, 5e-324], "loss": [np.nan, np.inf]})])),
     )

@@ -7,7 +7,8 @@ from hypothesis import given
 
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
-from hornbeam.model.tree import AS_MISSING, SHARES
+from hornbeam.model.outcome import Classes, SeveralClassTargets
+from hornbeam.model.tree import AS_MISSING, SHARES, RowCounts
 from hornbeam.model.validation import validate_model
 from tests.random_trees import build_model, leaf, models, split
 
@@ -91,10 +92,14 @@ def test_each_broken_promise_is_named(array, at, value, fault):
         ({"trees": ()}, "0 trees"),
         ({"trees": (replace(sound_model().trees[0], n_rows=np.ones(1, np.int32)),)}, "n_rows is int32"),
         ({"trees": build_model(split(0, 1, leaf(1, 0), leaf(1, 0), leaf(1, 0))).trees}, "more than two"),
-        ({"classes": np.array([1, 1])}, "repeated"),
-        ({"costs": np.zeros((2, 3))}, "costs is float64"),
-        ({"costs": np.full((2, 2), np.inf)}, "cost is not finite"),
-        ({"costs": np.zeros((2, 2)), "classes": None}, "no classes"),
+        ({"outcome": Classes(np.array([1, 1]))}, "repeated"),
+        ({"outcome": Classes(np.arange(2), np.zeros((2, 3)))}, "costs is float64"),
+        ({"outcome": Classes(np.arange(2), np.full((2, 2), np.inf))}, "cost is not finite"),
+        ({"outcome": Classes(np.arange(2), event=2)}, "event is none"),
+        ({"outcome": Classes(np.arange(2), cutoff=0.1)}, "no event"),
+        ({"outcome": Classes(np.arange(2), event=1, cutoff=1.5)}, "no probability"),
+        ({"outcome": SeveralClassTargets((np.arange(2), np.arange(2)))}, "targets do not match"),
+        ({"trees": (replace(sound_model().trees[0], counts=RowCounts.of(np.ones(3), 2)),)}, "counts do not match"),
     ],
 )
 def test_parts_that_do_not_fit_together(change, fault):

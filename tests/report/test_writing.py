@@ -8,6 +8,7 @@ from sklearn import metrics as reference
 
 import hornbeam as hb
 from hornbeam.errors import HornbeamError
+from hornbeam.model.findings import Findings
 from hornbeam.report import form
 from tests.random_trees import build_model, leaf, split
 
@@ -131,7 +132,7 @@ def test_rows_that_could_not_be_learnt_from_are_still_scored(report):
 
 @pytest.mark.parametrize("table", [7, {"leaves": "<b>"}, {"leaves": [0], "training_loss": [[1]], "chosen": [None]}])
 def test_damaged_findings_are_passed_over(report, table):
-    model = build_model(split(0, 1.0, leaf(1, 0), leaf(0, 1)), findings={"pruning": table})
+    model = build_model(split(0, 1.0, leaf(1, 0), leaf(0, 1)), findings=Findings(pruning=table))
     assert "size: 2 leaves" in words(report(model, None, None))
 
 

@@ -18,6 +18,8 @@ from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from hornbeam.errors import InputError, ModelFileError
 from hornbeam.model import stack
+from hornbeam.model.findings import Findings
+from hornbeam.model.outcome import Classes
 from hornbeam.model.validation import validate_model
 from hornbeam.storage.model_file import read_model, write_model
 from hornbeam.views.text import export_text
@@ -45,7 +47,7 @@ def parts_of(model, path):
     return json.loads(content[32 : 32 + size]), bytearray(content[32 + size : -4])
 
 
-def seal(path, header, data, version=1):
+def seal(path, header, data, version=2):
     """Writes these parts with the right sizes and checksum."""
     text = header if isinstance(header, bytes) else json.dumps(header).encode()
     content = b"\x89hornbeam\r\n\x1a" + struct.pack("<IQQ", version, len(text), len(data)) + text + data
@@ -123,16 +125,16 @@ def test_numbers_at_the_ends_of_the_range(path):
     ids=ascii,
 )
 def test_labels_keep_their_type(path, classes):
-    assert_round_trip(replace(STUMP, classes=classes), path)
+    assert_round_trip(replace(STUMP, outcome=Classes(classes)), path)
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"classes": np.array([frozenset("a"), frozenset("b")])}, "frozenset"),
+        ({"outcome": Classes(np.array([frozenset("a"), frozenset("b")]))}, "frozenset"),
         ({"settings": {"class_weight": {0: 2.0}}}, "key in its settings is not text"),
-        ({"findings": {"errors": np.zeros(2)}}, "ndarray"),
-        ({"classes": np.arange(3)}, "classes do not match"),
+        ({"findings": Findings(unknown={"errors": np.zeros(2)})}, "ndarray"),
+        ({"outcome": Classes(np.arange(3))}, "classes do not match"),
     ],
 )
 def test_a_model_that_would_not_come_back_is_not_written(path, change, cause):
@@ -189,8 +191,8 @@ def test_foreign_absent_and_newer_files(path):
         read_model(path)
     with pytest.raises(ModelFileError, match=r"Cannot read .*absent"):
         read_model(path.with_name("absent"))
-    seal(path, *parts_of(STUMP, path), version=2)
-    with pytest.raises(ModelFileError, match=r"version 2.*Upgrade"):
+    seal(path, *parts_of(STUMP, path), version=3)
+    with pytest.raises(ModelFileError, match=r"version 3.*Upgrade"):
         read_model(path)
 
 
@@ -212,10 +214,11 @@ def test_a_header_of_nonsense(path, header):
     "claim",
     [
         {"stacks": [{"sizes": [10**9], "numbers": "counted"}]},
-        {"width": 10**9, "classes": None},
-        {"classes": {"type": "<U99999999", "bytes": "00"}},
-        {"classes": {"type": "|O8", "bytes": "01" * 16}},
-        {"classes": {"type": "<U1", "bytes": "ff" * 8}},
+        {"width": 10**9, "outcome": {"kind": "numbers"}},
+        *(
+            {"outcome": {"kind": "classes", "labels": {"type": kind, "bytes": content}, "event": None, "cutoff": None}}
+            for kind, content in [("<U99999999", "00"), ("|O8", "01" * 16), ("<U1", "ff" * 8)]
+        ),
     ],
 )
 def test_a_false_claim_is_refused_without_taking_memory(path, claim):

@@ -28,7 +28,7 @@ def described(model):
 
     classes = model.classes
     return {
-        "about": [model.algorithm, model.settings, model.findings, model.target, model.schema.named],
+        "about": [model.algorithm, model.settings, model.findings.to_plain(), model.target, model.schema.named],
         "columns": [[c.name, c.kind, c.levels, c.zone, c.has_time] for c in model.schema.columns],
         "classes": None if classes is None else [classes.dtype.str, *map(repr, classes.tolist())],
         "costs": None if model.costs is None else model.costs.tolist(),

@@ -15,9 +15,8 @@ def bag_members(model: Model, training: Training) -> np.ndarray:
     settings = settings_of(model)
     if not isinstance(settings, ForestSettings) or not settings.bootstrap:
         raise SettingError("Only a forest with bootstrap=True has out-of-bag rows.")
-    return Bags(settings, training, training.all_rows(), model.findings["seed"]).members(
-        model.trees, len(training.target)
-    )
+    assert model.seed is not None
+    return Bags(settings, training, training.all_rows(), model.seed).members(model.trees, len(training.target))
 
 
 def predict_out_of_bag(model: Model, training: Training, threads: int) -> OutOfFold:

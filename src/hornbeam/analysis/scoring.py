@@ -11,7 +11,8 @@ from hornbeam import metrics
 from hornbeam.data.labels import encode_labels, label_positions, numeric_target
 from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.metrics.positive import choose_positive
-from hornbeam.model.model import decide, model_of
+from hornbeam.model.model import model_of
+from hornbeam.model.outcome import decide
 
 Metric = Callable[..., Any]
 

@@ -185,7 +185,8 @@ def _mean_answer(tree: Tree) -> np.ndarray:
 def shap_of(model: Model, columns: Columns, threads: int) -> tuple[np.ndarray, np.ndarray]:
     """The values as (rows, columns, classes or outputs), and the mean answer in training."""
     predictor, n_rows = model.predictor, len(columns[0])
-    nodes, width = predictor.nodes, model.trees[0].value.shape[1]
+    nodes, width = predictor.nodes, model.width
+    node_values = np.concatenate([tree.value for tree in model.trees])
     depth = max(tree.depth for tree in model.trees)
     n_points = min(depth, len(predictor.tested_columns)) // 2 + 1
     block = max(1, min(_BLOCK, _STACK_CELLS // ((depth + 1) * n_points * (width + 2))))
@@ -201,7 +202,7 @@ def shap_of(model: Model, columns: Columns, threads: int) -> tuple[np.ndarray, n
             checkpoint()
             roots = predictor.routes.roots[first:last]
             _add_trees(
-                predictor.routes, nodes.n_children, nodes.weight, nodes.value, *cells, roots, walk, contributions
+                predictor.routes, nodes.n_children, nodes.weight, node_values, *cells, roots, walk, contributions
             )
         values[slice(*rows)] = contributions.transpose(2, 0, 1) / len(model.trees)
 
@@ -218,7 +219,7 @@ def shap_values(model: Any, X: Any, *, n_jobs: int | None = None) -> ShapValues:
     values, expected = shap_of(fitted, fitted.encode(X), count_threads(n_jobs))
     if fitted.label_sets:  # Each target's shares are stored divided by the number of targets.
         values, expected = values * len(fitted.label_sets), expected * len(fitted.label_sets)
-    is_one_number = fitted.classes is None and len(expected) == 1
+    is_one_number = not fitted.classifies and len(expected) == 1
     result = (values[:, :, 0] if is_one_number else values).view(ShapValues)
     result.expected_value = float(expected[0]) if is_one_number else expected
     return result

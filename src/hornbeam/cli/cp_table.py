@@ -21,15 +21,16 @@ def with_cross_validated_cp(model: Model, settings: Settings, data: TrainingData
     except InputError as error:
         notice(f"The cp table has no held-out loss. {why_unparted(data, error)}")
         return model
-    table = tried.findings.get("pruning", model.findings["pruning"])
+    table = tried.findings.pruning or model.findings.pruning
+    assert table is not None
     chosen = [leaves == table["leaves"][-1] for leaves in table["leaves"]]
-    return replace(model, findings={**model.findings, "pruning": table | {"chosen": chosen}})
+    return replace(model, findings=replace(model.findings, pruning=table | {"chosen": chosen}))
 
 
 def cp_text(model: Model) -> str | None:
     if model.settings.get("cp") is None or not (table := pruning_text(model)):
         return None
     lines = ["Size against loss, as a share of a single leaf's training loss:", table]
-    if model.settings["prune"] is None and "held_out_loss" in model.findings["pruning"]:
+    if model.settings["prune"] is None and "held_out_loss" in (model.findings.pruning or ()):
         lines.append("Add --set prune=cv to cut at the least held-out loss, or prune=cv_1se for the one-SE rule.")
     return "\n".join(lines)

@@ -87,7 +87,7 @@ def fit(
             if choice:
                 notice(choice)
             check_parting(table, settings)
-            held_out = test and labelled_rows(test, reading, settings.model(training, (), {}), weight=table.weight)
+            held_out = test and labelled_rows(test, reading, settings.model(training, ()), weight=table.weight)
             model = settings.fit(training, training.all_rows(), settings.threads)
             model = with_cross_validated_cp(model, settings, table)
             scores = None

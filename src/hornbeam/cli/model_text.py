@@ -35,8 +35,8 @@ def tree_text(model: Model, max_leaves: int | None, max_depth: int | None = None
 
 def pruning_text(model: Model) -> str | None:
     """The table of size against loss, if pruning left one."""
-    table = model.findings.get("pruning")
-    if not isinstance(table, dict) or not all(isinstance(column, list) for column in table.values()):
+    table = model.findings.pruning
+    if table is None:
         return None
 
     def cell(value: object) -> object:
@@ -56,5 +56,6 @@ def model_fields(model: Model) -> dict[str, Any]:
         "leaves": sum(tree.n_leaves for tree in model.trees),
         "depth": max(tree.depth for tree in model.trees),
         "importances": dict(zip(model.schema.names, impurity_importances(model).tolist(), strict=True)),
-        "findings": {name: found for name, found in model.findings.items() if name != "class_weights"},
+        "findings": {name: found for name, found in model.findings.to_plain().items() if name != "class_weights"}
+        | ({} if model.seed is None else {"seed": model.seed}),
     }

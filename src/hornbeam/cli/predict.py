@@ -128,14 +128,15 @@ def _answers(model: "Model", columns: "Columns", proba: bool) -> "pl.DataFrame":
     import numpy as np
     import polars as pl
 
+    from hornbeam.model.outcome import Classes
     from hornbeam.tables.targets import label_names
 
-    if model.classes is None:
+    if not isinstance(model.outcome, Classes):
         return pl.DataFrame({"prediction": model.predict(columns)})
-    names = label_names(model.classes)
-    labels = pl.Series(model.classes if model.classes.dtype.kind in "iu" else names)
+    names = label_names(model.outcome.labels)
+    labels = pl.Series(model.outcome.labels if model.outcome.labels.dtype.kind in "iu" else names)
     if not proba:
-        numbered = replace(model, classes=np.arange(len(names)))
+        numbered = replace(model, outcome=replace(model.outcome, labels=np.arange(len(names))))
         return pl.DataFrame({"prediction": labels.gather(numbered.predict(columns))})
     values = model.predictor.values(columns, None)
     shares = {f"proba_{name}": values[:, position] for position, name in enumerate(names)}

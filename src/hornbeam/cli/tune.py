@@ -78,7 +78,7 @@ def tune(
         for line in summary_lines(table):
             notice(line)
         check_parting(table, base, cv)
-        held_out = test and labelled_rows(test, reading, base.model(training, (), {}), weight=table.weight)
+        held_out = test and labelled_rows(test, reading, base.model(training, ()), weight=table.weight)
         by_fold = search.scores(training, training.all_rows(), base.threads)
         model = search.winner(by_fold).fit(training, training.all_rows(), base.threads)
         scores = None

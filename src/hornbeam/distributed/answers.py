@@ -57,7 +57,7 @@ def tally_answers(
     model: Model, parts: list[list[Any]], positive: Any, share: Share | None = None, first_rows: list[int] | None = None
 ) -> Any:
     """Tally a model's answers to the partitions of X, y and the weights, or to a share of their rows."""
-    if model.trees[0].value.shape[1] > 1 and model.classes is None:
+    if model.label_sets or (model.width > 1 and not model.classifies):
         raise InputError("Scores on a table in partitions need a model of a single target.")
     tasks = each(_tally_answers, list(range(len(parts[0]))), *parts, first_rows, share, model, positive)
     return merged(NumberTally.merge if model.classes is None else ClassTally.merge, tasks)

@@ -24,6 +24,7 @@ from hornbeam.learners.forest import ForestSettings, tree_seed
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.targets import number_target
 from hornbeam.learners.training import check_length
+from hornbeam.model.findings import Findings
 from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.bottom_up import prune_pessimistic, prune_reduced_error
@@ -64,11 +65,11 @@ class Partitions:
         training: Any = self.survey
         if isinstance(settings, ForestSettings):
             seed = settings.draw_seed()
-            return settings.model(training, self._forest(settings, Weighing(without), seed), {"seed": seed})
+            return settings.model(training, self._forest(settings, Weighing(without), seed), seed=seed)
         assert isinstance(settings, CartSettings)
         costs = settings.costs(training)
         tree, findings = self._pruned(settings, without, validation, costs)
-        return settings.model(training, (tree,), settings.findings() | findings, costs)
+        return settings.model(training, (tree,), Findings(**settings.findings() | findings), costs)
 
     def _pruned(
         self, settings: CartSettings, without: tuple[Share, ...], validation: Any, costs: np.ndarray | None

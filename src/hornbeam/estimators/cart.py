@@ -37,7 +37,7 @@ class _Cart(BinarySplits, SingleTree):
     @property
     def level_penalty_(self) -> float:
         """The `level_penalty` that was given, or that cross-validation chose."""
-        return self._model.findings.get("level_penalty", 0.0)
+        return self._model.findings.level_penalty or 0.0
 
 
 @parameters

@@ -24,8 +24,8 @@ from hornbeam.runtime.progress import printed_if
 
 
 def _same_labels(training: Training, model: Model) -> bool:
-    own: Any = [*training.label_sets, training.classes]
-    earlier: Any = [*model.label_sets, model.classes]
+    own: Any = training.label_sets or [training.classes]
+    earlier: Any = model.label_sets or [model.classes]
     is_as_wide = training.width == model.trees[0].value.shape[1]
     return is_as_wide and all(map(np.array_equal, own, earlier))
 
@@ -47,7 +47,7 @@ class _Forest(BinarySplits):
         earlier = vars(self).get("model_") if self.warm_start else None
         if earlier is not None:
             self._check_warm_start(earlier, training)
-        trees, seed = ((), settings.draw_seed()) if earlier is None else (earlier.trees, earlier.findings["seed"])
+        trees, seed = ((), settings.draw_seed()) if earlier is None else (earlier.trees, earlier.seed)
         with printed_if(self.verbose), on_active_client(training, self.n_jobs):
             model = settings.add_trees(trees, seed, training, training.all_rows(), settings.threads)
         values = None
@@ -86,21 +86,21 @@ class _Forest(BinarySplits):
         score = np.nan
         if len(rows) and callable(self.oob_score):
             score = self.oob_score(
-                model.answers(target) if model.classes is None else model.classes[target], model.answers(known)
+                model.answers(target) if training.classes is None else training.classes[target], model.answers(known)
             )
         elif len(rows) and (weights is None or weights.any()):
             if model.label_sets:
                 score = np.average((model.answers(target) == model.answers(known)).all(axis=1), weights=weights)
             else:
                 score = scorer_for(None, model.classes, target).score(target, known, weights, model.classes)
-        return replace(model, findings={**model.findings, "oob_score": float(score)}), values
+        return replace(model, findings=replace(model.findings, oob_score=float(score))), values
 
     @property
     def oob_score_(self) -> float:
         """Accuracy or R² on the rows that some tree did not draw, each answered by those trees alone."""
-        if "oob_score" not in self._model.findings:
+        if self._model.findings.oob_score is None:
             raise AttributeError("oob_score_ needs a fit with oob_score=True.")
-        return self._model.findings["oob_score"]
+        return self._model.findings.oob_score
 
     def _out_of_bag(self) -> np.ndarray:
         values = vars(self).get("_out_of_bag_values")
@@ -123,12 +123,12 @@ class _Forest(BinarySplits):
     def estimators_(self) -> list[SingleTree]:
         if not vars(self).get("_members"):
             model, settings = self._model, self._member_settings()
-            findings = {name: value for name, value in model.findings.items() if name == "targets"}
+            assert model.seed is not None
             self._members = [self.estimator_ for _ in model.trees]
             for number, (member, tree) in enumerate(zip(self._members, model.trees, strict=True)):
-                member.random_state = tree_seed(model.findings["seed"], number)
+                member.random_state = tree_seed(model.seed, number)
                 settings = settings | {"random_state": member.random_state}
-                member.model_ = replace(model, algorithm="cart", settings=settings, trees=(tree,), findings=findings)
+                member.model_ = Model("cart", settings, model.schema, model.target, model.outcome, (tree,))
         return self._members
 
     @property

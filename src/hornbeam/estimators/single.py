@@ -108,6 +108,6 @@ class SingleTree(Estimator):
     @property
     def pruning_table_(self) -> dict[str, np.ndarray]:
         """Size against loss, smallest tree first, after a fit with `cp` or with a `prune` that chooses a price."""
-        if "pruning" not in self._model.findings:
+        if self._model.findings.pruning is None:
             raise AttributeError("pruning_table_ needs cp, or prune='cv', 'cv_1se' or 'validation'.")
-        return {name: np.array(column) for name, column in self._model.findings["pruning"].items()}
+        return {name: np.array(column) for name, column in self._model.findings.pruning.items()}

@@ -144,6 +144,11 @@ class CartSettings(BinaryGrowth, TreeSettings):
     def root_impurity(self, sample: Sample) -> float:
         return float(grow_binary(sample, GrowthLimits(_CRITERIA[self.criterion], max_depth=0)).impurity[0])
 
+    @property
+    def keeps_real_rows(self) -> bool:
+        has_variance = self.classifies or self.criterion in ("squared_error", "friedman_mse")
+        return super().keeps_real_rows and has_variance and self.monotonic_cst is None
+
     def growth_seed(self) -> int:
         return 0 if self.max_features is None and self.splitter == "best" else self.draw_seed()
 

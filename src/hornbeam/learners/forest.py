@@ -175,7 +175,8 @@ class ForestSettings(BinaryGrowth, Settings):
         )
         if self.ccp_alpha:
             added = [Complexity(tree, tree.cost).cut_at(self.ccp_alpha) for tree in added]
-        return self.model(training, (*trees, *added), {"seed": seed})
+        counted = self.with_real_rows(added, training, rows, threads) if added else ()
+        return self.model(training, (*trees, *counted), seed=seed)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,19 +1,23 @@
 """What all learners share: settings that check themselves, travel as JSON, and fit a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
+from hornbeam.data.matrix import take_rows
 from hornbeam.data.weights import class_weights
 from hornbeam.errors import InputTypeError, SettingError, did_you_mean
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.allowed import ALLOWED, Allowed
 from hornbeam.learners.training import Training
+from hornbeam.model.findings import Findings
 from hornbeam.model.model import Model
+from hornbeam.model.outcome import Classes, Numbers, Outcome, SeveralClassTargets
+from hornbeam.model.real_rows import with_moments, with_row_counts
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.held_out import HeldOut
 from hornbeam.runtime.threads import count_threads
@@ -110,26 +114,46 @@ class Settings(ABC):
             first += len(labels)
         return sample.scaled(factors[sample.rows])
 
+    def with_real_rows(
+        self, trees: Sequence[Tree], training: Training, rows: np.ndarray, threads: int = 1
+    ) -> tuple[Tree, ...]:
+        """The trees with each node's count of the `rows`, whatever they grew on. A row needs a weight to count."""
+        if training.weights is not None:
+            rows = rows[training.weights[rows] > 0]
+        columns, target = training.table.values, training.target
+        if len(rows) < training.n_rows:
+            columns, target = take_rows(columns, rows), target[rows]
+        if training.classes is not None:
+            return with_row_counts(trees, columns, target[:, None], training.width, threads)
+        if training.label_sets:
+            return with_row_counts(trees, columns, target.nonzero()[1].reshape(len(rows), -1), training.width, threads)
+        if len(trees) == 1 and training.width == 1:
+            return (with_moments(trees[0], columns, target[:, 0]),)
+        return with_row_counts(trees, columns, np.zeros((len(rows), 1), np.int32), 1, threads)
+
     def model(
         self,
         training: Training,
         trees: tuple[Tree, ...],
-        findings: Mapping[str, Any],
+        findings: Findings | None = None,
         costs: np.ndarray | None = None,
+        seed: int | None = None,
     ) -> Model:
-        if training.label_sets:
-            targets = [{"kind": labels.dtype.kind, "classes": _plain(labels)} for labels in training.label_sets]
-            findings = {**findings, "targets": targets}
+        outcome: Outcome = Numbers()
+        if training.classes is not None:
+            outcome = Classes(training.classes, costs)
+        elif training.label_sets:
+            outcome = SeveralClassTargets(training.label_sets)
         settings = {name: value if type(value) in _SCALARS else _plain(value) for name, value in vars(self).items()}
         return Model(
             self.algorithm,
             settings,
             training.schema,
             training.target_name,
-            training.classes,
+            outcome,
             trees,
-            costs,
-            findings,
+            findings or Findings(),
+            seed,
         )
 
 

@@ -1,7 +1,7 @@
 """What every single tree shares: growing it, then cutting it back in the way that `prune` names."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any, Self
 
@@ -12,8 +12,10 @@ from hornbeam.errors import SettingError
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
+from hornbeam.model.findings import Findings
 from hornbeam.model.model import Model
-from hornbeam.model.tree import Tree
+from hornbeam.model.outcome import with_exact_ties
+from hornbeam.model.tree import SHARES, Tree
 from hornbeam.pruning.bottom_up import prune_pessimistic, prune_reduced_error
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import Curve, Trial
@@ -82,7 +84,21 @@ class TreeSettings(Settings):
             tree, findings = fit.by_validation(threads, validation)
         else:
             tree, findings = fit.on_all_rows(threads)
-        return self.model(training, (self.finish(tree, training),), findings, fit.costs)
+        tree = self.finish(tree, training)
+        is_unweighted = training.weights is None and self.keeps_real_rows and tree.n_rows[0] == len(rows)
+        if training.classes is not None and (not is_unweighted or fit.costs is not None or SHARES in tree.missing):
+            tree = replace(tree, value=with_exact_ties(tree.value))
+        trees = (
+            (replace(tree, is_unweighted=True),)
+            if is_unweighted
+            else self.with_real_rows([tree], training, rows, threads)
+        )
+        return self.model(training, trees, Findings(**findings), fit.costs)
+
+    @property
+    def keeps_real_rows(self) -> bool:
+        """Whether a node's weight, value and variance are those of its rows, if the rows have no weights."""
+        return getattr(self, "class_weight", None) is None
 
     def root_impurity(self, sample: Sample) -> float:
         """Of a numeric target, for the learners that take one."""

@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from hornbeam.data.schema import Column, Kind, Level, Schema
-from hornbeam.model.tree import STOP, Tests
+from hornbeam.model.tree import STOP, TestKind, Tests
 
 
 class Relation(StrEnum):
@@ -49,11 +49,12 @@ def conditions_of(schema: Schema, tests: Tests, index: int, ways: Ways) -> tuple
     column = schema.columns[position]
     levels: list[list[Level]] = [[] for _ in range(ways.n_branches)]
     relations, bound = [Relation.AMONG] * ways.n_branches, None
-    if math.isnan(threshold):
+    kind = tests.kind(index)
+    if kind is TestKind.LEVEL_SET:
         span = slice(*tests.level_start[index : index + 2].tolist())
         for code, branch in zip(tests.levels[span].tolist(), tests.level_branch[span].tolist(), strict=True):
             levels[branch].append(column.levels[code])
-    elif threshold == math.inf:
+    elif kind is TestKind.IS_MISSING:
         relations = [Relation.PRESENT, Relation.ABSENT]
     elif column.kind is Kind.BOOLEAN:
         levels = [[False], [True]]
@@ -64,7 +65,7 @@ def conditions_of(schema: Schema, tests: Tests, index: int, ways: Ways) -> tuple
             column,
             position,
             relation,
-            threshold=None if math.isnan(threshold) else threshold,
+            threshold=None if kind is TestKind.LEVEL_SET else threshold,
             bound=bound,
             levels=tuple(levels[branch]),
             missing=ways.missing == branch,

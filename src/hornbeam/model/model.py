@@ -1,6 +1,6 @@
 """A fitted model: how to read a row, the trees, and what their answers mean."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,22 +8,17 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from hornbeam.data.encoding import Columns, encode
+from hornbeam.data.matrix import count_rows, take_rows
 from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError, InputTypeError
-from hornbeam.model.tree import TIE_TOLERANCE, Tree
+from hornbeam.model.findings import Findings
+from hornbeam.model.outcome import Classes, Numbers, Outcome, SeveralClassTargets
+from hornbeam.model.tree import Tree
 
 if TYPE_CHECKING:
     from hornbeam.model.prediction.predictor import Predictor
 
-_LABEL_TYPES = {"b": bool, "i": np.int64, "u": np.uint64, "f": np.float64, "U": str, "O": object}
-
-
-def decide(shares: np.ndarray, costs: np.ndarray | None) -> np.ndarray:
-    """For each row of class shares, the likeliest class, or the one of least expected cost. Ties go to the first."""
-    if costs is None:
-        return shares.argmax(axis=1)
-    expected = shares @ costs
-    return (expected <= expected.min(axis=1, keepdims=True) * (1 + TIE_TOLERANCE)).argmax(axis=1)
+_VALUES_AT_ONCE = 1 << 23  # 64 MB
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,29 +29,65 @@ class Model:
     settings: Mapping[str, Any]  # the learner's settings, as plain JSON values
     schema: Schema
     target: str | None  # the target column's name, if it had one
-    classes: np.ndarray | None  # sorted labels, one for each column of a tree's values; None in regression
+    outcome: Outcome
     trees: tuple[Tree, ...]
-    costs: np.ndarray | None = None  # float64, true class by predicted class
-    findings: Mapping[str, Any] = field(default_factory=dict)  # what fitting measured, as plain JSON values
-
-    @cached_property
-    def label_sets(self) -> tuple[np.ndarray, ...]:
-        """The classes of each of several targets. `classes` is then None, and a tree's values run through them all."""
-        return tuple(np.array(one["classes"], _LABEL_TYPES[one["kind"]]) for one in self.findings.get("targets", ()))
-
-    @cached_property
-    def class_weights(self) -> np.ndarray | None:
-        """Each node's training weight in each class, if the tree's values are smoothed and so do not tell it."""
-        weights = self.findings.get("class_weights")
-        return None if weights is None else np.array(weights, np.float64)
+    findings: Findings = field(default_factory=Findings)
+    seed: int | None = None  # a forest's, from which the draws of its trees follow
 
     @property
     def classifies(self) -> bool:
-        return self.classes is not None or bool(self.label_sets)
+        return not isinstance(self.outcome, Numbers)
 
-    def decide(self, values: np.ndarray) -> np.ndarray:
-        """The position in `classes` that each row of class shares stands for."""
-        return decide(values, self.costs)
+    @property
+    def classes(self) -> np.ndarray | None:
+        """The labels, or None for numbers. It serves code that takes one target of classes, and refuses several."""
+        match self.outcome:
+            case Classes(labels):
+                return labels
+            case Numbers():
+                return None
+            case SeveralClassTargets():
+                raise InputError("This needs a model of one target of classes, and it has several. Fit one for each.")
+
+    @property
+    def label_sets(self) -> tuple[np.ndarray, ...]:
+        """The classes of each target, if there are several targets of classes."""
+        return self.outcome.label_sets if isinstance(self.outcome, SeveralClassTargets) else ()
+
+    @property
+    def costs(self) -> np.ndarray | None:
+        return self.outcome.costs if isinstance(self.outcome, Classes) else None
+
+    @property
+    def width(self) -> int:
+        """The number of values in a node."""
+        return self.trees[0].value.shape[1]
+
+    def real_rows(self, tree: int = 0) -> np.ndarray | None:
+        """The real training rows that reach each node of a tree, as (nodes, classes); one column for numbers.
+
+        None if the model came from a version 1 file that does not tell them.
+        """
+        own = self.trees[tree]
+        if own.counts is not None:
+            ending = np.zeros((own.n_nodes, own.counts.n_classes))
+            ending.ravel()[own.counts.cells] = own.counts.rows
+            return own.add_to_ancestors(ending)
+        if not own.is_unweighted:
+            return None
+        rows = own.weight[:, None] * (own.value * max(len(self.label_sets), 1) if self.classifies else 1)
+        whole = np.rint(rows)  # A share times its total may miss a whole count by a rounding error.
+        return np.where(np.isclose(rows, whole, rtol=1e-9, atol=0), whole, rows)
+
+    @property
+    def class_weights(self) -> np.ndarray | None:
+        """A single tree's real rows in each class, by node; or their weights, if a version 1 file has only those."""
+        return self.real_rows() if self.findings.class_weights is None else self.findings.class_weights
+
+    def decide(self, shares: np.ndarray) -> np.ndarray:
+        """The position in `classes` that each row of class shares stands for, under any costs and cut-off."""
+        assert isinstance(self.outcome, Classes)
+        return self.outcome.decide(shares)
 
     @cached_property
     def predictor(self) -> "Predictor":
@@ -70,28 +101,25 @@ class Model:
 
     def answers(self, values: np.ndarray) -> np.ndarray:
         """The label or number that each row of values stands for."""
-        if self.classes is not None:
-            return self.classes.take(self.decide(values))
-        if not self.label_sets:
-            return values[:, 0] if values.shape[1] == 1 else values
-        answers = [
-            labels[shares.argmax(axis=1)]
-            for labels, shares in zip(self.label_sets, self.by_output(values), strict=True)
-        ]
-        are_alike = len({labels.dtype.kind for labels in self.label_sets}) == 1
-        return np.column_stack(answers if are_alike else [labels.astype(object) for labels in answers])
+        return self.outcome.answers(values)
 
     def by_output(self, values: np.ndarray) -> list[np.ndarray]:
         """For each target, its class shares or its one column of numbers."""
-        if not self.label_sets:
-            return [values] if self.classes is not None else np.hsplit(values, values.shape[1])
-        parts = np.hsplit(values, np.cumsum([len(labels) for labels in self.label_sets[:-1]]))
-        return [part / part.sum(axis=1, keepdims=True) for part in parts]
+        return self.outcome.by_output(values)
 
     def predict(self, columns: Columns, n_jobs: int | None = None) -> np.ndarray:
         if self.predictor.ends_at_one_node:
             return self._node_answers.take(self.predictor.ends(columns, n_jobs)[0], axis=0)
-        return self.answers(self.predictor.values(columns, n_jobs))
+        return np.concatenate([self.answers(values) for values in self.values_in_blocks(columns, n_jobs)])
+
+    def values_in_blocks(self, columns: Columns, n_jobs: int | None = None) -> Iterator[np.ndarray]:
+        """The values of a block of rows at a time, since those of many rows and classes would fill the memory."""
+        n_rows, block = count_rows(columns), max(_VALUES_AT_ONCE // self.width, 1)
+        if n_rows <= block:
+            yield self.predictor.values(columns, n_jobs)
+            return
+        for start in range(0, n_rows, block):
+            yield self.predictor.values(take_rows(columns, slice(start, start + block)), n_jobs)
 
     @cached_property
     def _node_answers(self) -> np.ndarray:

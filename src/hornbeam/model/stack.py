@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from hornbeam.model.tree import Surrogates, Tests, Tree
 
 # Enough nodes to hide the cost of a NumPy call, and few enough to stay in the processor's cache.
 STACK_NODES = 1 << 17
+_STACK_VALUES = 1 << 21
 
 NODE_ARRAYS = {
     "n_children": np.int32,
@@ -73,7 +75,8 @@ def groups_of(trees: Sequence[Tree]) -> Iterator[Sequence[Tree]]:
     """The trees in order, a stack's worth at a time. In one group, all have surrogates or none has."""
     start = n_nodes = 0
     for position, tree in enumerate(trees):
-        if n_nodes >= STACK_NODES or (tree.surrogates is None) != (trees[start].surrogates is None):
+        is_full = n_nodes >= STACK_NODES or n_nodes * tree.value.shape[1] >= _STACK_VALUES
+        if is_full or (tree.surrogates is None) != (trees[start].surrogates is None):
             yield trees[start:position]
             start, n_nodes = position, 0
         n_nodes += tree.n_nodes
@@ -104,7 +107,7 @@ def stacked(trees: Sequence[Tree]) -> Stack:
     return Stack(Branching(np.array([tree.n_nodes for tree in trees], np.int64), nodes.n_children), nodes)
 
 
-def _joined(parts: Sequence[object], name: str) -> np.ndarray:
+def _joined(parts: Sequence[object], name: str) -> Any:
     return np.concatenate([getattr(part, name) for part in parts])
 
 

@@ -5,8 +5,10 @@ and a loop over the numbers, forwards or backwards, replaces recursion.
 """
 
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import pairwise
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -19,12 +21,18 @@ SHARES = -2  # It goes down every branch, in proportion to the children's traini
 AS_MISSING = -3  # For an unlisted level only: it is treated as a missing value.
 
 
+class TestKind(IntEnum):
+    NONE = 0  # at a leaf
+    THRESHOLD = 1  # `value <= threshold` goes down branch 0, and larger values down branch 1
+    LEVEL_SET = 2  # the codes of the levels that training saw here are listed, ascending, each with its branch
+    IS_MISSING = 3  # every value goes down branch 0, and a missing value down branch 1
+
+
 class Tests(NamedTuple):
     """Questions about one column each.
 
-    A threshold test sends `value <= threshold` down branch 0 and larger values down branch 1; an infinite
-    threshold therefore asks whether the value is missing. A level test has a NaN threshold and lists, in
-    ascending order, the codes of the levels that training saw there, each with its branch.
+    So that kernels can route any test by one comparison, a LEVEL_SET has the threshold NaN and an IS_MISSING has
+    infinity. All other code asks `kinds` or `kind`.
     """
 
     column: np.ndarray  # int32, a position in Schema.columns; -1 at a leaf
@@ -32,6 +40,19 @@ class Tests(NamedTuple):
     level_start: np.ndarray  # int64, one longer: test i owns levels[level_start[i] : level_start[i + 1]]
     levels: np.ndarray  # int32
     level_branch: np.ndarray  # int32
+
+    @property
+    def kinds(self) -> np.ndarray:
+        """The TestKind of each test."""
+        return _kinds(self.column, self.threshold)
+
+    def kind(self, index: int) -> TestKind:
+        return TestKind(int(_kinds(self.column[index], self.threshold[index])))
+
+
+def _kinds(column: np.ndarray, threshold: np.ndarray) -> np.ndarray:
+    by_threshold = np.where(threshold == np.inf, TestKind.IS_MISSING, TestKind.THRESHOLD)
+    return np.where(column < 0, TestKind.NONE, np.where(np.isnan(threshold), TestKind.LEVEL_SET, by_threshold))
 
 
 class Surrogates(NamedTuple):
@@ -47,6 +68,33 @@ class Surrogates(NamedTuple):
     adjusted: np.ndarray  # float64: the same, rescaled so that following the majority scores 0
 
 
+class RowCounts(NamedTuple):
+    """The real training rows that end at each node, by class. A number is one class. Zeros are left out."""
+
+    cells: np.ndarray  # int64, ascending: node * n_classes + class
+    rows: np.ndarray  # float64, since a row that lacks a value may be shared among branches
+    n_classes: int
+
+    @classmethod
+    def of(cls, table: np.ndarray, n_classes: int) -> Self:
+        """From a full table of nodes by classes, flat or not."""
+        cells = np.flatnonzero(table)
+        return cls(cells, table.ravel()[cells].astype(np.float64), n_classes)
+
+    def moved(self, new_node: np.ndarray) -> Self:
+        """The counts when the rows of each node end at `new_node[node]` instead."""
+        node, label = np.divmod(self.cells, self.n_classes)
+        cells, place = np.unique(new_node[node] * self.n_classes + label, return_inverse=True)
+        return self._replace(cells=cells, rows=np.bincount(place, self.rows))
+
+
+class Moments(NamedTuple):
+    """The mean and standard deviation of a number among each node's real training rows."""
+
+    mean: np.ndarray
+    sd: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Tree:
     """A fitted tree. Every array has one entry a node."""
@@ -58,9 +106,13 @@ class Tree:
     missing_seen: np.ndarray  # bool: some training row lacked the tested value here
     value: np.ndarray  # float64 (nodes, width): class shares that sum to 1, or the mean of each output
     weight: np.ndarray  # float64: training weight; 0 at an empty branch, which repeats its parent's value
-    n_rows: np.ndarray  # int64: training rows that arrived, whole or in part
+    n_rows: np.ndarray  # int64: the rows that it grew on and that arrived here, whole or in part
     impurity: np.ndarray  # float64: Gini, entropy in bits, or the mean of a number's criterion
     surrogates: Surrogates | None = None
+    # The real training rows, which no weight, cost, draw or teacher has changed. Read them through `Model.real_rows`.
+    is_unweighted: bool = False  # `weight`, `value` and a number's variance in `impurity` are those of the real rows
+    counts: RowCounts | None = None  # otherwise these; a tree from a version 1 file may have neither
+    moments: Moments | None = None  # with `counts`, in a single tree of one number
 
     @property
     def n_nodes(self) -> int:
@@ -86,6 +138,17 @@ class Tree:
         while starts[-1] < self.n_nodes:
             starts.append(int(self.first_child[starts[-1]]))
         return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+
+    def levels(self) -> list[np.ndarray]:
+        """The nodes at each depth, from the root down."""
+        starts = np.searchsorted(self.node_depth, np.arange(self.depth + 2))
+        return [np.arange(start, stop) for start, stop in pairwise(starts)]
+
+    def add_to_ancestors(self, amounts: np.ndarray) -> np.ndarray:
+        """Turns the amounts that end at each node into those that pass through it, in place."""
+        for nodes in reversed(self.levels()[1:]):
+            np.add.at(amounts, self.parent[nodes], amounts[nodes])
+        return amounts
 
     @property
     def depth(self) -> int:

@@ -11,8 +11,9 @@ import numpy as np
 from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import InputError
 from hornbeam.model.model import Model
+from hornbeam.model.outcome import Classes, SeveralClassTargets
 from hornbeam.model.stack import NODE_ARRAYS, SURROGATE_ARRAYS, Branching, Stack, groups_of, stacked
-from hornbeam.model.tree import AS_MISSING, SHARES, STOP, Surrogates, Tests, Tree
+from hornbeam.model.tree import AS_MISSING, SHARES, STOP, Surrogates, TestKind, Tests, Tree
 from hornbeam.runtime.threads import count_threads, map_on_threads
 
 Result = TypeVar("Result")
@@ -38,7 +39,8 @@ def map_checked_stacks(model: Model, function: Callable[[int, Stack], Result]) -
     check_answers(model, width)
     for tree in model.trees:
         _check_layout(tree, width)
-    checker = NodeChecker(model.schema, classifies=model.classes is not None)
+    check_real_rows(model)
+    checker = NodeChecker(model.schema, classifies=isinstance(model.outcome, Classes))
     groups = list(groups_of(model.trees))
 
     def visit(position: int) -> Result:
@@ -57,26 +59,45 @@ def check_tree_count(n_trees: int) -> None:
 def check_answers(model: Model, width: int) -> None:
     """The classes and costs, against the width of the trees' values."""
     require(width > 0, "the nodes have no values")
-    if model.classes is not None:
-        require(model.classes.shape == (width,), "the classes do not match the nodes' values")
-        require(len(set(model.classes.tolist())) == width, "a class is repeated")
-    if "targets" in model.findings:
-        try:
-            sizes = [len(labels) for labels in model.label_sets if labels.ndim == 1]
-        except (KeyError, OverflowError, TypeError, ValueError):
-            sizes = []
-        require(model.classes is None and all(sizes) and sum(sizes) == width, "the targets do not match the values")
-    if "class_weights" in model.findings:
-        try:
-            weights = model.class_weights
-        except (OverflowError, TypeError, ValueError):
-            weights = None
-        is_table = weights is not None and weights.shape[1:] == (width,)
-        require(is_table and _within(np.asarray(weights), 0, np.finfo(float).max), "its class weights are damaged")
-    if model.costs is not None:
-        require(model.classes is not None, "it has costs but no classes")
-        _check_array("costs", model.costs, np.float64, (width, width))
-        require(np.isfinite(model.costs).all(), "a cost is not finite")
+    outcome = model.outcome
+    if isinstance(outcome, SeveralClassTargets):
+        sizes = [len(labels) for labels in outcome.label_sets if labels.ndim == 1]
+        require(len(sizes) > 1 and all(sizes) and sum(sizes) == width, "the targets do not match the values")
+    if not isinstance(outcome, Classes):
+        return
+    require(outcome.labels.shape == (width,), "the classes do not match the nodes' values")
+    require(len(set(outcome.labels.tolist())) == width, "a class is repeated")
+    if outcome.costs is not None:
+        _check_array("costs", outcome.costs, np.float64, (width, width))
+        require(np.isfinite(outcome.costs).all(), "a cost is not finite")
+    if outcome.event is not None:
+        require(type(outcome.event) is int and 0 <= outcome.event < width, "its event is none of its classes")
+    if outcome.cutoff is not None:
+        require(outcome.event is not None and width > 1, "it has a cut-off but no event and other class")
+        require(isinstance(outcome.cutoff, float) and 0 <= outcome.cutoff <= 1, "its cut-off is no probability")
+
+
+def check_real_rows(model: Model) -> None:
+    n_classes, largest = model.width if model.classifies else 1, np.finfo(float).max
+    for tree in model.trees:
+        if tree.counts is not None:
+            cells, rows, own_classes = tree.counts
+            _check_array("cells", cells, np.int64, rows.shape[:1])
+            _check_array("rows", rows, np.float64, cells.shape)
+            are_in_order = len(cells) and (cells[1:] > cells[:-1]).all()
+            are_in_tree = own_classes == n_classes and _within(cells, 0, tree.n_nodes * n_classes - 1)
+            require(are_in_order and are_in_tree, "its row counts do not match the nodes")
+            require(_within(rows, 0, 2**53), "a row count is negative or too large")
+        if tree.moments is not None:
+            for array in tree.moments:
+                _check_array("moments", array, np.float64, (tree.n_nodes,))
+            has_mean = _within(tree.moments.mean, -largest, largest)
+            require(has_mean and _within(tree.moments.sd, 0, np.inf), "a node's mean or spread is not a number")
+    if (weights := model.findings.class_weights) is not None:
+        require(
+            weights.shape == model.trees[0].value.shape and _within(weights, 0, largest),
+            "its class weights are damaged",
+        )
 
 
 def check_branching(branching: Branching) -> None:
@@ -117,14 +138,14 @@ class NodeChecker:
             self._check_surrogates(nodes.surrogates, nodes)
 
     def _check_tests(self, tests: Tests, used: np.ndarray, n_branches: np.ndarray) -> None:
-        column, threshold = tests.column[used].astype(np.intp), tests.threshold[used]
+        column, threshold, kinds = tests.column[used].astype(np.intp), tests.threshold[used], tests.kinds[used]
         require(_within(column, 0, len(self._testable) - 1), "a test names a column that does not exist")
         require(self._testable[column].all(), "a test reads an identifier column")
         by_level = (tests.level_start[1:] != tests.level_start[:-1])[used]
-        require((np.isnan(threshold) == by_level).all(), "a test needs either a threshold or levels")
+        require(((kinds == TestKind.LEVEL_SET) == by_level).all(), "a test needs either a threshold or levels")
         require((by_level | (n_branches[used] == 2)).all(), "a threshold test has more than two branches")
         suits = (threshold >= self._floor[column]) & (threshold < self._ceiling[column])
-        require((suits | by_level | (threshold == np.inf)).all(), "a threshold does not suit its column")
+        require((suits | (kinds != TestKind.THRESHOLD)).all(), "a threshold does not suit its column")
         if len(tests.levels):
             owner = np.repeat(np.arange(len(tests.column)), np.diff(tests.level_start))
             codes, branch = tests.levels, tests.level_branch
@@ -147,7 +168,7 @@ class NodeChecker:
             require(whole and nodes.value.min() >= 0, "a node's class shares do not make a whole")
 
     def _check_surrogates(self, surrogates: Surrogates, nodes: Tree) -> None:
-        needless = (nodes.n_children != 2) | (nodes.tests.threshold == np.inf)
+        needless = (nodes.n_children != 2) | (nodes.tests.kinds == TestKind.IS_MISSING)
         require(not np.diff(surrogates.start)[needless].any(), "a node that takes no surrogate has one")
         count = len(surrogates.flipped)
         self._check_tests(surrogates.tests, np.arange(count), np.full(count, 2))
@@ -164,7 +185,7 @@ def _check_rules(nodes: Tree, at_leaf: np.ndarray, by_level: np.ndarray) -> None
     missing, unlisted, n_children = nodes.missing, nodes.unlisted, nodes.n_children
     known = ((missing >= 0) & (missing < n_children)) | (missing == STOP) | ((missing == SHARES) & ~at_leaf)
     require(known.all(), "a node has an unknown rule for missing values")
-    contrary = (nodes.tests.threshold == np.inf) & (missing != 1) & ~at_leaf
+    contrary = (nodes.tests.kinds == TestKind.IS_MISSING) & (missing != 1)
     require(not contrary.any(), "a test for missing values sends them the wrong way")
     known = ((unlisted >= 0) & (unlisted < n_children)) | (unlisted == AS_MISSING)
     require(((known & by_level) | (unlisted == STOP)).all(), "a node has an unknown rule for unlisted levels")

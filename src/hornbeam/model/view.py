@@ -79,6 +79,7 @@ class TreeView:
             raise InputError("A model of several targets of classes cannot be shown or exported. Fit one for each.")
         self.model: Model = model
         self.tree: Tree = model.trees[int(tree)]
+        self._class_weights: Any = model.class_weights if model.algorithm == "auto" and model.classifies else None
 
     def node(self, index: int) -> Node:
         model, tree = self.model, self.tree
@@ -140,8 +141,8 @@ class TreeView:
         return leaves
 
     def _shares(self, index: int) -> tuple[float, ...]:
-        weights = self.model.class_weights
-        if weights is None or len(weights) != self.tree.n_nodes or not weights[index].any():
+        weights = self._class_weights
+        if weights is None or not weights[index].any():
             return ()
         return tuple((weights[index] / weights[index].sum()).tolist())
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.data.encoding import Columns
-from hornbeam.model.model import decide
+from hornbeam.model.outcome import decide
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
 from hornbeam.runtime.jit import at, kernel

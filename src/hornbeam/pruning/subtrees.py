@@ -3,7 +3,7 @@
 import numpy as np
 
 from hornbeam.model.stack import starts_of
-from hornbeam.model.tree import STOP, Surrogates, Tests, Tree
+from hornbeam.model.tree import STOP, Moments, Surrogates, Tests, Tree
 from hornbeam.runtime.jit import kernel
 
 
@@ -48,6 +48,9 @@ def cut(tree: Tree, splits: np.ndarray) -> Tree:
         n_rows=tree.n_rows[kept],
         impurity=tree.impurity[kept],
         surrogates=tree.surrogates and _kept_surrogates(tree.surrogates, kept, splits),
+        is_unweighted=tree.is_unweighted,
+        counts=tree.counts and tree.counts.moved((kept.cumsum() - 1)[leaves_after_cut(tree, splits)]),
+        moments=tree.moments and Moments(tree.moments.mean[kept], tree.moments.sd[kept]),
     )
 
 

@@ -48,7 +48,7 @@ def rules(model: Model) -> str | None:
 
 def pruning(model: Model) -> dict[str, Any] | None:
     """The curve that chose the size; or, if none did, how the loss would rise if this tree were cut back."""
-    table, tree = _pruning_columns(model.findings.get("pruning")), model.trees[0]
+    table, tree = _pruning_columns(model.findings.pruning), model.trees[0]
     if table is None and len(model.trees) == 1 and tree.n_nodes > 1 and tree.cost[0] > 0:
         table = _pruning_columns(Curve.of(Complexity(tree, tree.cost), 0.0).to_plain("ccp_alpha", 0))
         if table is not None:

@@ -10,21 +10,29 @@ from pathlib import Path
 from types import NoneType
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError, ModelFileError
 from hornbeam.model.model import Model
+from hornbeam.model.outcome import Classes
 from hornbeam.model.stack import Stack
 from hornbeam.model.tree import Tree
-from hornbeam.model.validation import NodeChecker, check_answers, check_tree_count, map_checked_stacks, require
+from hornbeam.model.validation import (
+    NodeChecker,
+    check_answers,
+    check_real_rows,
+    check_tree_count,
+    map_checked_stacks,
+    require,
+)
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.runtime.threads import count_threads, map_on_threads
+from hornbeam.storage import version_1
 from hornbeam.storage.packing import ArrayReader, ArrayWriter, field
-from hornbeam.storage.stored_labels import labels_from_plain, labels_to_plain
+from hornbeam.storage.stored_counts import read_real_rows, write_real_rows
+from hornbeam.storage.stored_outcome import read_findings, read_outcome, write_outcome
 from hornbeam.storage.stored_trees import read_stack, write_stack
 
-VERSION = 1
+VERSION = 2
 # As in PNG, the odd bytes reveal a transfer that took the file for text.
 MAGIC = b"\x89hornbeam\r\n\x1a"
 _PREAMBLE = struct.Struct("<12sIQQ")  # the magic, the version, and the sizes of the header and the arrays
@@ -54,11 +62,11 @@ def read_model(path: str | os.PathLike[str]) -> Model:
     name = repr(os.fspath(path))
     try:
         with Path(path).open("rb", buffering=0) as stream:
-            header, data = _read_parts(stream, name)
+            version, header, data = _read_parts(stream, name)
     except OSError as error:
         raise ModelFileError(f"Cannot read {name}: {error.strerror}.") from error
     try:
-        return _model(_parsed(header), data)
+        return _model(version, _parsed(header), data)
     except ModelFileError as error:
         raise ModelFileError(f"Cannot load {name}. {error}") from error
     except InputError as error:
@@ -68,7 +76,9 @@ def read_model(path: str | os.PathLike[str]) -> Model:
 def _header(model: Model, arrays: ArrayWriter) -> dict[str, Any]:
     """The header, once the arrays that it describes have been handed to `arrays`."""
     _check_plain(model.settings, "settings")
-    _check_plain(model.findings, "findings")
+    findings = model.findings.to_plain()
+    _check_plain(findings, "findings")
+    read_findings(findings)
     require(isinstance(model.target, str | None), "the target's name is not text")
     schema = model.schema.to_plain()
     try:
@@ -78,22 +88,22 @@ def _header(model: Model, arrays: ArrayWriter) -> dict[str, Any]:
 
     def packed(position: int, stack: Stack) -> tuple[dict[str, Any], ArrayWriter]:
         own = ArrayWriter()
-        return write_stack(own, f"{position}/", stack, classifies=model.classes is not None), own
+        return write_stack(own, f"{position}/", stack, classifies=isinstance(model.outcome, Classes)), own
 
     stacks = []
     for entry, own in map_checked_stacks(model, packed):
         stacks.append(entry)
         arrays.extend(own)
-    if model.costs is not None:
-        arrays.put("costs", model.costs)
+    write_real_rows(arrays, model.trees)
     return {
         "algorithm": model.algorithm,
         "settings": dict(model.settings),
-        "findings": dict(model.findings),
+        "findings": findings,
         "schema": schema,
         "target": model.target,
-        "classes": None if model.classes is None else labels_to_plain(model.classes),
-        "width": model.trees[0].value.shape[1],
+        "outcome": write_outcome(arrays, model.outcome),
+        "seed": model.seed,
+        "width": model.width,
         "stacks": stacks,
         "arrays": arrays.index,
     }
@@ -116,8 +126,8 @@ def _check_plain(record: Mapping[str, Any], name: str) -> None:
     require(not values, f"its {name} are nested too deeply")
 
 
-def _read_parts(stream: BinaryIO, name: str) -> tuple[memoryview, memoryview]:
-    """The header's bytes and the arrays' bytes. A foreign file is refused before the rest of it is read."""
+def _read_parts(stream: BinaryIO, name: str) -> tuple[int, memoryview, memoryview]:
+    """The version, the header and the arrays. A foreign file is refused before the rest of it is read."""
     preamble = b""
     while len(preamble) < _PREAMBLE.size and (more := stream.read(_PREAMBLE.size - len(preamble))):
         preamble += more
@@ -138,7 +148,7 @@ def _read_parts(stream: BinaryIO, name: str) -> tuple[memoryview, memoryview]:
         raise ModelFileError(f"{name} is truncated: it has {size:,} of {expected:,} bytes.")
     if rest[end:] != _CHECKSUM.pack(zlib.crc32(rest[:end], zlib.crc32(preamble))):
         raise ModelFileError(f"{name} is damaged: its content does not match its checksum.")
-    return rest[:header_size], rest[header_size:end]
+    return version, rest[:header_size], rest[header_size:end]
 
 
 def _parsed(header: memoryview) -> object:
@@ -148,27 +158,28 @@ def _parsed(header: memoryview) -> object:
         raise InputError("its header is not JSON") from error
 
 
-def _model(header: object, data: memoryview) -> Model:
-    arrays = ArrayReader(field(header, "arrays", list), data)
-    width, classes = field(header, "width", int), field(header, "classes", dict, NoneType)
+def _model(version: int, header: object, data: memoryview) -> Model:
+    require(version > 0, "its format version is 0")
+    if version == 1:
+        header = version_1.upgraded_header(header)
+    arrays, width = ArrayReader(field(header, "arrays", list), data), field(header, "width", int)
     require(0 < width <= 8 * len(data), "the nodes' values do not fit in the file")
-    costs = arrays.get("costs", np.float64, width * width).reshape(width, width) if "costs" in arrays else None
+    for name in ("settings", "findings"):
+        _check_plain(field(header, name, dict), name)
     model = Model(
         algorithm=field(header, "algorithm", str),
         settings=field(header, "settings", dict),
         schema=Schema.from_plain(field(header, "schema", dict)),
         target=field(header, "target", str, NoneType),
-        classes=None if classes is None else labels_from_plain(classes),
+        outcome=read_outcome(arrays, field(header, "outcome", dict), width),
         trees=(),
-        costs=costs,
-        findings=field(header, "findings", dict),
+        findings=read_findings(field(header, "findings", dict)),
+        seed=field(header, "seed", int, NoneType),
     )
-    _check_plain(model.settings, "settings")
-    _check_plain(model.findings, "findings")
     check_answers(model, width)
     entries = field(header, "stacks", list)
     check_tree_count(sum(len(field(entry, "sizes", list)) for entry in entries))
-    checker = NodeChecker(model.schema, classifies=classes is not None)
+    checker = NodeChecker(model.schema, classifies=isinstance(model.outcome, Classes))
 
     def unpacked(position: int) -> list[Tree]:
         stack = read_stack(arrays, f"{position}/", entries[position], width)
@@ -176,4 +187,9 @@ def _model(header: object, data: memoryview) -> Model:
         return list(stack.trees())
 
     groups = map_on_threads(unpacked, range(len(entries)), count_threads(None))
-    return replace(model, trees=tuple(tree for group in groups for tree in group))
+    trees = [tree for group in groups for tree in group]
+    if version > 1:
+        trees = read_real_rows(arrays, trees, width if model.classifies else 1)
+    model = replace(model, trees=tuple(trees))
+    check_real_rows(model)
+    return version_1.with_real_rows(model) if version == 1 else model

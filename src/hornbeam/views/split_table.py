@@ -14,6 +14,7 @@ from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.learners.training import prepare
 from hornbeam.model.conditions import Condition, Relation
 from hornbeam.model.model import Model, model_of
+from hornbeam.model.outcome import Numbers
 from hornbeam.model.prediction.paths import paths_to
 from hornbeam.model.view import Branch, TreeView
 from hornbeam.runtime.terminal import aligned
@@ -122,7 +123,7 @@ class SplitTable:
         return _CLASS_HEADINGS if "entropy" in self.splits.impurities else _NUMBER_HEADINGS
 
     def _wording(self) -> Wording:
-        return Wording(Model("", {}, self.schema, None, None, ()))
+        return Wording(Model("", {}, self.schema, None, Numbers(), ()))
 
 
 def _words(test: Sequence[Condition], wording: Wording, most: int | None = None) -> str | None:

@@ -34,9 +34,8 @@ class AutoSettings(Settings):
         sample = self.sample(training, rows)
         tree = self._tree(training, rows, sample, threads)
         if not self.classifies:
-            return self.model(training, (finish_numbers(tree, sample),), {})
-        tree, counts = finish_classes(tree, sample)
-        return self.model(training, (tree,), {"class_weights": counts.tolist()})
+            return self.model(training, self.with_real_rows([finish_numbers(tree, sample)], training, rows))
+        return self.model(training, self.with_real_rows([finish_classes(tree, sample)[0]], training, rows))
 
     def _tree(self, training: Training, rows: np.ndarray, sample: Sample, threads: int) -> Tree:
         target, seed = sample.target[sample.rows], self.draw_seed(when_unset=0)

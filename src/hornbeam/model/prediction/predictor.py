@@ -8,16 +8,29 @@ import numpy as np
 from hornbeam.data.encoding import Columns
 from hornbeam.data.matrix import count_rows, flat_cells
 from hornbeam.data.sparse import SparseColumns
-from hornbeam.model.prediction.routing import BLOCK, STEP, Routes, descend, fill_steps, mask_bytes, mix_shares
+from hornbeam.model.prediction.routing import (
+    BLOCK,
+    STEP,
+    Routes,
+    add_values,
+    descend,
+    fill_steps,
+    mask_bytes,
+    mix_shares,
+)
 from hornbeam.model.prediction.sparse_rows import SparseRows
 from hornbeam.model.stack import stacked
 from hornbeam.model.tree import SHARES, Surrogates, Tests, Tree
+from hornbeam.runtime.jit import read_only
 from hornbeam.runtime.threads import checkpoint, count_threads, even_ranges, map_on_threads
 
 # A chunk's cells stay in the cache while each tree in turn reads them.
 _CHUNK_CELLS = 1 << 19
 _SPARSE_CHUNK_ROWS = 1 << 16
 _STEPS_WORTH_A_THREAD = 1 << 12
+# Beyond this many classes, a joined copy of a forest's values would outweigh the rest of it, so each tree's own serve.
+_WIDEST_JOINED = 8
+_SUMS_IN_CACHE = 1 << 16
 
 _NONE_SKIPPED = np.empty((1, 0), bool)
 _NO_SUMS = np.empty((0, 0))
@@ -47,8 +60,12 @@ class Predictor:
     """One tree or several, laid out for prediction."""
 
     def __init__(self, trees: Sequence[Tree]) -> None:
+        self._trees, self._n_trees, self._width = trees, len(trees), trees[0].value.shape[1]
+        self._has_shares = any(SHARES in tree.missing for tree in trees)
+        self._joins_values = self._width <= _WIDEST_JOINED or self._n_trees == 1 or self._has_shares
+        if not self._joins_values:
+            trees = [replace(tree, value=tree.value[:, :0]) for tree in trees]
         nodes = self.nodes = _joined(trees)
-        self._n_trees = len(trees)
         self.routes = Routes(
             steps=np.empty(nodes.n_nodes, STEP),
             masks=np.zeros(mask_bytes(nodes.tests), np.uint8),
@@ -63,7 +80,6 @@ class Predictor:
         tested = np.concatenate((nodes.tests.column, self.routes.surrogates.tests.column))
         self.tested_columns: list[int] = np.bincount(tested + 1)[1:].nonzero()[0].tolist()
         self._sparse_routes: Routes | None = None
-        self._has_shares = SHARES in nodes.missing
         self.ends_at_one_node = self._n_trees == 1 and not self._has_shares
 
     def ends(self, columns: Columns, n_jobs: int | None = 1) -> np.ndarray:
@@ -87,12 +103,14 @@ class Predictor:
         nodes = self.nodes
         if self.ends_at_one_node and without is None:
             return nodes.value.take(self.ends(columns, n_jobs)[0], axis=0)
-        sums = np.zeros((count_rows(columns), nodes.value.shape[1]))
+        sums = np.zeros((count_rows(columns), self._width))
 
         def fill(routes: Routes, cells: _Cells, rows: slice) -> None:
             part, skipped = sums[rows], _NONE_SKIPPED if without is None else without[:, rows].copy()
             if self._has_shares:
                 self._mix(routes, cells, nodes.value, part, to_nodes=False)
+            elif not self._joins_values:
+                self._add_by_tree(routes, cells, skipped, part)
             else:
                 ends = np.empty((1, len(part)), np.int64)
                 descend(routes, *cells, skipped, ends, nodes.value, part, np.empty((3, BLOCK), np.int64))
@@ -119,6 +137,12 @@ class Predictor:
         self._by_chunks(fill, columns, 1)
         return sums
 
+    def _add_by_tree(self, routes: Routes, cells: _Cells, skipped: np.ndarray, sums: np.ndarray) -> None:
+        ends = np.empty((self._n_trees, len(sums)), np.int64)
+        descend(routes, *cells, skipped, ends, _NO_SUMS, _NO_SUMS, np.empty((3, BLOCK), np.int64))
+        for tree, root, own in zip(self._trees, routes.roots, ends, strict=True):
+            add_values(read_only(np.ascontiguousarray(tree.value)), own, root, sums)
+
     def _mix(self, routes: Routes, cells: _Cells, values: np.ndarray, sums: np.ndarray, to_nodes: bool) -> None:
         nodes = self.nodes
         stack = np.empty(nodes.n_nodes + 1, np.int64), np.empty(nodes.n_nodes + 1)
@@ -135,6 +159,8 @@ class Predictor:
             return
         else:
             chunk_rows = max(BLOCK, _CHUNK_CELLS // len(columns))
+            if not self._joins_values:
+                chunk_rows = max(BLOCK, min(chunk_rows, _SUMS_IN_CACHE // self._width))
 
         def fill_chunk(chunk: tuple[int, int]) -> None:
             checkpoint()

@@ -210,6 +210,16 @@ def descend(
 
 
 @kernel
+def add_values(values: np.ndarray, ends: np.ndarray, root: int, sums: np.ndarray) -> None:
+    """Add one tree's `values` to the `sums` of the rows that it did not skip. Its nodes are numbered from `root`."""
+    for row in range(len(ends)):
+        if ends[row] >= 0:
+            source, target = values[at(ends[row] - root)], sums[row]
+            for k in range(len(target)):
+                target[k] += source[k]
+
+
+@kernel
 def mix_shares(
     routes: Routes,
     n_children: np.ndarray,

@@ -1,0 +1,39 @@
+"""What a fit measured or chose on its way to a model."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class SizeTable:
+    """AutoTree's held-out scores against its size. Scores are keyed by name, such as "log_loss" or "r2"."""
+
+    leaves: list[int]  # ascending
+    scores: dict[str, list[float]]  # one for each entry of `leaves`
+    teacher: dict[str, float]  # the forest's scores on the same rows
+    chosen: int  # the position in `leaves` of the size that was taken
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    pruning: dict[str, list[Any]] | None = None  # the columns of the table of alpha, leaves and loss
+    sizes: SizeTable | None = None
+    level_penalty: float | None = None
+    oob_score: float | None = None
+    # Each node's weight in each class, which an AutoTree in a version 1 file has in place of row counts.
+    class_weights: np.ndarray | None = None
+    unknown: Mapping[str, Any] = field(default_factory=dict)  # a file's entries that this version does not use
+
+    def to_plain(self) -> dict[str, Any]:
+        """As JSON values, without those that the fit did not produce."""
+        known = {
+            "pruning": self.pruning,
+            "sizes": self.sizes and asdict(self.sizes),
+            "level_penalty": self.level_penalty,
+            "oob_score": self.oob_score,
+            "class_weights": None if self.class_weights is None else self.class_weights.tolist(),
+        }
+        return {name: found for name, found in known.items() if found is not None} | dict(self.unknown)

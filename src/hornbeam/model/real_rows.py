@@ -1,0 +1,67 @@
+"""Counting the real training rows of each node, where weights, draws or smoothing hide them from its values."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from hornbeam.data.encoding import Columns
+from hornbeam.model.prediction.predictor import Predictor
+from hornbeam.model.tree import SHARES, Moments, RowCounts, Tree
+from hornbeam.runtime.threads import even_ranges, map_on_threads
+
+_ENDS_AT_ONCE = 1 << 22
+# Up to this many cells a row, counting into a full table is faster than sorting the rows.
+_DENSE_CELLS_A_ROW = 4
+
+
+def with_row_counts(
+    trees: Sequence[Tree], columns: Columns, labels: np.ndarray, n_classes: int, threads: int = 1
+) -> tuple[Tree, ...]:
+    """The trees with counts of these rows. `labels` are class codes as (rows, targets); for a number, zeros."""
+
+    def count_batch(batch: tuple[int, int]) -> list[RowCounts]:
+        own = trees[slice(*batch)]
+        if any(SHARES in tree.missing for tree in own):
+            return [_count_in_parts(tree, columns, labels[:, 0], n_classes) for tree in own]
+        all_ends = Predictor(own).ends(columns, threads if len(trees) == 1 else 1)
+        return [_count(tree, ends, labels, n_classes) for tree, ends in zip(own, all_ends, strict=True)]
+
+    batches = even_ranges(len(trees), max(threads, len(trees) * len(labels) // _ENDS_AT_ONCE))
+    counts = [found for batch in map_on_threads(count_batch, batches, threads) for found in batch]
+    return tuple(replace(tree, counts=found) for tree, found in zip(trees, counts, strict=True))
+
+
+def _count(tree: Tree, ends: np.ndarray, labels: np.ndarray, n_classes: int) -> RowCounts:
+    cells = (ends[:, None] * n_classes + labels).ravel()
+    if tree.n_nodes * n_classes <= _DENSE_CELLS_A_ROW * len(cells):
+        return RowCounts.of(np.bincount(cells), n_classes)
+    cells, rows = np.unique(cells, return_counts=True)
+    return RowCounts(cells, rows.astype(np.float64), n_classes)
+
+
+def _count_in_parts(tree: Tree, columns: Columns, labels: np.ndarray, n_classes: int) -> RowCounts:
+    """A row that lacks a value counts in each branch by that branch's share."""
+    by_end = Predictor([tree]).class_weights_by_end(columns, labels, np.ones(len(labels)), n_classes)
+    return RowCounts.of(by_end, n_classes)
+
+
+def with_moments(tree: Tree, columns: Columns, target: np.ndarray) -> Tree:
+    """The tree with the counts, mean and standard deviation of these rows, whose `target` is one number each."""
+    ends = Predictor([tree]).ends(columns)[0]
+    rows = np.bincount(ends, minlength=tree.n_nodes).astype(np.float64)
+    counts = RowCounts.of(rows, 1)
+    # Each node's own answer is near its mean, so little is lost in rounding whatever the target's offset.
+    centre = tree.value[:, 0]
+    mean = centre + np.bincount(ends, target - centre[ends], tree.n_nodes) / np.maximum(rows, 1)
+    squares = np.bincount(ends, (target - mean[ends]) ** 2, tree.n_nodes)
+    for children in reversed(tree.levels()[1:]):
+        # Siblings are pooled into their parent, with any rows that ended there, by the law of total variance.
+        parents, owner = np.unique(tree.parent[children], return_inverse=True)
+        parts, owner = np.append(parents, children), np.append(np.arange(len(parents)), owner)
+        total = np.bincount(owner, rows[parts])
+        share = rows[parts] / np.maximum(total, 1)[owner]
+        pooled = centre[parents] + np.bincount(owner, share * (mean[parts] - centre[parents][owner]))
+        squares[parents] = np.bincount(owner, squares[parts] + rows[parts] * (mean[parts] - pooled[owner]) ** 2)
+        rows[parents], mean[parents] = total, pooled
+    return replace(tree, counts=counts, moments=Moments(mean, np.sqrt(squares / np.maximum(rows, 1))))
