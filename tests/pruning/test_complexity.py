@@ -31,7 +31,7 @@ def test_each_subtree_on_the_path_is_the_best_for_its_price(seed, n_classes):
         assert pruned.n_leaves == n_leaves
         assert pruned.cost[pruned.n_children == 0].sum() == pytest.approx(impurity, abs=1e-12)
         assert impurity + alpha * n_leaves == pytest.approx(least_penalised_risk(tree, alpha))
-        assert alpha == 0 or naive.same_tree(pruned, Complexity(tree, tree.cost).cut_at(alpha))
+        assert alpha == 0 or naive.same_tree(pruned, Complexity(tree, tree.cost).pruned_at(alpha))
 
 
 def test_the_path_is_scikit_learns():

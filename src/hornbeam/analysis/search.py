@@ -149,7 +149,7 @@ class _Cuts:
     def values(self, price: float | None) -> np.ndarray:
         tree = self._complexity.tree
         if self._ends is None:
-            return Predictor([tree if price is None else self._complexity.cut_at(price)]).values(self._columns)
+            return Predictor([tree if price is None else self._complexity.pruned_at(price)]).values(self._columns)
         ends = self._ends if price is None else leaves_after_cut(tree, self._complexity.splits_at(price))[self._ends]
         return tree.value.take(ends, axis=0)
 
@@ -179,7 +179,7 @@ def _tree_answers(family: list[Any], training: Training, rows: np.ndarray, colum
             if settings.prune is None:
                 yield member, cuts.values(price)
             else:
-                pruned = settings.prune_by_estimate(tree if price is None else complexity.cut_at(price), sample)
+                pruned = settings.prune_by_estimate(tree if price is None else complexity.pruned_at(price), sample)
                 yield member, Predictor([pruned]).values(columns)
 
 

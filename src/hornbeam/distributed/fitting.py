@@ -82,7 +82,7 @@ class Partitions:
         price = settings.cp * float(settings.complexity(root, costs).risk[0]) if settings.cp else settings.ccp_alpha
         tree = self._single(settings, weighing, root, price, costs)
         if price or settings.cp is not None:
-            tree = settings.complexity(tree, costs).cut_at(price)
+            tree = settings.complexity(tree, costs).pruned_at(price)
         if settings.prune in _BY_VALIDATION:
             extremes = np.array(self.survey.target_range)
             loss = Loss.of(extremes if settings.classifies else extremes[:, None], settings.criterion, costs)
@@ -93,7 +93,7 @@ class Partitions:
             curve = Curve.of(complexity, price).tested([Trial.of(complexity, losses)], costs, settings.classifies)
             step = curve.best_step(standard_errors=0)
             table = curve.to_plain("ccp_alpha" if settings.cp is None else "cp", step)
-            return complexity.cut_at(curve.prices[step]), {"pruning": table}
+            return complexity.pruned_at(curve.prices[step]), {"pruning": table}
         findings = {}
         if settings.cp is not None:
             findings["pruning"] = Curve.of(settings.complexity(tree, costs), price).to_plain("cp", 0)
@@ -132,7 +132,7 @@ class Partitions:
                 except NoRowsError:
                     continue
                 break
-            return Complexity(tree, tree.cost).cut_at(settings.ccp_alpha) if settings.ccp_alpha else tree
+            return Complexity(tree, tree.cost).pruned_at(settings.ccp_alpha) if settings.ccp_alpha else tree
 
         return tuple(map_counted("Growing trees", grow, range(settings.n_estimators), _TREES_AT_ONCE))
 

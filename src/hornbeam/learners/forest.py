@@ -174,7 +174,7 @@ class ForestSettings(BinaryGrowth, Settings):
             Bags(self, training, rows, seed), range(len(trees), self.n_estimators), threads
         )
         if self.ccp_alpha:
-            added = [Complexity(tree, tree.cost).cut_at(self.ccp_alpha) for tree in added]
+            added = [Complexity(tree, tree.cost).pruned_at(self.ccp_alpha) for tree in added]
         counted = self.with_real_rows(added, training, rows, threads) if added else ()
         return self.model(training, (*trees, *counted), seed=seed)
 

@@ -198,13 +198,13 @@ class _Fit:
     def _cut(self, curve: Curve, rival: TreeSettings) -> tuple[Tree, dict[str, Any]]:
         step = curve.best_step(standard_errors=self.settings.prune == "cv_1se")
         table = curve.to_plain("ccp_alpha" if self.settings.cp is None else "cp", step)
-        return curve.complexity.cut_at(curve.prices[step]), rival.findings() | {"pruning": table}
+        return curve.complexity.pruned_at(curve.prices[step]), rival.findings() | {"pruning": table}
 
     def _grow(self, settings: TreeSettings, sample: Sample, threads: int, price: float) -> Tree:
         return self._cut_at(settings, settings.grow(sample, threads, self.seed, price), price)
 
     def _cut_at(self, settings: TreeSettings, tree: Tree, price: float) -> Tree:
-        return settings.complexity(tree, self.costs).cut_at(price) if price or settings.cp is not None else tree
+        return settings.complexity(tree, self.costs).pruned_at(price) if price or settings.cp is not None else tree
 
     def _weighted(self, held_out: HeldOut) -> HeldOut:
         factors = self.settings.class_factors(self.training, self.rows)

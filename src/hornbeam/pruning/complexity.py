@@ -1,4 +1,10 @@
-"""Cost-complexity pruning: for each price of a leaf, the subtree whose risk plus price is least."""
+"""Cost-complexity pruning: for each alpha, the subtree with the least risk + alpha * leaves.
+
+The subtrees are nested, so one number a node describes them all: the alpha from which it is a leaf. Pruning the weakest
+link again and again finds these in quadratic time. Here one pass from the leaves does, with mergeable heaps.
+
+See Breiman, Friedman, Olshen and Stone, "Classification and Regression Trees" (1984), chapter 3.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,59 +15,68 @@ from hornbeam.model.tree import Tree
 from hornbeam.pruning.subtrees import cut
 from hornbeam.runtime.jit import kernel, routine
 
-# Prices this close are one price: equal ones are reached through different sums.
-_SAME_PRICE = 1 + 1e-9
+# Alphas this close are one alpha: equal ones are reached through different sums.
+_SAME_ALPHA = 1 + 1e-9
 _NONE = -1
+# A node's links: its two children in a skew heap, and the heap of the splits below it that it has not absorbed.
+_LEFT, _RIGHT, _BELOW = range(3)
 
 
 @routine
-def _meld(first: int, second: int, price: np.ndarray, links: np.ndarray) -> int:
-    """Join two skew heaps that have the highest price on top."""
+def _meld(first: int, second: int, alpha: np.ndarray, links: np.ndarray) -> int:
+    """Join two skew heaps that have the highest alpha on top."""
     top = last = _NONE
     while first != _NONE or second != _NONE:
-        if first == _NONE or (second != _NONE and price[second] > price[first]):
+        if first == _NONE or (second != _NONE and alpha[second] > alpha[first]):
             first, second = second, first
         if last == _NONE:
             top = first
         else:
-            links[last, 0] = first
+            links[last, _LEFT] = first
         if second == _NONE:
             break
         last = first
-        first = links[last, 1]
-        links[last, 1], links[last, 0] = links[last, 0], _NONE
+        first = links[last, _RIGHT]
+        links[last, _RIGHT] = links[last, _LEFT]
+        links[last, _LEFT] = _NONE
     return top
 
 
 @kernel
 def _weakest_links(
-    parent: np.ndarray, saved: np.ndarray, added: np.ndarray, links: np.ndarray, price: np.ndarray
+    parent: np.ndarray, saved: np.ndarray, added: np.ndarray, links: np.ndarray, alpha: np.ndarray
 ) -> None:
-    """The price at which each split goes, given the risk that it saves and the leaves that it adds.
-
-    From the bottom up, a split absorbs those below it that pay better than it does, since they can only go with it.
-    `links` holds each node's two heap children and the heap of the splits below it that it has not absorbed.
-    """
+    """From the bottom up, a split absorbs those below it that save more a leaf, since they can only go with it."""
     for node in range(len(parent) - 1, -1, -1):
         if added[node] == 0:
-            price[node] = -np.inf
+            alpha[node] = -np.inf
             continue
-        below = links[node, 2]
-        while below != _NONE and price[below] >= saved[node] / added[node]:
+        below = links[node, _BELOW]
+        while below != _NONE and alpha[below] >= saved[node] / added[node]:
             saved[node] += saved[below]
             added[node] += added[below]
-            below = _meld(links[below, 0], links[below, 1], price, links)
-        price[node] = saved[node] / added[node]
+            below = _meld(links[below, _LEFT], links[below, _RIGHT], alpha, links)
+        alpha[node] = saved[node] / added[node]
         if node:
-            links[node, 0] = below  # Every price left there is lower.
-            links[parent[node], 2] = _meld(links[parent[node], 2], node, price, links)
+            links[node, _LEFT] = below  # Every alpha left there is lower.
+            links[parent[node], _BELOW] = _meld(links[parent[node], _BELOW], node, alpha, links)
     for node in range(1, len(parent)):
-        price[node] = min(price[node], price[parent[node]])
+        alpha[node] = min(alpha[node], alpha[parent[node]])
 
 
-def steps_split(node_prices: np.ndarray, prices: np.ndarray) -> np.ndarray:
-    """For each node: under how many of the ascending `prices` it is still split."""
-    return np.searchsorted(prices * _SAME_PRICE, node_prices)
+def node_alphas(parent: np.ndarray, saved: np.ndarray, added: np.ndarray) -> np.ndarray:
+    """The smallest alpha at which each node is pruned to a leaf; minus infinity for one that is a leaf already.
+
+    Parents come before their children. Each node's split saves the risk `saved` and adds `added` leaves.
+    """
+    alphas, links = np.empty(len(parent)), np.full((len(parent), 3), _NONE, np.int64)
+    _weakest_links(parent, saved.astype(float), added.astype(float), links, alphas)
+    return alphas
+
+
+def steps_split(by_node: np.ndarray, alphas: np.ndarray) -> np.ndarray:
+    """For each node: under how many of the ascending `alphas` it is still split."""
+    return np.searchsorted(alphas * _SAME_ALPHA, by_node)
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,27 +95,22 @@ class Complexity:
         return self.tree.drop_in(self.risk)
 
     @cached_property
-    def price(self) -> np.ndarray:
-        """By node: the price of a leaf from which it is no longer split; minus infinity at a leaf."""
-        n = self.tree.n_nodes
-        price = np.empty(n)
-        links = np.full((n, 3), _NONE, np.int64)
-        _weakest_links(self.tree.parent, self._saved.copy(), self._added.copy(), links, price)
-        return price
+    def alpha(self) -> np.ndarray:
+        return node_alphas(self.tree.parent, self._saved, self._added)
 
-    def cut_at(self, price: float) -> Tree:
-        return cut(self.tree, self.splits_at(price))
+    def pruned_at(self, alpha: float) -> Tree:
+        return cut(self.tree, self.splits_at(alpha))
 
-    def splits_at(self, price: float) -> np.ndarray:
-        return self.price > price * _SAME_PRICE
+    def splits_at(self, alpha: float) -> np.ndarray:
+        return self.alpha > alpha * _SAME_ALPHA
 
     def path(self, lowest: float = 0.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The distinct prices from `lowest` up at which the best subtree changes, with its risk and its leaves."""
-        prices = np.concatenate(([lowest], np.sort(self.price[self.price > lowest * _SAME_PRICE])))
-        prices = prices[np.concatenate(([True], prices[1:] > prices[:-1] * _SAME_PRICE))]
-        if prices[-1] * _SAME_PRICE < self.price[0]:  # the end of a chain of nearly equal prices
-            prices[-1] = self.price[0]
-        steps = steps_split(self.price, prices)
-        lost = np.bincount(steps, self._saved, len(prices) + 1)[:-1].cumsum()
-        leaves = self.tree.n_leaves - np.bincount(steps, self._added, len(prices) + 1)[:-1].cumsum()
-        return prices, self.risk[self.tree.n_children == 0].sum() + lost, leaves.astype(np.int64)
+        """The distinct alphas from `lowest` up at which the best subtree changes, with its risk and its leaves."""
+        alphas = np.concatenate(([lowest], np.sort(self.alpha[self.alpha > lowest * _SAME_ALPHA])))
+        alphas = alphas[np.concatenate(([True], alphas[1:] > alphas[:-1] * _SAME_ALPHA))]
+        if alphas[-1] * _SAME_ALPHA < self.alpha[0]:  # the end of a chain of nearly equal alphas
+            alphas[-1] = self.alpha[0]
+        steps = steps_split(self.alpha, alphas)
+        lost = np.bincount(steps, self._saved, len(alphas) + 1)[:-1].cumsum()
+        leaves = self.tree.n_leaves - np.bincount(steps, self._added, len(alphas) + 1)[:-1].cumsum()
+        return alphas, self.risk[self.tree.n_children == 0].sum() + lost, leaves.astype(np.int64)

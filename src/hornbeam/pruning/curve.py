@@ -28,7 +28,7 @@ class Trial(NamedTuple):
         splits = tree.n_children > 0
         children = [np.bincount(tree.parent[1:], sums[1:], tree.n_nodes) for sums in losses.as_leaf.T]
         changes = (losses.as_leaf - losses.ending - np.column_stack(children))[splits]
-        return cls(losses.ending.sum(axis=0), complexity.price[splits], changes, losses.weight, losses.unit)
+        return cls(losses.ending.sum(axis=0), complexity.alpha[splits], changes, losses.weight, losses.unit)
 
     def losses_at(self, prices: np.ndarray) -> np.ndarray:
         """The two sums, as (2, prices), for ascending prices."""
