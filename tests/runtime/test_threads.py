@@ -1,4 +1,6 @@
 import multiprocessing
+import subprocess
+import sys
 import threading
 
 import joblib
@@ -48,3 +50,24 @@ def test_a_forked_child_can_use_threads_too():
     assert leaves_on_two_threads() == 8
     with multiprocessing.get_context("fork").Pool(1) as pool:
         assert pool.apply_async(leaves_on_two_threads).get(60) == 8
+
+
+def test_joblib_decides_how_many_cores_there_are(monkeypatch):
+    with joblib.parallel_config(n_jobs=1):
+        assert (count_threads(None), count_threads(3)) == (1, 3)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    assert (count_threads(None), count_threads(-1)) == (1, 1)
+
+
+def test_threads_work_after_the_main_one_has_ended():
+    program = """
+import threading
+from hornbeam.runtime.threads import map_on_threads
+
+def late():
+    threading.main_thread().join()
+    print(map_on_threads(abs, [-1, -2, -3], 2))
+
+threading.Thread(target=late).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[1, 2, 3]\n"

@@ -2,15 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from hornbeam.data.encoding import Columns
 from hornbeam.model.prediction.predictor import Predictor
+from hornbeam.model.stack import starts_of
 from hornbeam.model.tree import SHARES, Moments, RowCounts, Tree
 from hornbeam.runtime.threads import even_ranges, map_on_threads
 
-_ENDS_AT_ONCE = 1 << 22
+_ENDS_AT_ONCE = 1 << 20
 # Up to this many cells a row, counting into a full table is faster than sorting the rows.
 _DENSE_CELLS_A_ROW = 4
 
@@ -24,20 +26,26 @@ def with_row_counts(
         own = trees[slice(*batch)]
         if any(SHARES in tree.missing for tree in own):
             return [_count_in_parts(tree, columns, labels[:, 0], n_classes) for tree in own]
-        all_ends = Predictor(own).ends(columns, threads if len(trees) == 1 else 1)
-        return [_count(tree, ends, labels, n_classes) for tree, ends in zip(own, all_ends, strict=True)]
+        return _count(own, Predictor(own).ends(columns, threads if len(trees) == 1 else 1), labels, n_classes)
 
     batches = even_ranges(len(trees), max(threads, len(trees) * len(labels) // _ENDS_AT_ONCE))
     counts = [found for batch in map_on_threads(count_batch, batches, threads) for found in batch]
     return tuple(replace(tree, counts=found) for tree, found in zip(trees, counts, strict=True))
 
 
-def _count(tree: Tree, ends: np.ndarray, labels: np.ndarray, n_classes: int) -> RowCounts:
-    cells = (ends[:, None] * n_classes + labels).ravel()
-    if tree.n_nodes * n_classes <= _DENSE_CELLS_A_ROW * len(cells):
-        return RowCounts.of(np.bincount(cells), n_classes)
-    cells, rows = np.unique(cells, return_counts=True)
-    return RowCounts(cells, rows.astype(np.float64), n_classes)
+def _count(trees: Sequence[Tree], ends: np.ndarray, labels: np.ndarray, n_classes: int) -> list[RowCounts]:
+    """All trees are counted in one pass, with their cells end to end."""
+    first_cell = starts_of(np.array([tree.n_nodes * n_classes for tree in trees]))
+    ends *= n_classes
+    ends += first_cell[:-1, None]
+    cells = (ends[:, :, None] + labels).ravel()
+    if first_cell[-1] <= _DENSE_CELLS_A_ROW * len(cells):
+        cells, rows, _ = RowCounts.of(np.bincount(cells), n_classes)
+    else:
+        cells, rows = np.unique(cells, return_counts=True)
+    starts, rows = np.searchsorted(cells, first_cell), rows.astype(np.float64, copy=False)
+    cells -= np.repeat(first_cell[:-1], np.diff(starts))
+    return [RowCounts(cells[start:stop], rows[start:stop], n_classes) for start, stop in pairwise(starts.tolist())]
 
 
 def _count_in_parts(tree: Tree, columns: Columns, labels: np.ndarray, n_classes: int) -> RowCounts:
