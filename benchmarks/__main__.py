@@ -12,6 +12,7 @@ NAMES = (
     "analysis",
     "calls",
     "scores",
+    "segments",
     "command_line",
     "pictures",
     "exports",

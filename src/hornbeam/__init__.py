@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from hornbeam.estimators.auto import AutoTreeRegressor as AutoTreeRegressor
     from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
+    from hornbeam.estimators.decision import with_cutoff as with_cutoff
     from hornbeam.estimators.forest import RandomForestClassifier as RandomForestClassifier
     from hornbeam.estimators.forest import RandomForestRegressor as RandomForestRegressor
     from hornbeam.estimators.multiway import C45Classifier as C45Classifier
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from hornbeam.views.pictures.png import export_png as export_png
     from hornbeam.views.pictures.svg import export_svg as export_svg
     from hornbeam.views.rules import export_rules as export_rules
+    from hornbeam.views.segments.table import segments as segments
     from hornbeam.views.split_table import split_table as split_table
     from hornbeam.views.text import export_text as export_text
 
@@ -71,6 +73,8 @@ _HOMES = {
     "RandomForestClassifier": "estimators.forest",
     "RandomForestRegressor": "estimators.forest",
     "TreeSearchCV": "estimators.search",
+    "segments": "views.segments.table",
+    "with_cutoff": "estimators.decision",
     "explain": "views.explanation",
     "split_table": "views.split_table",
     "entropy": "analysis.impurity",

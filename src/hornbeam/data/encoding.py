@@ -11,10 +11,10 @@ import numpy as np
 from hornbeam.data.inference import learn_column, may_round
 from hornbeam.data.limits import MAX_ROWS
 from hornbeam.data.reading.cells import NATIVE_REALS, CellError, CellTypeError
-from hornbeam.data.reading.conversion import convert_column, count_unseen_rows
+from hornbeam.data.reading.conversion import convert_column, unseen_in_column
 from hornbeam.data.reading.matching import LevelIndex, match_names
 from hornbeam.data.reading.tables import Table, open_table
-from hornbeam.data.schema import Column, Kind, Schema
+from hornbeam.data.schema import Column, Kind, Level, Schema
 from hornbeam.data.sparse import SparseColumns, is_sparse
 from hornbeam.errors import InputError, InputTypeError, SettingError, did_you_mean
 
@@ -90,19 +90,24 @@ def encode(schema: Schema, X: Any, needed: Iterable[int] | None = None, *, owner
     return encoded
 
 
-def count_unseen(schema: Schema, X: Any, needed: Iterable[int] | None = None) -> dict[str, int]:
-    """By column name, how many rows hold a level that training never saw. Columns with none are left out."""
+def unseen_levels(schema: Schema, X: Any, needed: Iterable[int] | None = None) -> dict[str, dict[Level, int]]:
+    """By column name, the levels that training never saw, commonest first, with their numbers of rows."""
     table = open_table(X)
     sources = column_sources(schema, table, "the model")
-    counts = {}
+    found = {}
     for position in range(len(sources)) if needed is None else needed:
         column = schema.columns[position]
         if column.kind in (Kind.CATEGORY, Kind.ORDERED):
             try:
-                counts[column.name] = count_unseen_rows(column, table.read(sources[position]))
+                found[column.name] = unseen_in_column(column, table.read(sources[position]))
             except CellError as error:
                 raise naming_column(column.name, error) from None
-    return {name: count for name, count in counts.items() if count}
+    return {name: levels for name, levels in found.items() if levels}
+
+
+def count_unseen(schema: Schema, X: Any, needed: Iterable[int] | None = None) -> dict[str, int]:
+    """By column name, how many rows hold a level that training never saw. Columns with none are left out."""
+    return {name: sum(levels.values()) for name, levels in unseen_levels(schema, X, needed).items()}
 
 
 @lru_cache(maxsize=16)

@@ -63,6 +63,13 @@ class Model:
         """The number of values in a node."""
         return self.trees[0].value.shape[1]
 
+    @property
+    def impurity_is_variance(self) -> bool:
+        from hornbeam.model.criteria import CRITERIA, SQUARED_ERROR  # Saving or loading a model needs no Numba.
+
+        criterion = CRITERIA.get(str(self.settings.get("criterion", "squared_error")))
+        return not self.classifies and criterion is not None and criterion.code == SQUARED_ERROR
+
     def real_rows(self, tree: int = 0) -> np.ndarray | None:
         """The real training rows that reach each node of a tree, as (nodes, classes); one column for numbers.
 

@@ -50,7 +50,7 @@ def _count(trees: Sequence[Tree], ends: np.ndarray, labels: np.ndarray, n_classe
 
 def _count_in_parts(tree: Tree, columns: Columns, labels: np.ndarray, n_classes: int) -> RowCounts:
     """A row that lacks a value counts in each branch by that branch's share."""
-    by_end = Predictor([tree]).class_weights_by_end(columns, labels, np.ones(len(labels)), n_classes)
+    by_end = Predictor([tree]).class_weights_by_end(columns, labels, None, n_classes)
     return RowCounts.of(by_end, n_classes)
 
 

@@ -81,6 +81,10 @@ class RowCounts(NamedTuple):
         cells = np.flatnonzero(table)
         return cls(cells, table.ravel()[cells].astype(np.float64), n_classes)
 
+    def totals(self) -> np.ndarray:
+        """The rows of each class in the whole tree."""
+        return np.bincount(self.cells % self.n_classes, self.rows, self.n_classes)
+
     def moved(self, new_node: np.ndarray) -> Self:
         """The counts when the rows of each node end at `new_node[node]` instead."""
         node, label = np.divmod(self.cells, self.n_classes)

@@ -1,6 +1,7 @@
 """A column that arrives at prediction, read as the kind that it had in training."""
 
 import reprlib
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
@@ -13,7 +14,7 @@ from hornbeam.data.reading.dates import to_microseconds, to_seconds, utc_to_wall
 from hornbeam.data.reading.matching import numbers_among, spelt_value
 from hornbeam.data.reading.objects import Family, as_coded, as_level, family_of, from_objects
 from hornbeam.data.reading.readings import SPREADSHEET_ERRORS, read_text, reader_of, without_words
-from hornbeam.data.schema import Column, Kind
+from hornbeam.data.schema import Column, Kind, Level
 
 
 def convert_column(column: Column, cells: Cells) -> np.ndarray:
@@ -32,9 +33,15 @@ def convert_column(column: Column, cells: Cells) -> np.ndarray:
     return coded.positions(positions)
 
 
-def count_unseen_rows(column: Column, cells: Cells) -> int:
+def unseen_in_column(column: Column, cells: Cells) -> dict[Level, int]:
     coded, positions = find_levels(column, cells)
-    return int(np.count_nonzero(coded.positions(positions) == len(column.levels)))
+    unseen = [code for code, position in enumerate(positions) if position == len(column.levels)]
+    if not unseen:
+        return {}
+    rows, found = np.bincount(coded.codes + 1, minlength=len(positions) + 1)[1:], Counter[Any]()
+    for code in unseen:
+        found[as_level(coded.values[code])] += int(rows[code])
+    return dict((+found).most_common())
 
 
 def find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:

@@ -123,15 +123,19 @@ class Predictor:
         self._by_chunks(fill, columns, n_jobs)
         return sums
 
-    def class_weights_by_end(self, columns: Columns, labels: np.ndarray, weights: np.ndarray, width: int) -> np.ndarray:
+    def class_weights_by_end(
+        self, columns: Columns, labels: np.ndarray, weights: np.ndarray | None, width: int, n_jobs: int | None = 1
+    ) -> np.ndarray:
         """For a single tree: the weight of each of `width` classes that ends at each node."""
         n_nodes = self.nodes.n_nodes
         if self.ends_at_one_node:
-            return np.bincount(self.ends(columns)[0] * width + labels, weights, n_nodes * width).reshape(-1, width)
+            return np.bincount(self.ends(columns, n_jobs)[0] * width + labels, weights, n_nodes * width).reshape(
+                -1, width
+            )
         sums = np.zeros((n_nodes, width))
 
         def fill(routes: Routes, cells: _Cells, rows: slice) -> None:
-            by_class = (labels[rows, None] == np.arange(width)) * weights[rows, None]
+            by_class = (labels[rows, None] == np.arange(width)) * (1.0 if weights is None else weights[rows, None])
             self._mix(routes, cells, by_class, sums, to_nodes=True)
 
         self._by_chunks(fill, columns, 1)
