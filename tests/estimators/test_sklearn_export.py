@@ -23,14 +23,14 @@ def fitted(name, **settings):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_twin_is_scikit_learns_own_and_answers_alike(name):
+def test_the_exported_is_scikit_learns_own_and_answers_alike(name):
     model, X, _ = fitted(name)
-    twin = pickle.loads(pickle.dumps(to_sklearn(model, X)))
-    assert (type(twin).__name__, type(twin).__module__.partition(".")[0]) == (name, "sklearn")
-    assert twin.predict(X).tolist() == model.predict(X).tolist()
+    exported = pickle.loads(pickle.dumps(to_sklearn(model, X)))
+    assert (type(exported).__name__, type(exported).__module__.partition(".")[0]) == (name, "sklearn")
+    assert exported.predict(X).tolist() == model.predict(X).tolist()
     if "Class" in name:
-        assert twin.predict_proba(X).tolist() == model.predict_proba(X).tolist()
-    np.testing.assert_allclose(twin.feature_importances_, model.feature_importances_, atol=1e-9)
+        assert exported.predict_proba(X).tolist() == model.predict_proba(X).tolist()
+    np.testing.assert_allclose(exported.feature_importances_, model.feature_importances_, atol=1e-9)
 
 
 @pytest.mark.filterwarnings("error")
@@ -111,3 +111,15 @@ def test_dtreeviz(name):
     leaves, counts = viz.shadow_tree.get_leaf_sample_counts()
     assert dict(zip(leaves, counts, strict=True)) == pd.Series(model.apply(X)).value_counts().to_dict()
     assert any(name in viz.explain_prediction_path(X.to_numpy()[0]) for name in X)
+
+
+@pytest.mark.parametrize("name", ["DecisionTreeClassifier", "RandomForestClassifier"])
+def test_several_targets_of_classes_give_a_classifier(name):
+    X = np.random.default_rng(0).integers(0, 9, (60, 3))
+    y = np.column_stack([np.where(X[:, 0] > 4, "a", "b"), np.array(["low", "middling", "high"])[X[:, 1] // 3]])
+    model = getattr(hornbeam, name)(max_depth=3, random_state=0).fit(X, y)
+    exported = hornbeam.to_sklearn(model, X)
+    assert type(exported).__name__ == name
+    assert exported.predict(X).tolist() == model.predict(X).tolist()
+    for theirs, ours in zip(exported.predict_proba(X), model.predict_proba(X), strict=True):
+        np.testing.assert_allclose(theirs, ours)

@@ -12,6 +12,7 @@ from sklearn.utils.metadata_routing import UNUSED
 from hornbeam import distributed, metrics
 from hornbeam.data.encoding import Columns
 from hornbeam.errors import HornbeamError
+from hornbeam.estimators.docstrings import complete_docstring
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.targets import target_columns
 from hornbeam.learners.training import Training, prepare
@@ -23,8 +24,9 @@ Class = TypeVar("Class", bound=type)
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
 def parameters(estimator: Class) -> Class:
-    """Write an estimator's `__init__`, which only stores its arguments, from its annotated attributes."""
+    """Write an estimator's `__init__` from its annotated attributes, and complete its docstring."""
     dataclass(eq=False, repr=False, kw_only=True)(estimator)
+    complete_docstring(estimator)
     return estimator
 
 
@@ -34,6 +36,36 @@ class NotFittedError(HornbeamError, exceptions.NotFittedError):
 
 @parameters
 class Estimator(BaseEstimator):
+    """The base of every estimator. It describes the parameters that several kinds of estimator share.
+
+    Parameters
+    ----------
+    max_depth : int
+        The most tests on a path from the root to a leaf. None sets no limit.
+    max_leaf_nodes : int
+        The most leaves. The splits that gain most are made first. None sets no limit.
+    min_samples_leaf : int or float
+        The fewest rows in a leaf. A float is a share of all the rows.
+    min_weight_fraction_leaf : float
+        The smallest share of the total weight in a leaf.
+    monotonic_cst : array-like or dict
+        For each column, or by column name: 1 if the prediction may only rise with it, -1 if it may only fall, and 0
+        for no constraint. With two classes, the prediction is the probability of the second.
+    ccp_alpha : float
+        The strength of cost-complexity pruning: a split stays only if it lowers the impurity by more than this for
+        each leaf that it adds.
+    class_weight : dict or "balanced"
+        A weight for each class, as `{label: weight}`. "balanced" makes every class weigh the same in total. Weights
+        move the predicted probabilities away from the real rates.
+    categorical_features : list of str or int
+        The names or positions of further columns to treat as categories, such as numeric codes. Text and categorical
+        columns need not be listed.
+    random_state : int, RandomState or Generator
+        The seed of whatever is drawn at random. One seed gives one model, on any number of threads.
+    n_jobs : int
+        The number of threads, which never changes a result. None uses every core that the process may use.
+    """
+
     learner: ClassVar[type[Settings]]
     _warns_of_column_vector: ClassVar[bool] = True
     # It is no metadata, so scikit-learn is not to route it.
@@ -44,7 +76,17 @@ class Estimator(BaseEstimator):
     n_jobs: int | None = None
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from an array, a list of rows, or a pandas, Polars, Arrow or Dask table."""
+        """Learn from a table, and return the estimator.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            An array, a list of rows, or a pandas, Polars, Arrow or Dask table.
+        y : array-like of shape (n_rows,)
+            The target: a class or a number for each row.
+        sample_weight : array-like of shape (n_rows,), default=None
+            The weight of each row. A row of weight 0 is left out.
+        """
         settings = self._settings()
         if distributed.is_dask(X):
             return self._fit_partitions(settings, X, y, sample_weight)
@@ -59,23 +101,34 @@ class Estimator(BaseEstimator):
         self.model_ = settings.fit(training, training.all_rows(), settings.threads)
 
     def predict(self, X: Any, check_input: bool = True) -> np.ndarray:
-        """The class or number for each row. A table's columns are matched by name."""
+        """The class or number for each row.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+        check_input : bool, default=True
+            Ignored; input is always checked.
+        """
         if distributed.is_dask(X):
             return distributed.predict(self._model, X)
         return self._model.predict(self._encode(X), self.n_jobs)
 
     @property
     def n_features_in_(self) -> int:
+        """The number of columns in the training table."""
         return len(self._model.schema.columns)
 
     @property
     def feature_names_in_(self) -> np.ndarray:
+        """The names of those columns, if the table had names."""
         if not self._model.schema.named:
             raise AttributeError("There is no feature_names_in_, since the training table had no column names.")
         return np.array(self._model.schema.names, dtype=object)
 
     @property
     def n_outputs_(self) -> int:
+        """The number of targets."""
         return len(self._model.by_output(self._model.trees[0].value[:1]))
 
     @property
@@ -123,32 +176,50 @@ class Estimator(BaseEstimator):
 
 
 class Classifier(ClassifierMixin, Estimator):
-    """With several targets, what is one array or number a target is a list of them."""
+    """The base of the estimators for classes.
+
+    Parameters
+    ----------
+    criterion : {"gini", "entropy", "log_loss", "gain_ratio"}
+        The measure of impurity that splits lower. "log_loss" is entropy. With "gain_ratio", columns compete on
+        information gain divided by split information.
+    """
 
     __metadata_request__predict_proba: ClassVar = {"check_input": UNUSED}
 
     @property
     def classes_(self) -> Any:
+        """The class labels, sorted. Several targets give a list of arrays."""
         return list(self._model.label_sets) or self._model.classes
 
     @property
     def n_classes_(self) -> Any:
+        """The number of classes. Several targets give a list of numbers."""
         return [len(labels) for labels in self._model.label_sets] or len(self.classes_)
 
     def predict_proba(self, X: Any, check_input: bool = True) -> Any:
-        """Each row's probability of each class, in the order of `classes_`."""
+        """Each row's probability of each class, in the order of `classes_`. Several targets give a list of arrays.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+        check_input : bool, default=True
+            Ignored; input is always checked.
+        """
         if distributed.is_dask(X):
             return distributed.predict(self._model, X, proba=True)
         values = self._model.predictor.values(self._encode(X), self.n_jobs)
         return self._model.by_output(values) if self._model.label_sets else values
 
     def predict_log_proba(self, X: Any) -> Any:
+        """The natural logarithm of `predict_proba(X)`."""
         proba = self.predict_proba(X)
         with np.errstate(divide="ignore"):
-            return [np.log(each) for each in proba] if self._model.label_sets else np.log(proba)
+            return [np.log(each) for each in proba] if isinstance(proba, list) else np.log(proba)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Accuracy. With several targets, a row is right if all are."""
+        """The accuracy of `predict(X)` against `y`. With several targets, a row is right if all are."""
         if distributed.is_dask(X):
             return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="classification").accuracy
         answers = self.predict(X)
@@ -164,8 +235,17 @@ class Classifier(ClassifierMixin, Estimator):
 
 
 class Regressor(RegressorMixin, Estimator):
+    """The base of the estimators for numbers.
+
+    Parameters
+    ----------
+    criterion : {"squared_error", "friedman_mse", "absolute_error", "poisson", "gamma"}
+        The loss that splits lower. A leaf predicts its mean, or its median under "absolute_error". "poisson" suits
+        counts, and "gamma" positive amounts. "friedman_mse" is "squared_error".
+    """
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R²."""
+        """The R² of `predict(X)` against `y`."""
         if distributed.is_dask(X):
             return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="regression").r2
         return float(metrics.r2_score(y, self.predict(X), sample_weight=sample_weight))

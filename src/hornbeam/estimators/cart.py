@@ -9,7 +9,25 @@ from hornbeam.learners.cart import BinaryGrowth, CartClassification, CartRegress
 
 @parameters
 class BinarySplits(Estimator):
-    """The parameters that a tree of two-way splits has, alone or in a forest."""
+    """The parameters that a tree of two-way splits has, alone or in a forest.
+
+    Parameters
+    ----------
+    min_samples_split : int or float
+        The fewest rows that a node needs to be split. A float is a share of all the rows.
+    min_impurity_decrease : float
+        A split must lower the impurity, weighted by its node's share of the rows, by at least this much.
+    max_features : int, float, "sqrt" or "log2"
+        How many columns are drawn at random and searched at each node: a count, a share, or that function of the
+        number of columns. None searches all.
+    splitter : {"best", "random"}
+        "best" tries every threshold of a column. "random" tries one, at a random row of the node.
+    level_penalty : float
+        A handicap for categories with many levels, which gain by chance. For each level beyond two, this many rows'
+        share of the node's impurity is taken from the gain. None leaves the choice to the learner.
+    max_bins : int
+        For a Dask DataFrame only: a column with more distinct values than this is split only at quantiles.
+    """
 
     splitter: str = "best"
     max_depth: int | None = None
@@ -26,13 +44,23 @@ class BinarySplits(Estimator):
 
 @parameters
 class _Cart(BinarySplits, SingleTree):
+    """The parameters of CART for classes and for numbers.
+
+    Parameters
+    ----------
+    missing : {"learn", "surrogate"}
+        "learn" tries the rows with a missing value on each side of a split, and keeps the better. "surrogate" routes
+        them by tests on other columns, as rpart does.
+    """
+
     _warns_of_column_vector: ClassVar[bool] = False
 
     missing: str = "learn"
 
     @property
     def max_features_(self) -> int:
-        return BinaryGrowth(max_features=self._model.settings["max_features"]).columns_searched(self.n_features_in_)
+        """The number of columns that were searched at each node."""
+        return BinaryGrowth(max_features=self._model.settings.get("max_features")).columns_searched(self.n_features_in_)
 
     @property
     def level_penalty_(self) -> float:
@@ -44,18 +72,18 @@ class _Cart(BinarySplits, SingleTree):
 class DecisionTreeClassifier(Classifier, _Cart):
     """A CART tree for classes, with exact splits on numbers, text, categories, dates and missing values.
 
-    scikit-learn's parameters mean what they do there. The others:
+    It can replace scikit-learn's estimator of the same name.
 
-    - `criterion`: also `"gain_ratio"`.
-    - `prune`: `None`, `"cv"`, `"cv_1se"`, `"validation"`, `"reduced_error"` or `"pessimistic"`, tuned by `cv`,
-      `validation_fraction` and `confidence`.
-    - `cp`: rpart's complexity parameter.
-    - `missing`: `"learn"` sends missing values to the better side; `"surrogate"` asks other columns.
-    - `cost_matrix`: the cost of each mistake, true class by predicted class.
-    - `level_penalty`: a handicap for categories with many levels; `None` is 0 unless `prune="cv"` prefers more.
-    - `categorical_features`: names or positions of further columns to treat as categories.
-    - `max_bins`: for a Dask DataFrame only; a column with more distinct values is cut at quantiles.
-    - `n_jobs`: threads; by default every core that the process may use.
+    Parameters
+    ----------
+    cost_matrix : array-like of shape (n_classes, n_classes)
+        The cost of each mistake, true class by predicted class. A leaf then predicts the class of least expected cost.
+
+    Examples
+    --------
+    >>> tree = DecisionTreeClassifier(max_depth=2).fit([[1], [2], [8], [9]], ["low", "low", "high", "high"])
+    >>> tree.predict([[7]]).tolist()
+    ['high']
     """
 
     learner: ClassVar = CartClassification
@@ -68,7 +96,16 @@ class DecisionTreeClassifier(Classifier, _Cart):
 
 @parameters
 class DecisionTreeRegressor(Regressor, _Cart):
-    """A CART tree for a number. The parameters are those of DecisionTreeClassifier that do not concern classes."""
+    """A CART tree for a number, with exact splits on numbers, text, categories, dates and missing values.
+
+    It can replace scikit-learn's estimator of the same name.
+
+    Examples
+    --------
+    >>> tree = DecisionTreeRegressor(max_depth=1).fit([[1], [2], [8], [9]], [10, 12, 30, 34])
+    >>> tree.predict([[7]]).tolist()
+    [32.0]
+    """
 
     learner: ClassVar = CartRegression
 

@@ -32,6 +32,25 @@ def _same_labels(training: Training, model: Model) -> bool:
 
 @parameters
 class _Forest(BinarySplits):
+    """The parameters of forests for classes and for numbers.
+
+    Parameters
+    ----------
+    n_estimators : int
+        The number of trees.
+    bootstrap : bool
+        Whether each tree learns from rows drawn with replacement. If false, each learns from all the rows.
+    max_samples : int or float
+        How many rows each tree draws: a count, or a share of the rows. None draws as many as there are.
+    oob_score : bool or callable
+        Whether to score each row by the trees that did not draw it, which gives `oob_score_`. A function of
+        `(y_true, y_pred)` replaces accuracy or R².
+    warm_start : bool
+        If true, `fit` keeps the trees that it has and adds more, up to `n_estimators`.
+    verbose : int
+        Above 0, `fit` prints its progress.
+    """
+
     member: ClassVar[type[SingleTree]]
 
     n_estimators: int = field(default=100, kw_only=False)
@@ -77,9 +96,10 @@ class _Forest(BinarySplits):
 
     def _with_out_of_bag(self, model: Model, training: Training, threads: int) -> tuple[Model, np.ndarray]:
         rows, known, _ = predict_out_of_bag(model, training, threads)
-        values = np.full((len(training.target), training.width), np.nan)
-        values[rows] = known
-        if len(rows) < len(values):
+        values = known
+        if len(rows) < len(training.target):
+            values = np.full((len(training.target), training.width), np.nan)
+            values[rows] = known
             message = f"Some inputs do not have OOB scores: every tree drew {len(values) - len(rows):,} of the rows."
             warnings.warn(message, HornbeamWarning, stacklevel=4)
         target, weights = training.target[rows], None if training.weights is None else training.weights[rows]
@@ -121,6 +141,7 @@ class _Forest(BinarySplits):
 
     @property
     def estimators_(self) -> list[SingleTree]:
+        """The fitted trees, each of which can be shown and saved."""
         if not vars(self).get("_members"):
             model, settings = self._model, self._member_settings()
             assert model.seed is not None
@@ -134,7 +155,13 @@ class _Forest(BinarySplits):
     @property
     def estimators_samples_(self) -> list[np.ndarray]:
         """The rows that each tree drew, with repeats."""
-        return [self._draws.rows(number).astype(np.int32) for number in range(len(self._model.trees))]
+        trees, draws = self._model.trees, vars(self).get("_draws")
+        if draws is None:
+            raise AttributeError(
+                "estimators_samples_ needs the training rows, which neither a model file nor a fit on Dask keeps. "
+                "Fit again with the same random_state, or keep the forest with pickle."
+            )
+        return [draws.rows(number).astype(np.int32) for number in range(len(trees))]
 
     def _member_settings(self) -> dict[str, Any]:
         defaults = self.member.learner.defaults()
@@ -170,8 +197,13 @@ class _Forest(BinarySplits):
 class RandomForestClassifier(Classifier, _Forest):
     """A random forest of exact CART trees for classes, on numbers, text, categories, dates and missing values.
 
-    The parameters are scikit-learn's, with `splitter`, `level_penalty` and `categorical_features` as in
-    DecisionTreeClassifier. `n_jobs` is every core by default; a seed gives the same forest on any number.
+    It can replace scikit-learn's estimator of the same name. Its probabilities are the mean of its trees'.
+
+    Parameters
+    ----------
+    class_weight : dict, "balanced" or "balanced_subsample"
+        A weight for each class, as `{label: weight}`. "balanced" makes every class weigh the same in total, and
+        "balanced_subsample" does so within each tree's draw.
     """
 
     learner: ClassVar = ForestClassification
@@ -190,7 +222,10 @@ class RandomForestClassifier(Classifier, _Forest):
 
 @parameters
 class RandomForestRegressor(Regressor, _Forest):
-    """A random forest for a number. The parameters are those of RandomForestClassifier that do not concern classes."""
+    """A random forest of exact CART trees for a number, on numbers, text, categories, dates and missing values.
+
+    It can replace scikit-learn's estimator of the same name. Its prediction is the mean of its trees'.
+    """
 
     learner: ClassVar = ForestRegression
     member: ClassVar = DecisionTreeRegressor

@@ -9,6 +9,14 @@ from hornbeam.learners.multiway import C45Settings, Id3Settings
 
 @parameters
 class _Multiway(Classifier, SingleTree):
+    """The parameters that ID3 and C4.5 share.
+
+    Parameters
+    ----------
+    min_samples_leaf : int
+        A test needs at least two branches with this many rows. This is J48's `-M`.
+    """
+
     min_weight_fraction_leaf: float = 0.0
     class_weight: Any = None
     confidence: float = 0.25
@@ -16,10 +24,15 @@ class _Multiway(Classifier, SingleTree):
 
 @parameters
 class ID3Classifier(_Multiway):
-    """ID3: one branch a level, chosen by `criterion="gain"` or plain `"gain_ratio"`; unpruned unless `prune` is given.
+    """ID3: a tree with one branch for each level of a category, chosen by information gain.
 
     Numbers get threshold tests, and a row that lacks a value goes down every branch in part. An empty branch or an
-    unseen level answers with its parent's distribution. A test needs two branches of `min_samples_leaf` rows.
+    unseen level answers with its parent's distribution. The tree is unpruned unless `prune` is given.
+
+    Parameters
+    ----------
+    criterion : {"gain", "gain_ratio"}
+        Columns compete on information gain, or on that divided by split information.
     """
 
     learner: ClassVar = Id3Settings
@@ -30,9 +43,14 @@ class ID3Classifier(_Multiway):
 
 @parameters
 class C45Classifier(_Multiway):
-    """C4.5, by the rules of Weka's J48: `confidence` is its `-C`, `min_samples_leaf` its `-M`.
+    """C4.5, by the rules of Weka's J48: gain ratio, one branch for each level, and pessimistic pruning.
 
-    `prune=None` is its `-U`, and `subtree_raising=False` its `-S`.
+    A row that lacks a value goes down every branch in part. `prune=None` is J48's `-U`.
+
+    Parameters
+    ----------
+    subtree_raising : bool
+        Whether pessimistic pruning may replace a node by its largest branch. False is J48's `-S`.
     """
 
     learner: ClassVar = C45Settings

@@ -1,9 +1,10 @@
 """Estimators in and out of model files."""
 
+import warnings
 from os import PathLike
 from typing import Any
 
-from hornbeam.errors import ModelFileError
+from hornbeam.errors import HornbeamWarning, ModelFileError
 from hornbeam.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
 from hornbeam.estimators.base import Estimator
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
@@ -26,25 +27,47 @@ _ESTIMATORS: tuple[type[Estimator], ...] = (
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
-    """Write a fitted estimator to a model file. An earlier file there stays whole unless this succeeds."""
+    """Write a fitted model to a file. An earlier file there stays whole unless this succeeds.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted estimator or search.
+    path : str or path-like
+        The file to write. The usual suffix is ".hornbeam".
+    """
     write_model(model_of(model), path)
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """The estimator that was saved. The file is checked throughout, and nothing in it is run."""
+    """Read a model that `save` or the command line wrote. The file is checked, and nothing in it is run.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file to read.
+
+    Returns
+    -------
+    estimator
+        A fitted estimator of the class that was saved.
+    """
     return estimator_of(read_model(path))
 
 
 def estimator_of(model: Model) -> Estimator:
-    for estimator in _ESTIMATORS:
-        if (estimator.learner.algorithm, estimator.learner.classifies) == (
-            model.algorithm,
-            model.classifies,
-        ):
-            try:
-                fitted = estimator(**from_plain(model.settings))
-            except (KeyError, TypeError, ValueError) as error:
-                raise ModelFileError(f"The model's settings are damaged, or from a newer hornbeam: {error}") from None
-            fitted.model_ = model
-            return fitted
-    raise ModelFileError(f"The model's algorithm, {model.algorithm!r}, is unknown to this version of hornbeam.")
+    by_task = {(estimator.learner.algorithm, estimator.learner.classifies): estimator for estimator in _ESTIMATORS}
+    estimator = by_task.get((model.algorithm, model.classifies))
+    if estimator is None:
+        raise ModelFileError(f"The model's algorithm, {model.algorithm!r}, is unknown to this version of hornbeam.")
+    # Settings only steer a fit. One that a later version added cannot change what the saved trees predict.
+    known = {name: value for name, value in model.settings.items() if name in estimator.learner.defaults()}
+    if unknown := sorted(model.settings.keys() - known):
+        message = f"This version of hornbeam lacks the settings {unknown}. The model is whole; a new fit ignores them."
+        warnings.warn(message, HornbeamWarning, stacklevel=3)
+    try:
+        fitted = estimator(**from_plain(known))
+    except (KeyError, TypeError, ValueError) as error:
+        raise ModelFileError(f"The model's settings are damaged: {error}") from None
+    fitted.model_ = model
+    return fitted

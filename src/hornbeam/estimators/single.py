@@ -22,7 +22,31 @@ _ARRAYS: WeakKeyDictionary[Model, TreeArrays] = WeakKeyDictionary()
 
 @parameters
 class SingleTree(Estimator):
-    __metadata_request__fit: ClassVar = {"check_input": UNUSED}
+    """The base of the estimators that fit one tree.
+
+    Parameters
+    ----------
+    prune : {"cv", "cv_1se", "validation", "reduced_error", "pessimistic"} or None
+        How the grown tree is pruned. "cv" keeps the subtree with the least cross-validated loss, and "cv_1se" the
+        smallest within one standard error of that. "validation" and "reduced_error" judge on held-out rows.
+        "pessimistic" is C4.5's estimate of errors, for classes only. None prunes only by `ccp_alpha` or `cp`.
+    cp : float
+        rpart's complexity parameter: a split stays only if it lowers the training loss by more than this share of
+        the root's loss for each leaf that it adds.
+    cv : int or splitter
+        The folds for `prune="cv"` and `"cv_1se"`: their number, or one of scikit-learn's splitters.
+    validation_fraction : float
+        The share of rows held out for `prune="validation"` and `"reduced_error"`, unless `fit` is given `X_val`.
+    confidence : float
+        The confidence factor of `prune="pessimistic"`, which is J48's `-C`. Smaller values prune more.
+    """
+
+    # scikit-learn's trees take no groups or held-out rows. So that those can be routed to a splitter or to another
+    # step, they come here only after `set_fit_request` asks for them.
+    __metadata_request__fit: ClassVar = {
+        "check_input": UNUSED,
+        **dict.fromkeys(("groups", "X_val", "y_val", "sample_weight_val"), False),
+    }
 
     max_depth: int | None = None
     prune: str | None = None
@@ -43,10 +67,22 @@ class SingleTree(Estimator):
         y_val: Any = None,
         sample_weight_val: Any = None,
     ) -> Self:
-        """Learn from an array, a list of rows, or a pandas, Polars, Arrow or Dask table.
+        """Learn from a table, and return the estimator.
 
-        Rows with the same value in `groups` stay together when rows are held out for pruning. `X_val` and `y_val`
-        are the held-out rows for `prune="validation"` and `"reduced_error"`. `check_input` is ignored.
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            An array, a list of rows, or a pandas, Polars, Arrow or Dask table.
+        y : array-like of shape (n_rows,)
+            The target: a class or a number for each row.
+        sample_weight : array-like of shape (n_rows,), default=None
+            The weight of each row. A row of weight 0 is left out.
+        check_input : bool, default=True
+            Ignored; input is always checked.
+        groups : array-like of shape (n_rows,), default=None
+            Rows with the same value, such as a customer's, stay together when rows are held out for pruning.
+        X_val, y_val, sample_weight_val : array-like, default=None
+            The held-out rows for `prune="validation"` and `"reduced_error"`.
         """
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val must be given together.")
@@ -86,9 +122,11 @@ class SingleTree(Estimator):
         return _ARRAYS[model]
 
     def get_depth(self) -> int:
+        """The number of tests on the longest path."""
         return self._model.trees[0].depth
 
     def get_n_leaves(self) -> int:
+        """The number of leaves."""
         return self._model.trees[0].n_leaves
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
@@ -107,7 +145,7 @@ class SingleTree(Estimator):
 
     @property
     def pruning_table_(self) -> dict[str, np.ndarray]:
-        """Size against loss, smallest tree first, after a fit with `cp` or with a `prune` that chooses a price."""
+        """Size against loss, smallest tree first, after a fit with `cp` or with a `prune` that chooses an alpha."""
         if self._model.findings.pruning is None:
             raise AttributeError("pruning_table_ needs cp, or prune='cv', 'cv_1se' or 'validation'.")
         return {name: np.array(column) for name, column in self._model.findings.pruning.items()}

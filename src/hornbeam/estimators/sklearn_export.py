@@ -10,6 +10,7 @@ from sklearn.tree import _tree
 
 from hornbeam.data.schema import Kind
 from hornbeam.errors import HornbeamWarning
+from hornbeam.estimators.tree_arrays import values_by_output
 from hornbeam.exports.single_precision import general_thresholds, is_finer_than_float32, thresholds_for_rows
 from hornbeam.exports.values import refusal, tested_positions
 from hornbeam.model.model import Model, model_of
@@ -20,24 +21,38 @@ _COLUMN_CONTENTS = {Kind.CATEGORY: "categories", Kind.ORDERED: "ordered levels",
 
 
 def to_sklearn(model: object, X: Any = None) -> Any:
-    """A fitted scikit-learn tree or forest with the same nodes, in the same order.
+    """Convert a model to scikit-learn's own fitted tree or forest, with the same nodes in the same order.
 
-    scikit-learn rounds its input to float32, so it cannot tell a threshold from a value that differs from it only
-    after about the seventh digit. Given `X`, the twin takes each of those rows down the same paths, or is refused.
+    It serves tools that read only those, such as shap and dtreeviz. scikit-learn rounds its input to float32, so it
+    cannot tell a threshold from a value that differs from it only after about the seventh digit.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted estimator or search that tests only numbers and booleans.
+    X : table or array-like, default=None
+        If given, the export takes each of these rows down the same paths as the model, or is refused.
+
+    Returns
+    -------
+    estimator
+        One of scikit-learn's decision trees or random forests.
     """
     model = model_of(model)
     _check_kind(model)
     members = [_member(model, *pair) for pair in zip(model.trees, _thresholds(model, X), strict=True)]
-    twin = members[0]
+    exported = members[0]
     if len(members) > 1 or model.algorithm == "forest":
-        forest = ensemble.RandomForestRegressor if model.classes is None else ensemble.RandomForestClassifier
-        twin = _described(forest(n_estimators=len(members), criterion=twin.criterion), model)
-        twin.estimators_, twin.estimator_ = members, type(members[0])()
-    if model.classes is not None:
-        twin.classes_ = model.classes.copy()
+        forest = ensemble.RandomForestClassifier if model.classifies else ensemble.RandomForestRegressor
+        exported = _described(forest(n_estimators=len(members), criterion=exported.criterion), model)
+        exported.estimators_, exported.estimator_ = members, type(members[0])()
+    if model.label_sets:  # It predicts in the type of the first target, which must hold the longest label of any.
+        exported.classes_ = [labels.astype(np.result_type(*model.label_sets)) for labels in model.label_sets]
+    elif model.classes is not None:
+        exported.classes_ = model.classes.copy()
     if model.schema.named:
-        twin.feature_names_in_ = np.array(model.schema.names, object)
-    return twin
+        exported.feature_names_in_ = np.array(model.schema.names, object)
+    return exported
 
 
 def _thresholds(model: Model, X: Any) -> list[np.ndarray]:
@@ -48,7 +63,7 @@ def _thresholds(model: Model, X: Any) -> list[np.ndarray]:
     if any(is_finer_than_float32(tree.tests.threshold).any() for tree in model.trees):
         warnings.warn(
             "scikit-learn rounds its input to float32, so a value that matches a threshold to about seven digits "
-            "may take the other branch. Call to_sklearn(model, X) for a twin that is exact on X.",
+            "may take the other branch. Call to_sklearn(model, X) for an export that is exact on X.",
             HornbeamWarning,
             stacklevel=3,
         )
@@ -60,6 +75,8 @@ def _check_kind(model: Model) -> None:
         column = model.schema.columns[position]
         if contents := "durations" if column.is_duration else _COLUMN_CONTENTS.get(column.kind):
             raise refusal(_TARGET, f"its trees test only numbers, and column {column.name!r} holds {contents}")
+    if len({labels.dtype.kind for labels in model.label_sets}) > 1:
+        raise refusal(_TARGET, "it predicts one array for all targets, and their classes are of different types")
     if model.costs is not None:
         raise refusal(_TARGET, "it predicts the likeliest class, and has no cost matrix")
     for tree in model.trees:
@@ -70,17 +87,24 @@ def _check_kind(model: Model) -> None:
             raise refusal(_TARGET, f"it sends a row with a missing value down one branch, and this model {rule}")
 
 
+def _widths(model: Model) -> np.ndarray:
+    """For each target, its number of classes; 1 for a number."""
+    return np.array([output.shape[1] for output in model.by_output(model.trees[0].value[:1])], np.intp)
+
+
 def _described(estimator: Any, model: Model) -> Any:
     estimator.n_features_in_ = len(model.schema.columns)
-    estimator.n_outputs_ = model.trees[0].value.shape[1] if model.classes is None else 1
-    if model.classes is not None:
-        estimator.n_classes_ = np.intp(len(model.classes))
-        estimator.classes_ = np.arange(len(model.classes), dtype=float)  # as a forest's members have them
+    widths = _widths(model)
+    estimator.n_outputs_ = len(widths)
+    if model.classifies:
+        codes = [np.arange(width, dtype=float) for width in widths]  # as a forest's members have them
+        estimator.n_classes_ = widths if len(widths) > 1 else widths[0]
+        estimator.classes_ = codes if len(widths) > 1 else codes[0]
     return estimator
 
 
 def _member(model: Model, tree: Tree, thresholds: np.ndarray) -> Any:
-    if model.classes is None:
+    if not model.classifies:
         member = their_trees.DecisionTreeRegressor()
     else:
         is_gini = model.settings.get("criterion", "gini") == "gini" and model.algorithm not in ("id3", "c45", "auto")
@@ -96,7 +120,7 @@ def _member(model: Model, tree: Tree, thresholds: np.ndarray) -> Any:
     nodes["missing_go_to_left"] = tree.missing == 0
     nodes["impurity"], nodes["n_node_samples"] = tree.impurity, tree.n_rows
     nodes["weighted_n_node_samples"] = tree.weight
-    values = np.ascontiguousarray(tree.value.reshape(tree.n_nodes, member.n_outputs_, -1))
-    member.tree_ = _tree.Tree(member.n_features_in_, np.full(values.shape[1], values.shape[2]), member.n_outputs_)
+    values = np.ascontiguousarray(values_by_output(model, tree))
+    member.tree_ = _tree.Tree(member.n_features_in_, _widths(model), member.n_outputs_)
     member.tree_.__setstate__({"max_depth": tree.depth, "node_count": tree.n_nodes, "nodes": nodes, "values": values})
     return member

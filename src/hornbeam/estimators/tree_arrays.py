@@ -19,6 +19,17 @@ def path_matrix(tree: Tree, ends: np.ndarray) -> csr_matrix:
     return csr_matrix((np.ones(len(nodes), np.int64), nodes, starts), shape=(len(ends), tree.n_nodes))
 
 
+def values_by_output(model: Model, tree: Tree) -> np.ndarray:
+    """A tree's values as (nodes, targets, classes), padded with 0. For one target it is a view, not a copy."""
+    outputs = model.by_output(tree.value)
+    if len(outputs) == 1:
+        return tree.value[:, None, :]
+    values = np.zeros((tree.n_nodes, len(outputs), max(output.shape[1] for output in outputs)))
+    for position, output in enumerate(outputs):
+        values[:, position, : output.shape[1]] = output
+    return values
+
+
 class TreeArrays:
     """Read-only arrays by node. Nodes are numbered breadth first, as `apply` and `decision_path` number them.
 
@@ -40,13 +51,10 @@ class TreeArrays:
         self.impurity, self.n_node_samples = read_only(tree.impurity), read_only(tree.n_rows)
         self.weighted_n_node_samples = read_only(tree.weight)
 
-        outputs = model.by_output(tree.value)
+        outputs = model.by_output(tree.value[:1])
         self.n_classes = read_only(np.array([output.shape[1] for output in outputs]))
         self.n_outputs, self.max_n_classes = len(outputs), int(self.n_classes.max())
-        value = np.zeros((tree.n_nodes, self.n_outputs, self.max_n_classes))
-        for position, output in enumerate(outputs):
-            value[:, position, : output.shape[1]] = output
-        self.value = read_only(value)
+        self.value = read_only(values_by_output(model, tree))
         self._model = replace(model)  # a copy, so that the original can be collected
 
     def compute_node_depths(self) -> np.ndarray:

@@ -32,7 +32,7 @@ def general_thresholds(model: Model, tree: Tree, target: str) -> np.ndarray:
     is_lost = _empties_a_branch(tree, sent_left)
     is_lost[is_large] |= is_finer_than_float32(exact[is_large])
     if is_lost.any():
-        advice = f"{_RESCALE}; or pass X, for a twin that is right on those rows"
+        advice = f"{_RESCALE}; or pass X, for an export that is right on those rows"
         raise _too_coarse(model, tree, int(is_lost.argmax()), target, advice)
     return thresholds
 
