@@ -171,8 +171,8 @@ def test_files_hold_whole_rules_as_text(tmp_path):
     assert "more" in str(table) and not any("more" in rule for rule in table["rule"])
     table.save(tmp_path / "segments.xlsx")
     title, _, headings, *cells = (
-        CalamineWorkbook.from_path(tmp_path / "segments.xlsx", load_merged_cells=False)
-        .get_sheet_by_index(0)
+        CalamineWorkbook.from_path(tmp_path / "segments.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     )
     assert title[0].startswith("Segments by the rate of 1")

@@ -19,7 +19,9 @@ if TYPE_CHECKING:
     from hornbeam.views.segments.table import Segments
 
 _SHARE, _LIFT = "0.0%", "0.00"
-_RULE_WIDTH, _FIGURE_WIDTH, _LINE_HEIGHT = 60, 11, 15
+_WIDTHS = {"node": 7, "rule": 55}
+_FIGURE_WIDTH, _LINE_HEIGHT = 10, 15
+_ALIGNMENTS = {"node": "center", "rule": "left"}
 _CELL_CHARACTERS, _MAX_ROW_HEIGHT = 32_767, 409  # Excel's limits
 _HEADING_ROW = 2
 _A4 = 9
@@ -78,9 +80,9 @@ def _fill(book: Any, table: "Segments") -> None:
     for position, name in enumerate(names):
         is_new = name.startswith("new_") or name == "changed"
         style = {"bold": True, "text_wrap": True, "valign": "vcenter", "font_color": "white"}
-        style |= {"bg_color": "#8A5A19" if is_new else "#1F3F5F", "align": "left" if name == "rule" else "right"}
+        style |= {"bg_color": "#8A5A19" if is_new else "#1F3F5F", "align": _ALIGNMENTS.get(name, "right")}
         sheet.write_string(_HEADING_ROW, position, _HEADINGS[name].text, book.add_format(style))
-        sheet.set_column(position, position, _RULE_WIDTH if name == "rule" else _FIGURE_WIDTH)
+        sheet.set_column(position, position, _WIDTHS.get(name, _FIGURE_WIDTH))
         _write_column(book, sheet, table, position)
         if name in ("rate", "new_rate"):
             bar = {"type": "data_bar", "bar_color": "#F0B08A", "bar_solid": True, "min_type": "num", "max_type": "num"}
@@ -88,7 +90,7 @@ def _fill(book: Any, table: "Segments") -> None:
             sheet.conditional_format(_HEADING_ROW + 1, position, last_row, position, bar)
     sheet.set_row(_HEADING_ROW, 3 * _LINE_HEIGHT)
     for row, rule in enumerate(table["rule"], _HEADING_ROW + 1):
-        n_lines = math.ceil(cell_len(rule) / (0.85 * _RULE_WIDTH))  # Words wrap before a line is full.
+        n_lines = math.ceil(cell_len(rule) / (0.9 * _WIDTHS["rule"]))  # Words wrap before a line is full.
         sheet.set_row(row, min(n_lines * _LINE_HEIGHT + 4, _MAX_ROW_HEIGHT))
     for row, note in enumerate([*notes_on(table), *_legend(table)], last_row + 2):
         sheet.write_string(row, 0, note)
@@ -105,8 +107,8 @@ def _write_column(book: Any, sheet: Any, table: "Segments", position: int) -> No
     name = table.columns[position]
     style = {"num_format": _number_format(table, name), "valign": "top", "bottom": 1, "bottom_color": "#D0D0D0"}
     if name == "changed":
-        style |= {"bold": True, "font_color": "#B3261E", "align": "right"}
-    cell_format = book.add_format(style | {"text_wrap": name == "rule"})
+        style |= {"bold": True, "font_color": "#B3261E"}
+    cell_format = book.add_format(style | {"text_wrap": name == "rule", "align": _ALIGNMENTS.get(name, "right")})
     for row, value in enumerate(table[name].tolist(), _HEADING_ROW + 1):
         if name == "changed":
             sheet.write_string(row, position, "yes" if value else "", cell_format)
