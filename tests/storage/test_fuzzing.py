@@ -58,7 +58,13 @@ def test_an_altered_file_is_refused_or_usable(name, version, tmp_path):
             continue
         with suppress(HornbeamError):
             assert len(loaded.predict(X)) == len(X)
-        for use in (hb.export_text, hb.export_rules, hb.export_svg, hb.export_sql, lambda model: str(hb.segments(model))):
+        for use in (
+            hb.export_text,
+            hb.export_rules,
+            hb.export_svg,
+            hb.export_sql,
+            lambda model: str(hb.segments(model)),
+        ):
             with suppress(HornbeamError):
                 assert use(loaded)
     assert 0 < n_refused < ROUNDS
