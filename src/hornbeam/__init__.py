@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
     from hornbeam.estimators.decision import with_cutoff as with_cutoff
+    from hornbeam.estimators.fitting import fit as fit
     from hornbeam.estimators.forest import RandomForestClassifier as RandomForestClassifier
     from hornbeam.estimators.forest import RandomForestRegressor as RandomForestRegressor
     from hornbeam.estimators.multiway import C45Classifier as C45Classifier
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from hornbeam.exports.onnx.export import export_onnx as export_onnx
     from hornbeam.exports.python import export_python as export_python
     from hornbeam.exports.sql.query import export_sql as export_sql
+    from hornbeam.metrics.lift import lift_table as lift_table
     from hornbeam.report.picture_files import export_graphviz as export_graphviz
     from hornbeam.report.picture_files import save_picture as save_picture
     from hornbeam.report.writing import write_report as write_report
@@ -47,6 +49,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "HornbeamError": "errors",
+    "fit": "estimators.fitting",
+    "lift_table": "metrics.lift",
     "AutoTreeClassifier": "estimators.auto",
     "AutoTreeRegressor": "estimators.auto",
     "DecisionTreeClassifier": "estimators.cart",

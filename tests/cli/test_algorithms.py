@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hornbeam import RandomForestClassifier, load, read_table
-from hornbeam.cli import forest
+from hornbeam.workflow.assessment import importance
 from tests.cli.test_fit import IRIS, STEP, table
 
 FOREST = "fit t.csv --algorithm forest --set n_estimators=30"
@@ -58,10 +58,10 @@ def test_groups_and_times_keep_a_forest_honest(hornbeam):
 
 def test_shuffling_is_bounded(hornbeam, monkeypatch):
     x, noise = np.random.default_rng(0).normal(size=(2, 1000))
-    monkeypatch.setattr(forest, "_MAX_DESCENTS", 30 * 2 * 2 * 300)
+    monkeypatch.setattr(importance, "_MAX_DESCENTS", 30 * 2 * 2 * 300)
     found = hornbeam(f"{FOREST} --json", t=table(x=x, noise=noise, y=x > 0)).json["permutation_importances"]
     assert "300 rows 2 times" in found["from"] and found["mean"]["x"] > 0.4 and abs(found["mean"]["noise"]) < 0.02
-    monkeypatch.setattr(forest, "_MAX_DESCENTS", 1000)
+    monkeypatch.setattr(importance, "_MAX_DESCENTS", 1000)
     assert "No importances" in hornbeam(FOREST).err
 
 

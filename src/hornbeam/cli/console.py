@@ -4,19 +4,19 @@ import json
 import os
 import signal
 import sys
-from collections.abc import Iterable, Iterator
+import warnings
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
-from pathlib import Path
 from threading import Event, Lock, Timer
-from typing import Any
+from typing import TYPE_CHECKING, NamedTuple
 
-from hornbeam.errors import InputError
+from hornbeam.errors import HornbeamWarning
 from hornbeam.runtime.terminal import printable
 
-INTERRUPTED = 130
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 _SECONDS_BEFORE_PROGRESS = 0.5
-_UNCOUNTED = "Working", 0, None
 _SHOW_CURSOR = b"\x1b[?25h\n"
 _is_writing = Event()
 
@@ -26,7 +26,7 @@ def say(text: object = "") -> None:
     print(text)
 
 
-def say_json(document: dict[str, Any]) -> None:
+def say_json(document: Mapping[str, object]) -> None:
     print(json.dumps(document, indent=2, allow_nan=False))
 
 
@@ -36,8 +36,19 @@ def notice(text: str) -> None:
         print(printable(text), file=sys.stderr, flush=True)
 
 
-def saving_notice(out: Path | None) -> str:
-    return f"Saved the model as {str(out)!r}." if out else "Nothing was saved. To keep the model, add --out MODEL."
+@contextmanager
+def warnings_as_notices() -> Iterator[None]:
+    """Each distinct warning becomes one plain line, without Python's file and line number."""
+    shown: set[str] = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        if str(message) not in shown:
+            shown.add(str(message))
+            notice(str(message))
+
+    with warnings.catch_warnings(action="always", category=HornbeamWarning):
+        warnings.showwarning = show
+        yield
 
 
 def end_at_once_on_signals() -> None:
@@ -45,7 +56,7 @@ def end_at_once_on_signals() -> None:
 
     def end(number: int, _: object) -> None:
         if _is_writing.is_set():
-            raise KeyboardInterrupt
+            raise SystemExit(128 + number)
         if os.isatty(2):
             os.write(2, _SHOW_CURSOR)
         os._exit(128 + number)
@@ -64,33 +75,33 @@ def writing() -> Iterator[None]:
         _is_writing.clear()
 
 
-def check_output(out: Path | None, inputs: Iterable[Path | None]) -> None:
-    """Refuses, before any work is done, an output that cannot be written or would replace an input."""
-    if out is None:
-        return
-    if out.is_dir() or not out.parent.is_dir():
-        raise InputError(
-            f"Cannot write {str(out)!r}: {'it is a folder' if out.is_dir() else 'its folder does not exist'}."
-        )
-    for path in filter(None, inputs):
-        with suppress(OSError):
-            if out.is_file() and os.path.samestat(out.stat(), os.fstat(0) if str(path) == "-" else path.stat()):
-                raise InputError(f"Cannot write {str(out)!r}: it is also an input. Choose another name.")
-
-
 @contextmanager
-def working() -> Iterator[None]:
-    """Around anything that runs kernels: explains a wait for the compiler, and shows progress on a terminal."""
+def announcing() -> Iterator[None]:
+    """Around anything that runs kernels: explains a wait for the compiler."""
     from hornbeam.runtime.jit import announcing_compilation
-    from hornbeam.runtime.progress import watched_by
 
     def announce() -> None:
         notice("Compiling the tree code for this machine. This takes some seconds, once for each algorithm.")
 
-    with announcing_compilation(announce), ExitStack() as stack:
+    with announcing_compilation(announce):
+        yield
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Around work that prints no results: `announcing`, and a progress bar on a terminal."""
+    from hornbeam.runtime.progress import watched_by
+
+    with announcing(), ExitStack() as stack:
         if sys.stderr.isatty():
             stack.enter_context(watched_by(stack.enter_context(closing(_Bar())).update))
         yield
+
+
+class _Step(NamedTuple):
+    task: str = "Working"
+    done: int = 0
+    total: int | None = None
 
 
 class _Bar:
@@ -98,22 +109,23 @@ class _Bar:
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._state: tuple[str, int, int | None] = _UNCOUNTED
-        self._progress: Any = None
+        self._state = _Step()
+        self._progress: Progress | None = None
         self._timer = Timer(_SECONDS_BEFORE_PROGRESS, self._appear)
         self._timer.start()
 
     def update(self, task: str, done: int, total: int) -> None:
         with self._lock:
-            before, self._state = self._state, (task, done, total) if done < total else _UNCOUNTED
+            before = self._state
+            self._state = _Step(task, done, total) if done < total else _Step()
             if self._progress is None:
                 return
             (bar,) = self._progress.task_ids
-            if before[::2] == self._state[::2]:
-                self._progress.update(bar, completed=self._state[1])
+            if (before.task, before.total) == (self._state.task, self._state.total):
+                self._progress.update(bar, completed=self._state.done)
             else:
                 self._progress.remove_task(bar)
-                self._add_task()
+                self._add_task(self._progress)
 
     def close(self) -> None:
         self._timer.cancel()
@@ -127,9 +139,8 @@ class _Bar:
 
         with self._lock:
             self._progress = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
-            self._add_task()
+            self._add_task(self._progress)
             self._progress.start()
 
-    def _add_task(self) -> None:
-        task, done, total = self._state
-        self._progress.add_task(task, completed=done, total=total)
+    def _add_task(self, progress: "Progress") -> None:
+        progress.add_task(self._state.task, completed=self._state.done, total=self._state.total)

@@ -4,8 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from hornbeam.cli.console import say, say_json, working
-from hornbeam.cli.options import AsJson, Cluster, Data, ModelPath, Reading, Scoring, with_option_groups
+from hornbeam.cli.console import notice, say, say_json, working
+from hornbeam.cli.options import AsJson, Cluster, Data, ModelPath, Reading, ScoreChoice, with_option_groups
 
 
 @with_option_groups
@@ -15,31 +15,21 @@ def evaluate(
     *,
     target: Annotated[str | None, Option(metavar="COLUMN", help="The true answers; by default as in training.")] = None,
     weight: Annotated[str | None, Option(metavar="COLUMN", help="The rows' weights.")] = None,
-    scoring: Scoring,
+    scores: ScoreChoice,
     cluster: Cluster = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
     """Score a model on a table that has the true answers."""
-    from hornbeam.cli.new_rows import labelled_rows
-    from hornbeam.cli.scores import check_scoring, scores_on
     from hornbeam.storage.model_file import read_model
+    from hornbeam.workflow.prediction import evaluate_table
 
     model = read_model(model_path)
-    check_scoring(scoring, model.classes)
-    if cluster is None:
-        rows = labelled_rows(data, reading, model, target, weight)
-        with working():
-            scores = scores_on(model, rows, scoring)
-    else:
-        from hornbeam.distributed.connecting import connected
-
-        with connected(cluster), working():
-            from hornbeam.cli.cluster import scores_on_parts
-            from hornbeam.cli.parts import open_parts
-
-            scores = scores_on_parts(model, open_parts(data, reading), target, weight, scoring)
+    with working():
+        found = evaluate_table(
+            model, data, reading.options, scores.scoring, notice, target=target, weight=weight, cluster=cluster
+        )
     if as_json:
-        say_json(scores.evaluation.to_dict())
+        say_json(found.evaluation.to_dict())
     else:
-        say(scores)
+        say(found)

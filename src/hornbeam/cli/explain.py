@@ -4,9 +4,8 @@ from typing import Annotated
 
 from typer import Option
 
-from hornbeam.cli.console import say, say_json, working
+from hornbeam.cli.console import notice, say, say_json, working
 from hornbeam.cli.options import AsJson, Data, ModelPath, Reading, with_option_groups
-from hornbeam.errors import SettingError
 from hornbeam.runtime.terminal import printable
 
 
@@ -20,20 +19,15 @@ def explain(
     reading: Reading,
 ) -> None:
     """Show why one row of a table gets its answer."""
-    from hornbeam.cli.new_rows import open_rows, typed_rows
     from hornbeam.storage.model_file import read_model
     from hornbeam.views import explanation
+    from hornbeam.workflow.dataset.new_rows import one_row
 
     model = read_model(model_path)
-    sheet = open_rows(data, reading, model.schema, [])
-    if not 1 <= row <= sheet.frame.height:
-        raise SettingError(
-            f"--row counts from 1, the first row of data, to {sheet.frame.height:,} in {sheet.source}; not {row}."
-        )
-    # The whole table is typed, as in predict: other rows may settle how this one's dates and numbers are written.
-    frame, in_file = typed_rows(sheet, reading.options, model.schema), int(sheet.rows[row - 1])
+    frame, sheet = one_row(data, row, reading.options, model.schema, notice)
+    in_file = int(sheet.rows[row - 1])
     with working():
-        (found,) = explanation.explain(model, frame.slice(row - 1, 1))
+        (found,) = explanation.explain(model, frame)
         fields, text = (found.to_dict(), "") if as_json else ({}, str(found))
     if as_json:
         say_json(fields | {"row": row, "row_in_file": in_file})

@@ -10,9 +10,10 @@ from typing import Annotated, NoReturn
 import typer
 
 from hornbeam.cli import demo, evaluate, explain, export, fit, gains, predict, show, tune
-from hornbeam.cli.console import INTERRUPTED, end_at_once_on_signals, notice, say
+from hornbeam.cli.console import end_at_once_on_signals, notice, say, warnings_as_notices
 from hornbeam.errors import HornbeamError
 
+_INTERRUPTED = 130
 _CLOSED_PIPE = 141
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, context_settings={"help_option_names": ["-h", "--help"]})
@@ -46,32 +47,42 @@ def _without_command(
 
 def run(arguments: Sequence[str]) -> int:
     """Runs a command line, and gives its exit status."""
+    # Typer's own `main` is not used, since it takes any EOFError for Ctrl-C, and a closed pipe for a failure.
+    commands = typer.main.get_command(app)
     try:
-        status = typer.main.get_command(app).main(list(arguments), "hornbeam", standalone_mode=False)
+        with warnings_as_notices(), commands.make_context("hornbeam", list(arguments)) as context:
+            commands.invoke(context)
         sys.stdout.flush()
+    except typer.Exit as end:
+        return end.exit_code
+    except SystemExit as end:  # A signal came during a write.
+        return end.code if isinstance(end.code, int) else 1
     except typer.TyperException as error:
         command = getattr(getattr(error, "ctx", None), "command_path", "hornbeam")
         notice(f"Error: {error.format_message()} See '{command} --help'.")
         return 2
-    except (KeyboardInterrupt, typer.Abort):
-        return INTERRUPTED
+    except KeyboardInterrupt:
+        return _INTERRUPTED
     except BrokenPipeError:
         return _CLOSED_PIPE
     except (HornbeamError, OSError) as error:
         notice(f"Error: {getattr(error, 'strerror', None) or error}")
         return 1
+    except EOFError as error:
+        notice(f"Error: a file ended too early. {error}")
+        return 1
     except MemoryError:
         notice("Error: there is not enough memory. Use fewer rows, columns or classes, or --set max_depth.")
         return 1
-    return status or 0
+    return 0
 
 
 def main() -> NoReturn:
     _tune_process()
     end_at_once_on_signals()
     for stream in (sys.stdout, sys.stderr):
-        # An ASCII locale is one that nobody has set, as under cron.
-        encoding = "utf-8" if stream.encoding == "ascii" else None
+        # Only a terminal needs its own encoding. A file or a pipe would lose text to a Windows code page.
+        encoding = None if stream.isatty() and stream.encoding != "ascii" else "utf-8"
         stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     status = run(sys.argv[1:])
     with suppress(OSError):

@@ -11,6 +11,7 @@ from typer import Argument, Option
 
 if TYPE_CHECKING:
     from hornbeam.tables.file_options import FileOptions
+    from hornbeam.workflow.options import Roles, Scoring
 
 
 def _column(name: str, explanation: str) -> Any:
@@ -25,6 +26,9 @@ Cluster = Annotated[
     str | None,
     Option(metavar="local|ADDRESS", help="Work on Dask. DATA may then be many Parquet files: 'parts/*.parquet'."),
 ]
+Assignments = Annotated[
+    list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting, such as max_depth=4. Repeatable.")
+]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 
@@ -34,7 +38,7 @@ class Reading:
 
     sheet: Annotated[str | None, Option(metavar="NAME", help="An Excel sheet's name, or its number from 1.")] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as utf-8, gb18030 or cp1252.")] = None
-    separator: Annotated[str | None, Option(metavar="CHAR", help="What parts the cells, such as ';' or tab.")] = None
+    separator: Annotated[str | None, Option(metavar="CHAR", help="Between cells, such as ';' or tab.")] = None
     no_header: Annotated[bool, Option("--no-header", help="The first row is data. Columns are x0, x1, ...")] = False
     na: Annotated[
         list[str] | None, Option(metavar="TEXT", help="A cell that means missing, in place of ?. Repeatable.")
@@ -55,53 +59,46 @@ class Reading:
 
 
 @dataclass(frozen=True)
-class ColumnUses:
+class Columns:
     """What the columns of a training table are for."""
 
     target: Annotated[str | None, _column("--target", "The column to predict; by default the last.")] = None
     task: Annotated[
         Literal["classification", "regression"] | None,
-        Option(help="By default classification for text or up to 20 whole numbers."),
+        Option(help="By default classification for text or a few whole numbers."),
     ] = None
     ignore: Annotated[list[str] | None, _column("--ignore", "Leave a column out. Repeatable.")] = None
     categorical: Annotated[list[str] | None, _column("--categorical", "Read as categories. Repeatable.")] = None
-    use: Annotated[list[str] | None, _column("--use", "Keep a column taken for an identifier. Repeatable.")] = None
+    use: Annotated[list[str] | None, _column("--use", "Keep an identifier, group or time. Repeatable.")] = None
     weight: Annotated[str | None, _column("--weight", "The rows' weights.")] = None
+
+    @property
+    def roles(self) -> "Roles":
+        from hornbeam.workflow.options import Roles
+
+        return Roles(**{name: value for name, value in vars(self).items() if value is not None})
 
 
 @dataclass(frozen=True)
-class Roles(ColumnUses):
-    """Those, and what folds must respect."""
+class FoldColumns(Columns):
+    """The same, and the columns that folds must respect."""
 
     group: Annotated[str | None, _column("--group", "Rows with one value here stay in one fold.")] = None
     time: Annotated[str | None, _column("--time", "Score each row by a model of earlier rows.")] = None
 
 
 @dataclass(frozen=True)
-class Learning:
-    """Which learner, and its settings."""
-
-    algorithm: Annotated[str, Option(metavar="NAME", help="auto, cart, c45, id3 or forest.")] = "cart"
-    assignments: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting, such as max_depth=4. Repeatable.")
-    ] = None
-
-
-@dataclass(frozen=True)
-class OpenLearning(Learning):
-    """The same, where the settings may choose the learner."""
-
-    algorithm: Annotated[
-        str, Option(metavar="NAME", help="auto (the default), cart, c45, id3 or forest.", show_default=False)
-    ] = ""
-
-
-@dataclass(frozen=True)
-class Scoring:
+class ScoreChoice:
     """Which scores to give."""
 
-    positive: Annotated[str | None, Option(metavar="LABEL", help="The class that gets the headline scores.")] = None
+    positive: Annotated[str | None, Option(metavar="LABEL", help="The event class, for the headline scores.")] = None
     beta: Annotated[float | None, Option(metavar="B", help="Add the F score with this beta.")] = None
+
+    @property
+    def scoring(self) -> "Scoring":
+        from hornbeam.workflow.options import Scoring
+
+        return Scoring(self.positive, self.beta)
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:

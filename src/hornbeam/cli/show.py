@@ -1,16 +1,16 @@
 """hornbeam show"""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 from typer import Option
 
-from hornbeam.cli.console import check_output, say, working, writing
+from hornbeam.cli.console import notice, say, working, writing
 from hornbeam.cli.options import ModelPath, Reading, with_option_groups
-from hornbeam.errors import InputError, SettingError
-
-if TYPE_CHECKING:
-    from hornbeam.model.model import Model
+from hornbeam.errors import SettingError
+from hornbeam.workflow.exporting import LEVELS_ON_SCREEN
+from hornbeam.workflow.files import check_output
 
 _FOLDING = {"--max-leaves", "--max-depth", "--tree"}
 _DRAWING = _FOLDING | {"--node", "--node-ids", "--data", "--row", "--rotate", "--title"}
@@ -72,15 +72,20 @@ def show(
         from hornbeam.report.picture_files import save_picture
 
         if data is not None and row is not None:
-            given["row"] = _row_of(data, row, reading, model)
+            from hornbeam.workflow.dataset.new_rows import one_row
+
+            given["row"] = one_row(data, row, reading.options, model.schema, notice)[0]
         with working(), writing():
             save_picture(model, out, **given)
         return
 
-    from hornbeam.cli.model_text import pruning_text, tree_text
+    from hornbeam.workflow.model_text import pruning_text, sizes_text, tree_text
 
-    text = tree_text(model, max_leaves or None, max_depth, tree or 0)
-    if pruning:
+    max_levels = LEVELS_ON_SCREEN if out is None and sys.stdout.isatty() else None
+    text = tree_text(model, max_leaves=max_leaves or None, max_depth=max_depth, max_levels=max_levels, tree=tree or 0)
+    if pruning and model.findings.sizes is not None:
+        text += "\n\n" + sizes_text(model.findings.sizes, most=None)
+    elif pruning:
         text += "\n\n" + (pruning_text(model) or "This model was not pruned by cost-complexity.")
     if out is None:
         say(text)
@@ -99,12 +104,3 @@ def _check_options(suffix: str, options: dict[str, Any]) -> None:
             raise SettingError(f"{flag} applies only when --out is a {takers} file.")
     if (options["data"] is None) != (options["row"] is None):
         raise SettingError("To light up a row's path, give both --data FILE and --row N.")
-
-
-def _row_of(data: Path, row: int, reading: Reading, model: "Model") -> Any:
-    from hornbeam.cli.new_rows import open_rows, typed_rows
-
-    sheet = open_rows(data, reading, model.schema, [])
-    if not 1 <= row <= sheet.frame.height:
-        raise InputError(f"--row must be from 1 to {sheet.frame.height:,}, the rows of {sheet.source}, not {row}.")
-    return typed_rows(sheet, reading.options, model.schema).slice(row - 1, 1)

@@ -5,27 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.analysis.permutation import Importances, shuffle_columns
-from hornbeam.analysis.scoring import scorer_for
-from hornbeam.data.encoding import Columns
 from hornbeam.model.importance import impurity_importances
 from hornbeam.model.model import Model
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import Curve
 from hornbeam.report.charts import Axis, Chart
-from hornbeam.report.scores import Answered
 from hornbeam.runtime.terminal import printable
-from hornbeam.runtime.threads import count_threads
 from hornbeam.views.rules import export_rules
 from hornbeam.views.wording import counted, percentage
+from hornbeam.workflow.assessment.importance import Importance
 
 _ALGORITHMS = {"cart": "CART", "c45": "C4.5", "id3": "ID3", "forest": "Random forest", "auto": "Automatic tree"}
 _COLUMNS_LISTED = 15
 _MOST_RULES, _LONGEST_RULES = 1000, 500_000
-# Shuffling predicts every row once for each column and repeat, so large jobs take a sample of the rows.
-_SHUFFLED_ROWS, _SHUFFLED_STEPS, _REPEATS = (500, 20_000), 20_000_000, 3
-
-Shuffled = tuple[str, Importances]  # which rows were shuffled, and what came of it
 
 
 def facts(model: Model) -> list[str]:
@@ -90,44 +82,19 @@ def _pruning_columns(table: object) -> dict[str, np.ndarray] | None:
     return columns if is_sound and columns["leaves"].min() >= 1 else None
 
 
-def importances(model: Model, names: list[str], shuffled: Shuffled | None) -> list[dict[str, Any]]:
+def importances(model: Model, names: list[str], shuffled: Importance | None) -> list[dict[str, Any]]:
     shares = impurity_importances(model)
     caption = "Share of the fall in impurity, on the training rows. It favours columns with many values."
     tables = [
         {"title": "Columns that matter", "caption": caption, **_ranked(names, shares, list(map(percentage, shares)))}
     ]
     if shuffled is not None:
-        origin, found = shuffled
-        falls, score = found.importances_mean, found.scoring.replace("r2", "R²")
-        caption = f"Fall in {score} when the column is shuffled: {printable(origin)}."
+        found = shuffled.importances
+        falls, score = found.importances_mean, found.scoring.replace("r2", "R²").replace("roc_auc", "ROC AUC")
+        caption = f"Fall in {score} when the column is shuffled: {printable(shuffled.description)}."
         words = [f"{fall:.4f}" for fall in falls]
         tables.append({"title": "Columns that matter on new rows", "caption": caption, **_ranked(names, falls, words)})
     return [table for table in tables if table["bars"]]
-
-
-def shuffle_held_out(model: Model, columns: Columns, rows: Answered) -> Shuffled | None:
-    """Permutation importances on rows that the model never saw. None where R² has no meaning."""
-    n_rows, weights = len(rows.values), rows.row_weights()
-    steps_a_row = _REPEATS * len(model.trees) * max(len(model.predictor.tested_columns), 1)
-    usable = np.arange(n_rows) if weights is None else weights.nonzero()[0]
-    taken = np.random.default_rng(0).permutation(usable)[: np.clip(_SHUFFLED_STEPS // steps_a_row, *_SHUFFLED_ROWS)]
-    target = (rows.numbers()[:, None] if model.classes is None else rows.codes())[taken]
-    if model.classes is None and target.min() == target.max():
-        return None
-    classes = None if model.classes is None else np.arange(len(model.classes) + 1)
-    found = shuffle_columns(
-        model,
-        [column[taken] for column in columns],
-        target,
-        None if weights is None else weights[taken],
-        scorer_for(None, classes, target),
-        n_repeats=_REPEATS,
-        seed=0,
-        threads=count_threads(None),
-        classes=classes,
-    )
-    which = "the" if len(taken) == n_rows else f"{len(taken):,} of the"
-    return f"{which} {counted(n_rows, 'held-out row', 'held-out rows')}, {_REPEATS} times", found
 
 
 def _ranked(names: list[str], amounts: np.ndarray, words: list[str]) -> dict[str, Any]:

@@ -2,59 +2,44 @@
 
 import os
 from importlib.resources import files
-from typing import Any, NamedTuple
 
 from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 from hornbeam.report import findings
 from hornbeam.report.explorer import Explorer
 from hornbeam.report.form import form_of, is_too_large
-from hornbeam.report.scores import Answered, class_scores, number_scores
+from hornbeam.report.scores import scores_section
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.runtime.terminal import printable
 from hornbeam.views.pictures.lettering import bare
 from hornbeam.views.wording import Wording
+from hornbeam.workflow.assessment.assessing import Assessment
 
 _SCRIPTS = ("elements.js", "predict.js", "tree.js", "form.js", "curves.js")
-
-
-class Scored(NamedTuple):
-    origin: str  # completes "Scores from ..."
-    evaluation: Any
-    rows: Answered
-    caution: str | None = None  # why the scores may flatter
 
 
 def write_page(
     model: Model,
     path: str | os.PathLike[str],
-    scored: Scored | None = None,
-    table: Training | None = None,
+    assessment: Assessment | None = None,
     *,
-    shuffled: findings.Shuffled | None = None,
-    table_words: str = "the training rows",
     title: str | None = None,
     tree: int = 0,
 ) -> None:
-    """`table` serves for rival splits, histograms and the form's first values."""
-    wording, explorer, is_single = Wording(model), Explorer(model, tree), len(model.trees) == 1
+    """Without an assessment, the page shows only what the model itself holds."""
+    assessment = (assessment or Assessment()).with_importance(model)
+    table = assessment.training
+    wording = Wording(model)
+    explorer = Explorer(model, tree)
+    is_single = len(model.trees) == 1
     measure = None
     if table is not None and is_single:
         measure = explorer.add_rivals(table)
         if model.classes is None:
             explorer.add_histograms(table)
-    scores = None
-    if scored is not None:
-        scores = (number_scores if model.classes is None else class_scores)(scored.evaluation, scored.rows)
-        scores |= {
-            "origin": printable(scored.origin),
-            "caution": scored.caution,
-            "is_weighted": scored.rows.weights is not None,
-        }
-        scores["notes"] = [printable(note) for note in scored.evaluation.notes]
+    scores = None if assessment.scores is None else scores_section(assessment.scores)
     form = None if is_too_large(model) else form_of(model, wording, None if table is None else table.table.values)
     kind = "Decision tree" if is_single else "Random forest"
     assets = files("hornbeam.report") / "assets"
@@ -69,13 +54,13 @@ def write_page(
         n_trees=len(model.trees),
         has_form=form is not None,
         pruning=findings.pruning(model),
-        importances=findings.importances(model, [bare(name) for name in wording.columns], shuffled),
+        importances=findings.importances(model, [bare(name) for name in wording.columns], assessment.importance),
         rules=findings.rules(model) if is_single else None,
         data={
             "nodes": explorer.nodes,
             "bins": explorer.bins,
             "measure": measure,
-            "table": table_words,
+            "table": assessment.training_name,
             "tree": int(tree),
             "form": form,
             "curves": [curve["counts"] for curve in (scores or {}).get("curves", [])],

@@ -1,45 +1,41 @@
 """The report's scores. Rows enter only as counts."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from hornbeam.data.labels import encode_labels, label_positions
+from hornbeam.data.labels import label_positions
 from hornbeam.metrics import ClassificationEvaluation, RegressionEvaluation
 from hornbeam.metrics.roc import Curve, threshold_curve
 from hornbeam.metrics.tables import amount, confusion_table, number
 from hornbeam.report.charts import Axis, Chart, bin_edges, bins_of
+from hornbeam.runtime.terminal import printable
 from hornbeam.views.pictures.lettering import bare
 from hornbeam.views.wording import percentage, spelled
+from hornbeam.workflow.assessment.rows import ScoredRows
+from hornbeam.workflow.assessment.scores import Scores
 
 _MATRIX_CLASSES, _LISTED_CLASSES, _CURVE_POINTS = 30, 100, 250
 _HEADINGS = {"precision": "precision", "recall": "recall", "f1": "F1", "roc_auc": "ROC AUC"}
 _THRESHOLDS = np.arange(101) / 100
 
 
-class Answered(NamedTuple):
-    """Rows with their true answers and a model's."""
-
-    truth: Any  # labels or numbers
-    values: np.ndarray  # class shares or outputs
-    classes: np.ndarray | None  # the label of each share, of the same type as those in `truth`
-    weights: Any
-
-    def codes(self) -> np.ndarray:
-        """Each row's true class as a position among the shares; past them for a class that the model lacks."""
-        assert self.classes is not None
-        labels, codes = encode_labels(self.truth)
-        positions = label_positions(labels, self.classes)
-        return np.where(positions < 0, len(self.classes), positions)[codes]
-
-    def numbers(self) -> np.ndarray:
-        return np.asarray(self.truth, float)
-
-    def row_weights(self) -> np.ndarray | None:
-        return None if self.weights is None else np.asarray(self.weights, float)
+def scores_section(scores: Scores) -> dict[str, Any]:
+    evaluation, rows = scores.evaluation, scores.rows
+    if isinstance(evaluation, ClassificationEvaluation):
+        section = _class_scores(evaluation, rows)
+    else:
+        assert rows is not None  # Only the rows of very many classes are not kept.
+        section = _number_scores(evaluation, rows)
+    return section | {
+        "origin": printable(scores.origin),
+        "caution": scores.caution,
+        "is_weighted": scores.is_weighted,
+        "notes": [printable(note) for note in evaluation.notes],
+    }
 
 
-def class_scores(evaluation: ClassificationEvaluation, rows: Answered) -> dict[str, Any]:
+def _class_scores(evaluation: ClassificationEvaluation, rows: ScoredRows | None) -> dict[str, Any]:
     names = [bare(spelled(label)) for label in evaluation.classes]
     by_class, position = evaluation.by_class, evaluation.positive_position
     headings = _HEADINGS if evaluation.beta is None else _HEADINGS | {"fbeta": f"F{evaluation.beta:g}"}
@@ -65,7 +61,7 @@ def class_scores(evaluation: ClassificationEvaluation, rows: Answered) -> dict[s
         ],
         "matrix": _matrix(evaluation, names) if len(names) <= _MATRIX_CLASSES else None,
         "mistakes": len(names) > _MATRIX_CLASSES and confusion_table(evaluation.counts, evaluation.classes),
-        "curves": _curves(evaluation, rows, names, largest),
+        "curves": [] if rows is None else _curves(evaluation, rows, names, largest),
         "log_loss": number(evaluation.log_loss),
     }
 
@@ -79,13 +75,13 @@ def _matrix(evaluation: ClassificationEvaluation, names: list[str]) -> list[dict
 
 
 def _curves(
-    evaluation: ClassificationEvaluation, rows: Answered, names: list[str], largest: np.ndarray
+    evaluation: ClassificationEvaluation, rows: ScoredRows, names: list[str], largest: np.ndarray
 ) -> list[dict[str, Any]]:
     """For each of the larger classes against the rest, starting with the positive one."""
-    assert rows.classes is not None
+    assert rows.truth.classes is not None
     first = [] if evaluation.positive_position is None else [evaluation.positive_position]
-    columns = label_positions(evaluation.counts.classes, rows.classes)
-    codes, weights, curves = rows.codes(), rows.row_weights(), []
+    columns = label_positions(evaluation.counts.classes, rows.truth.classes)
+    codes, weights, curves = rows.truth.codes(), rows.truth.weights, []
     for at in dict.fromkeys([*first, *largest[:_MATRIX_CLASSES].tolist()]):
         if columns[at] >= 0:
             curve = threshold_curve(codes == columns[at], rows.values[:, columns[at]], weights)
@@ -118,9 +114,9 @@ def _drawn(curve: Curve) -> dict[str, Any]:
     }
 
 
-def number_scores(evaluation: RegressionEvaluation, rows: Answered) -> dict[str, Any]:
-    predicted, weights = rows.values[:, 0], rows.row_weights()
-    residuals = rows.numbers() - predicted
+def _number_scores(evaluation: RegressionEvaluation, rows: ScoredRows) -> dict[str, Any]:
+    predicted, weights = rows.values[:, 0], rows.truth.weights
+    residuals = rows.truth.answers - predicted
     across, up = bin_edges(predicted, 60), bin_edges(np.append(residuals, 0), 50)
     columns, levels = bins_of(predicted, across), bins_of(residuals, up)
     cells = np.bincount(columns * len(up) + levels, weights, len(across) * len(up)).reshape(len(across), len(up))

@@ -1,1 +1,1 @@
-"""From a table to a scored model: the steps that the command line and `hornbeam.fit` share."""
+"""From a table to a scored model, and from a model to answers. The command line and `hornbeam.fit` both call this."""

@@ -2,23 +2,22 @@
 
 import polars as pl
 
-from hornbeam.cli.console import notice
 from hornbeam.errors import InputError
 from hornbeam.tables.column_typing import ColumnTyper
-from hornbeam.tables.layout import Sheet, rows_named
+from hornbeam.tables.layout import Notify, Sheet, rows_named
 
 
-def rows_with_target(sheet: Sheet, y: pl.Series) -> tuple[Sheet, pl.Series]:
+def rows_with_target(sheet: Sheet, y: pl.Series, notify: Notify) -> tuple[Sheet, pl.Series]:
     if not y.count():
         raise InputError(f"The target {y.name!r} has no values in {sheet.source}. Name another column with --target.")
     if y.has_nulls():
-        notice(f"Left out {rows_named(sheet.rows[y.is_null()])} of {sheet.source}: no value of {y.name!r}.")
+        notify(f"Left out {rows_named(sheet.rows[y.is_null()])} of {sheet.source}: no value of {y.name!r}.")
     refuse_infinity(sheet, y)
     return sheet.where(y.is_not_null()), y.drop_nulls()
 
 
 def weights_in(typer: ColumnTyper, sheet: Sheet, name: str) -> pl.Series:
-    weights = without_gaps(sheet, typer.numbers(name, "a weight must be a number"), "--weight")
+    weights = refuse_missing(sheet, typer.numbers(name, "a weight must be a number"), "--weight")
     if len(wrong := ((weights < 0) | weights.is_infinite()).arg_true()):
         raise InputError(f"{sheet.cell(name, wrong[0])}, but a weight must be a finite number from 0 up.")
     return weights
@@ -33,7 +32,8 @@ def refuse_infinity(sheet: Sheet, values: pl.Series) -> None:
         )
 
 
-def without_gaps(sheet: Sheet, values: pl.Series, option: str) -> pl.Series:
+def refuse_missing(sheet: Sheet, values: pl.Series, option: str) -> pl.Series:
+    """The values, if none is missing."""
     if values.has_nulls():
         raise InputError(
             f"{sheet.cell(values.name, values.is_null().arg_true()[0])}, but {option} needs a value in each."

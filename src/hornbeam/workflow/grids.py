@@ -1,19 +1,22 @@
 """From --grid and --set to the settings that a search tries."""
 
 import shlex
+from collections.abc import Iterable
 from itertools import product
 from math import prod
-from typing import Any
 
-from hornbeam.cli.settings import as_typed, settings_for
+import numpy as np
+
 from hornbeam.errors import SettingError
 from hornbeam.learners.cart import CartSettings
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
+from hornbeam.workflow.dataset.roles import COMMAS
+from hornbeam.workflow.settings import Values, as_typed, parse_value, settings_for, split_assignment
 
 MAX_POINTS = 10_000
 
-Grid = dict[str, list[Any]]
+Grid = dict[str, list[object]]
 
 # Simpler values come first, since a tie goes to the earlier point. None depends on the scale of a numeric target.
 _CART: Grid = {
@@ -39,31 +42,51 @@ _GRIDS: dict[tuple[str, bool], Grid] = {
 }
 
 
-def usual_grid(base: Settings, fixed: dict[str, Any], training: Training) -> Grid:
+def parse_grid(entries: Iterable[str] | None) -> Grid:
+    """A name that is given twice has the values of both."""
+    grid: Grid = {}
+    for entry in entries or ():
+        name, text = split_assignment(entry, "--grid takes NAME=V1,V2,..., such as max_depth=2,4,none")
+        values, depth = [""], 0
+        for character in text:
+            if character in "[{":
+                depth += 1
+            elif character in "]}":
+                depth -= 1
+            if depth == 0 and COMMAS.match(character):
+                values.append("")
+            else:
+                values[-1] += character
+        grid.setdefault(name, []).extend(map(parse_value, values))
+    return grid
+
+
+def usual_grid(base: Settings, fixed: Values, training: Training) -> Grid:
     """A grid over what `--set` has left free."""
     grid = dict(_GRIDS[base.algorithm, base.classifies])
     if isinstance(base, CartSettings) and len(rivals := base.rivals(training)) > 1:
         grid["level_penalty"] = [rival.level_penalty for rival in reversed(rivals)]
-    settled = {*fixed, *["cp"] * ("ccp_alpha" in fixed)}
-    if not (grid := {name: values for name, values in grid.items() if name not in settled}):
+    if "ccp_alpha" in fixed:
+        grid.pop("cp", None)
+    if not (grid := {name: values for name, values in grid.items() if name not in fixed}):
         raise SettingError("--set has fixed all that tune varies by default. Give --grid NAME=V1,V2,...")
     return grid
 
 
-def plain_settings(algorithm: str, values: dict[str, Any], training: Training) -> Settings:
-    """Without the pruning that fit gives CART by default: here the search chooses the size."""
-    return settings_for(algorithm, ({"prune": None} if algorithm == "cart" else {}) | values, training.classes)
+def point_settings(algorithm: str, values: Values, classes: np.ndarray | None) -> Settings:
+    """Without the pruning that a fit gives CART by default: here the search chooses the size."""
+    return settings_for(algorithm, values, classes, prune=None)
 
 
-def fit_options(algorithm: str, values: dict[str, Any], training: Training) -> str:
-    """The options with which fit makes the model that `plain_settings` does."""
-    if settings_for(algorithm, values, training.classes) != plain_settings(algorithm, values, training):
-        values = values | {"prune": None}
+def as_fit_options(algorithm: str, values: Values, classes: np.ndarray | None) -> str:
+    """The options with which `hornbeam fit` makes the model that `point_settings` does."""
+    if settings_for(algorithm, values, classes) != point_settings(algorithm, values, classes):
+        values = {**values, "prune": None}
     words = (word for name, value in values.items() for word in ("--set", f"{name}={as_typed(value)}"))
     return shlex.join(["--algorithm", algorithm, *words])
 
 
-def points_of(grid: Grid, fixed: dict[str, Any]) -> list[dict[str, Any]]:
+def points_of(grid: Grid, fixed: Values) -> list[Values]:
     for name in grid:
         if name in fixed:
             raise SettingError(f"{name} is in both --grid and --set. Give it in one of them.")

@@ -1,0 +1,1 @@
+"""Scores and importances from rows that a model could not have known."""

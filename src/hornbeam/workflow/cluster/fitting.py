@@ -1,0 +1,124 @@
+"""Fitting and scoring on a table in partitions."""
+
+from functools import reduce
+
+from hornbeam.distributed.answers import scores_of, tally_answers
+from hornbeam.distributed.fitting import Partitions
+from hornbeam.distributed.partition import Share
+from hornbeam.distributed.refusals import check_settings
+from hornbeam.distributed.survey import take_survey
+from hornbeam.distributed.tasks import aligned
+from hornbeam.errors import InputError, SettingError
+from hornbeam.learners.catalog import learner_named
+from hornbeam.learners.settings import Settings
+from hornbeam.model.model import Model
+from hornbeam.tables.layout import Notify
+from hornbeam.tables.table_file import find_column
+from hornbeam.tables.targets import are_classes
+from hornbeam.views.wording import counted
+from hornbeam.workflow.assessment.assessing import Assessment, table_origin
+from hornbeam.workflow.assessment.folds import fold_model_words
+from hornbeam.workflow.assessment.scores import Scores, event_label
+from hornbeam.workflow.cluster.parquet_files import ParquetFiles, in_plain_words, open_parquet_files
+from hornbeam.workflow.dataset.loading import find_id_numbers, forced_categories, refuse_only_identifiers, task_reason
+from hornbeam.workflow.dataset.roles import find_roles, optional_column
+from hornbeam.workflow.dataset.summary import Summary
+from hornbeam.workflow.files import Source, check_output
+from hornbeam.workflow.options import FitOptions, Scoring
+from hornbeam.workflow.settings import settings_for, with_default_pruning
+
+_PRUNING = "validation"
+_HELD_OUT_SHARE = 0.2
+_SCORING_SEEDS = 1 << 32  # apart from the seeds that pick rows for pruning
+
+
+@in_plain_words()
+def fit_partitions(data: Source, options: FitOptions, notify: Notify) -> tuple[Model, Summary, Assessment]:
+    algorithm = options.algorithm or "cart"
+    if algorithm not in ("cart", "forest"):
+        raise SettingError(f"--algorithm {algorithm} cannot be honoured with --cluster. Use cart or forest.")
+    if options.roles.group or options.roles.time:
+        option = "--group" if options.roles.group else "--time"
+        raise SettingError(f"{option} cannot be honoured with --cluster. Keep such rows apart yourself, for --test.")
+    table = open_parquet_files(data, options.reading)
+    test = None if options.test is None else open_parquet_files(options.test, options.reading)
+    check_output(options.out, table.files if test is None else table.files + test.files)
+    partitions, summary = _survey(table, algorithm, options, notify)
+    settings = settings_for(algorithm, options.settings, summary.classes, _PRUNING)
+    positive = event_label(summary.classes, options.scoring)
+    for line in summary.lines():
+        notify(line)
+    model = partitions.fit(settings)
+    scores = None
+    if test is not None:
+        scores = score_partitions(model, test, None, summary.roles.weight, options.scoring, notify)
+    elif options.cv != 0:
+        scores = _held_out_scores(partitions, settings, options.cv, positive, options.scoring.beta)
+        if scores is None:
+            notify("No scores, since the table has too few rows to hold some out.")
+    return model, summary, Assessment(scores)
+
+
+@in_plain_words()
+def score_partitions(
+    model: Model, table: ParquetFiles, target: str | None, weight: str | None, scoring: Scoring, notify: Notify
+) -> Scores:
+    if not (wanted := target or model.target):
+        raise InputError("The model does not know its target's name. Give it with --target.")
+    name = find_column(table.head, wanted, "--target" if target else "The model")
+    weight = optional_column(table.head, weight, "--weight")
+    table = table.with_target(name, notify)[0]
+    weights = None if weight is None else table.frame[weight]
+    parts = aligned(X=table.frame.drop(columns=name), y=table.truth(name, model.classes), sample_weight=weights)
+    positive = event_label(model.classes, scoring, model)
+    tally = tally_answers(model, parts, positive)
+    evaluation = scores_of(tally, model.classes, positive, scoring.beta)
+    return Scores(table_origin(evaluation.n_rows, table.head.source), evaluation)
+
+
+def _survey(table: ParquetFiles, algorithm: str, options: FitOptions, notify: Notify) -> tuple[Partitions, Summary]:
+    """The partitions of the features, the target and the weights, and what they hold."""
+    head = table.head
+    roles = find_roles(head, options.roles)
+    table, n_without_target, some_targets = table.with_target(roles.target, notify)
+    classify = are_classes(some_targets) if roles.task is None else roles.task == "classification"
+    asked = learner_named(algorithm, classify).named(with_default_pruning(algorithm, options.settings, _PRUNING))
+    check_settings(asked)
+    frame, first_rows = table.frame, head.frame[list(roles.features)]
+    weights = None if roles.weight is None else frame[roles.weight]
+    parts = aligned(X=frame[list(roles.features)], y=frame[roles.target], sample_weight=weights)
+    id_numbers = find_id_numbers(first_rows, head, roles)
+    survey = take_survey(parts, classify, forced_categories(first_rows, roles), vars(asked)["max_bins"])
+    survey = survey.without(list(id_numbers))
+    refuse_only_identifiers(survey.schema, head.source)
+    summary = Summary(
+        source=head.source,
+        n_rows=survey.n_rows,
+        n_without_target=n_without_target,
+        roles=roles,
+        task_reason=task_reason(roles.task, classify, some_targets),
+        classes=survey.classes,
+        schema=survey.schema,
+        id_numbers=id_numbers,
+    )
+    return Partitions(parts, survey), summary
+
+
+def _held_out_scores(
+    partitions: Partitions, settings: Settings, cv: int | None, positive: object, beta: float | None
+) -> Scores | None:
+    seed, survey = _SCORING_SEEDS + settings.draw_seed(when_unset=0), partitions.survey
+    shares = [Share(seed, k / cv, (k + 1) / cv) for k in range(cv)] if cv else [Share(seed, 0.0, _HELD_OUT_SHARE)]
+    try:
+        tallies = [
+            tally_answers(partitions.fit(settings, (share,)), partitions.parts, positive, share, survey.first_rows)
+            for share in shares
+        ]
+    except InputError:
+        return None
+    if not any(tallies):
+        return None
+    tally = reduce(lambda first, second: first.merge(second), filter(None, tallies))
+    rows = f"{cv}-fold cross-validation" if cv else f"{counted(tally.n_rows, 'row', 'rows')} held out at random"
+    origin = f"{rows}: each row was predicted by {fold_model_words(None)}"
+    return Scores(origin, scores_of(tally, survey.classes, positive, beta))

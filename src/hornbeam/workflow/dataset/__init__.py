@@ -1,0 +1,1 @@
+"""Reading the tables that a model learns from and is used on."""
