@@ -8,7 +8,6 @@ from sklearn.datasets import load_diabetes, load_iris
 import hornbeam
 from hornbeam import DecisionTreeClassifier, to_sklearn
 from hornbeam.errors import HornbeamWarning, InputError
-from tests.exports.engines import required
 from tests.random_trees import build_model, chain, mean_leaf, split
 
 NAMES = ["DecisionTreeClassifier", "DecisionTreeRegressor", "RandomForestClassifier", "RandomForestRegressor"]
@@ -97,7 +96,7 @@ def test_refusals(estimator, column, reason):
 @pytest.mark.parametrize("name", NAMES)
 def test_shap(name):
     model, X, _ = fitted(name, max_depth=5)
-    explained = required("shap").TreeExplainer(to_sklearn(model, X))(X)
+    explained = pytest.importorskip("shap").TreeExplainer(to_sklearn(model, X))(X)
     wanted = model.predict_proba(X) if "Class" in name else model.predict(X)
     np.testing.assert_allclose(explained.base_values + explained.values.sum(axis=1), wanted, atol=1e-9)
 
@@ -105,7 +104,7 @@ def test_shap(name):
 @pytest.mark.parametrize("name", NAMES[:2])
 def test_dtreeviz(name):
     model, X, y = fitted(name, max_depth=2, gaps=0, text=False)
-    viz = required("dtreeviz").model(
+    viz = pytest.importorskip("dtreeviz").model(
         to_sklearn(model, X), X.to_numpy(), y.to_numpy(), feature_names=list(X), target_name="y"
     )
     leaves, counts = viz.shadow_tree.get_leaf_sample_counts()
@@ -123,3 +122,11 @@ def test_several_targets_of_classes_give_a_classifier(name):
     assert exported.predict(X).tolist() == model.predict(X).tolist()
     for theirs, ours in zip(exported.predict_proba(X), model.predict_proba(X), strict=True):
         np.testing.assert_allclose(theirs, ours)
+
+
+@pytest.mark.parametrize("event", ["a", "b"])
+def test_the_cutoff_is_obeyed(event):
+    X, other = np.repeat([[0], [1], [2]], 8, axis=0), "b" if event == "a" else "a"
+    y = np.where(np.tile(np.arange(8), 3) < X[:, 0], event, other)
+    model = hornbeam.with_cutoff(DecisionTreeClassifier().fit(X, y), 0.125, event)
+    assert to_sklearn(model).predict([[0], [1], [2]]).tolist() == [other, event, event]

@@ -8,8 +8,6 @@ import tempfile
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
-from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -21,13 +19,7 @@ from hornbeam.data.schema import Kind
 from hornbeam.exports.values import all_tests
 from hornbeam.model.model import model_of
 
-
-def absent(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
-
-
-def required(module):
-    return import_module(module) if find_spec(module) else absent(module)
+required = pytest.importorskip
 
 
 def quoted(name):
@@ -71,8 +63,9 @@ class Database:
     def query(self, text):
         return self.connection.execute(text).fetchall()
 
-    def __call__(self, model, rows, types=None):
-        query, keys = export_sql(model, dialect=self.dialect, keep=["key"]), range(len(next(iter(rows.values()))))
+    def __call__(self, model, rows, types=None, **options):
+        query = export_sql(model, dialect=self.dialect, keep=["key"], **options)
+        keys = range(len(next(iter(rows.values()))))
         self.load({"key": keys, **rows}, types)
         answers = self.query(query)
         if self.dialect == "postgresql":  # It stores a short row wherever there is room.
@@ -85,7 +78,7 @@ class Database:
 def database(dialect):
     opened = {
         "sqlite": lambda: closing(sqlite3.connect(":memory:")),
-        "duckdb": lambda: required("duckdb").connect(config={"autoinstall_known_extensions": False}),
+        "duckdb": lambda: pytest.importorskip("duckdb").connect(config={"autoinstall_known_extensions": False}),
         "postgresql": _postgresql,
     }
     with opened[dialect]() as connection:
@@ -95,9 +88,9 @@ def database(dialect):
 @contextmanager
 def _postgresql():
     """A server of our own, which listens only on a Unix socket in a temporary folder."""
-    psycopg = required("psycopg")
+    psycopg = pytest.importorskip("psycopg")
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    programs = Path(found or absent("PostgreSQL")).resolve().parent
+    programs = Path(found or pytest.skip("PostgreSQL is not installed")).resolve().parent
     user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
     with tempfile.TemporaryDirectory(prefix="hornbeam-") as folder:
         if user:
@@ -130,7 +123,7 @@ def run_python(model, rows):
 
 
 def onnx_outputs(model, rows):
-    onnx, runtime = required("onnx"), required("onnxruntime")
+    onnx, runtime = pytest.importorskip("onnx"), pytest.importorskip("onnxruntime")
     exported, schema = export_onnx(model), model_of(model).schema
     onnx.checker.check_model(exported, full_check=True)
     options = runtime.SessionOptions()

@@ -11,12 +11,16 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import hornbeam
+from hornbeam.analysis.constant import constant_notice
 from hornbeam.data.schema import Column, Kind
+from hornbeam.errors import HornbeamWarning
 from hornbeam.model.tree import SHARES
 from tests.corpus import corpus_table
-from tests.exports.engines import comparable, predictions, telling_rows
+from tests.exports.engines import comparable, predictions, python_module, telling_rows
 from tests.naive import random_table, random_target
 from tests.random_trees import AWKWARD_TEXT, build_model, chain, leaf, mean_leaf, models, split
+
+pytestmark = pytest.mark.filterwarnings("ignore:This model gives every row")
 
 
 def check(run, model, rows):
@@ -38,8 +42,7 @@ def one_branch_a_level(levels, name="c"):
     return build_model(root, columns=[Column(name, Kind.CATEGORY, tuple(levels))], classes=None)
 
 
-@given(models(), st.integers(0, 9))
-def test_random_models(run, model, seed):
+def suited(model, run):
     if dialect := getattr(run, "dialect", None):
         columns = tuple(replace(column, name=column.name or "unnamed") for column in model.schema.columns)
         model = replace(model, schema=replace(model.schema, columns=columns))
@@ -47,7 +50,72 @@ def test_random_models(run, model, seed):
         assume(
             dialect != "postgresql" or not any(((t.value != 0) & (abs(t.value) < 1e-300)).any() for t in model.trees)
         )
+    return model
+
+
+def with_any_cutoff(model, seed):
+    """The cut-off is a probability that some row gets, so that equality is tried."""
+    if not model.classifies or model.width < 2:
+        return model
+    event = seed % model.width
+    cutoff = float(model.predictor.values(model.encode(telling_rows(model, seed)))[seed, event])
+    return replace(model, outcome=replace(model.outcome, event=event, cutoff=cutoff))
+
+
+@given(models(), st.integers(0, 9), st.booleans())
+def test_random_models(run, model, seed, has_cutoff):
+    model = suited(with_any_cutoff(model, seed) if has_cutoff else model, run)
     check(run, model, telling_rows(model, seed))
+
+
+@given(models(), st.integers(0, 9), st.booleans())
+def test_probabilities_and_leaves_in_sql(db, model, seed, has_cutoff):
+    model = suited(with_any_cutoff(model, seed) if has_cutoff else model, db)
+    rows = telling_rows(model, seed, 20)
+    columns, found = model.encode(rows), db(model, rows, proba=model.classifies, leaf=True)
+    values, n_trees = model.predictor.values(columns), len(model.trees)
+    assert [row[-n_trees:] for row in found] == model.predictor.ends(columns).T.tolist()
+    assert [row[-n_trees - model.width : -n_trees] for row in found] == values.tolist()
+    if model.classifies:
+        assert comparable(row[0] for row in found) == comparable(predictions(model, rows))
+
+
+@given(models(), st.integers(0, 9))
+def test_leaves_in_python(model, seed):
+    rows, leaf_of = telling_rows(model, seed, 20), python_module(model)["leaf"]
+    found = [leaf_of(dict(zip(rows, record, strict=True))) for record in zip(*rows.values(), strict=True)]
+    ends = model.predictor.ends(model.encode(rows))
+    assert found == (ends[0] if len(model.trees) == 1 else ends.T).tolist()
+
+
+@pytest.mark.parametrize("n_trees", [1, 2])
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("has_costs", [False, True])
+def test_the_cutoff_is_obeyed(run, n_trees, n_classes, has_costs):
+    others = [0] * (n_classes - 2)
+    root = split(0, 0.5, leaf(1, 15, *others), split(0, 1.5, leaf(2, 14, *others), leaf(4, 12, *others)))
+    options = {"costs": 1 - np.eye(n_classes) if has_costs else None, "classes": list("abc")[:n_classes]}
+    model = build_model(*[root] * n_trees, event=0, cutoff=0.125, **options)
+    assert run(model, {"x": [0.0, 1.0, 2.0]}) == list("baa")
+
+
+@given(models(), st.integers(0, 9), st.booleans())
+def test_a_model_that_is_called_constant_is(model, seed, has_cutoff):
+    model = with_any_cutoff(model, seed) if has_cutoff else model
+    if constant_notice(model):
+        answers = model.predict(model.encode(telling_rows(model, seed)))
+        assert (answers == answers[0]).all() if model.classifies else np.allclose(answers, answers[0])
+
+
+@pytest.mark.parametrize("export", [hornbeam.export_sql, hornbeam.export_python, hornbeam.export_onnx])
+@pytest.mark.filterwarnings("error::hornbeam.errors.HornbeamWarning")
+def test_a_constant_answer_is_announced(export):
+    rare, outvoted = split(0, 0.5, leaf(98, 2), leaf(7, 3)), split(0, 0.5, leaf(9, 1), leaf(4, 6))
+    for model in (build_model(rare), build_model(rare, outvoted), build_model(mean_leaf(1, 3), classes=None)):
+        with pytest.warns(HornbeamWarning, match="same prediction"):
+            assert "same prediction" in str(export(model))
+        assert "same prediction" in hornbeam.export_rules(model)
+    assert "same prediction" not in str(export(build_model(rare, event=1, cutoff=0.1)))
 
 
 @pytest.mark.parametrize(
@@ -73,7 +141,7 @@ def test_fitted_models(run, name, settings):
 
 
 @pytest.mark.parametrize("name", ["soybean", "colic", "watermelon-2.0-alpha"])
-def test_c45_on_tables_with_gaps(run, name):
+def test_c45_on_tables_with_missing_values(run, name):
     X, y = corpus_table(name)
     check(run, hornbeam.C45Classifier().fit(X, y), X.to_dict(as_series=False))
 

@@ -41,4 +41,4 @@ def test_long_level_lists_are_short_on_screen_and_whole_in_files():
     short = export_text(model, max_levels=2)
     assert "town in {town000, town001, ... 38 more}" in short
     assert "town039" not in short
-    assert all(town in export_text(model) for town in towns)
+    assert all(town in export_text(model) for town in towns[:40])

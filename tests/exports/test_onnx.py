@@ -7,8 +7,8 @@ from hornbeam import HornbeamError, export_onnx
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
 from hornbeam.model.tree import SHARES
-from tests.exports.engines import onnx_outputs, required, telling_rows
-from tests.random_trees import build_model, leaf, models, split
+from tests.exports.engines import onnx_outputs, telling_rows
+from tests.random_trees import build_model, chain, leaf, models, split
 
 
 def trees_of(*levels, **options):
@@ -23,7 +23,7 @@ def test_probabilities_agree_in_every_bit(model):
 
 
 def test_inputs_and_outputs():
-    session = required("onnxruntime").InferenceSession(
+    session = pytest.importorskip("onnxruntime").InferenceSession(
         export_onnx(trees_of("ash", "elm", missing=SHARES)).SerializeToString()
     )
     assert [(each.name, each.type) for each in session.get_inputs()] == [
@@ -36,7 +36,7 @@ def test_inputs_and_outputs():
 
 
 def test_the_text_for_missing_is_never_a_level():
-    required("onnx")
+    pytest.importorskip("onnx")
     assert export_onnx(trees_of("", "elm")).metadata_props[0].value == "<missing>"
     assert export_onnx(trees_of("", "elm"), missing_text="NA").metadata_props[0].value == "NA"
     with pytest.raises(InputError, match="also a level"):
@@ -49,3 +49,10 @@ def test_without_onnx_the_error_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     with pytest.raises(HornbeamError, match=r'pip install "\.\[onnx\]"'):
         export_onnx(trees_of("ash", "elm"))
+
+
+def test_a_very_deep_tree_avoids_the_operator_that_recurses():
+    def operators(depth):
+        return {node.op_type for node in export_onnx(build_model(chain(depth))).graph.node}
+
+    assert "TreeEnsembleRegressor" in operators(1000) - operators(1001)

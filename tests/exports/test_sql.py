@@ -104,3 +104,26 @@ def test_size_is_linear_in_depth():
 def test_bad_options(options):
     with pytest.raises(SettingError, match=next(iter(options))):
         export_sql(build_model(STUMP), **options)
+
+
+def test_the_query_runs_through_a_driver_that_replaces_percent_signs(db):
+    column = Column("share %s\\", Kind.CATEGORY, ("5%", "%(a)s"))
+    root = split(0, {0: 0, 1: 1}, leaf(2, 0), leaf(0, 1), missing=SHARES)
+    model = build_model(root, columns=[column], classes=["0%", "1%"])
+    db.load({column.name: ["5%", "%(a)s", None]})
+    result = db.connection.execute(export_sql(model, dialect=db.dialect, proba=True, leaf=True), ())
+    assert [entry[0] for entry in result.description] == ["prediction", "proba_0%", "proba_1%", "leaf"]
+    assert result.fetchall() == [("0%", 1, 0, 1), ("1%", 0, 1, 2), ("0%", 2 / 3, 1 / 3, 0)]
+
+
+@pytest.mark.parametrize(
+    ("classes", "options", "cause"),
+    [
+        (None, {"proba": True}, "predicts a number"),
+        (["A", "a"], {"proba": True}, "cannot tell"),
+        (["a", "b"], {"leaf": True, "keep": ["Leaf"]}, "own column"),
+    ],
+)
+def test_result_columns_that_cannot_be_given(classes, options, cause):
+    with pytest.raises(InputError, match=cause):
+        export_sql(build_model(leaf(1, 2), classes=classes), **options)

@@ -8,21 +8,21 @@ from hypothesis import strategies as st
 
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import SettingError
-from hornbeam.model.conditions import Relation
+from hornbeam.model.conditions import IsMissing, LevelSet
 from hornbeam.model.view import TreeView
 from tests.random_trees import DAY, build_model, chain, leaf, mean_leaf, models, split
 
 
 def meets(condition, value):
     """Whether a value, as users write it, meets the condition as users read it."""
-    column, bound = condition.column, condition.bound
-    if condition.relation is Relation.AMONG:
+    if isinstance(condition, LevelSet):
         return value in condition.levels
-    if bound is None:
-        return condition.relation is Relation.PRESENT
+    if isinstance(condition, IsMissing):
+        return not condition.is_missing
+    column, bound = condition.column, condition.bound
     if column.kind is Kind.ORDERED:
         value, bound = column.levels.index(value), column.levels.index(bound)
-    return (value <= bound) == (condition.relation is Relation.AT_MOST)
+    return (value > bound) == condition.is_above
 
 
 def encoded_values(column, threshold):
@@ -60,7 +60,7 @@ def test_conditions_send_values_where_the_arrays_do(model):
         assert_same_routes(conditions, tree.tests, node.index)
         for at, condition in enumerate(conditions):
             assert condition.missing == (tree.missing[node.index] == at)
-            assert condition.unlisted == (tree.unlisted[node.index] == at)
+            assert getattr(condition, "unlisted", False) == (tree.unlisted[node.index] == at)
         for rank, surrogate in enumerate(node.surrogates):
             at = tree.surrogates.start[node.index] + rank
             assert_same_routes(surrogate.conditions, tree.surrogates.tests, at, tree.surrogates.flipped[at])

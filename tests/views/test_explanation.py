@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from hornbeam import (
     C45Classifier,
     DecisionTreeClassifier,
+    DecisionTreeRegressor,
     ID3Classifier,
     RandomForestClassifier,
     RandomForestRegressor,
@@ -139,3 +140,17 @@ def test_it_is_a_sequence_that_later_changes_do_not_reach():
     assert "3 more rows" in str(found)
     with pytest.raises(IndexError, match="count from 0"):
         found[8]
+
+
+@pytest.mark.parametrize("learner", [DecisionTreeRegressor, RandomForestRegressor])
+def test_every_output_is_explained(learner):
+    X = np.arange(40.0).reshape(20, 2)
+    fitted = learner(random_state=0).fit(X, np.column_stack([X[:, 0] > 9, X[:, 1] * 1000]))
+    (explanation,), (expected,) = explain(fitted, X[7:8]), fitted.predict(X[7:8])
+    fields = json.loads(json.dumps(explanation.to_dict()))
+    assert fields["prediction"] == expected.tolist()
+    shown = str(explanation).partition("\n")[0].removeprefix("Prediction: ").split(", ")
+    assert list(map(float, shown)) == pytest.approx(expected, rel=1e-3)
+    if learner is RandomForestRegressor:
+        parts = [fields["expected_value"], *(entry["contribution"] for entry in fields["contributions"])]
+        assert np.sum(parts, axis=0) == pytest.approx(expected)

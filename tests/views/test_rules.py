@@ -3,7 +3,7 @@ from hypothesis import given
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, export_rules
 from hornbeam.data.schema import Column, Kind
-from hornbeam.model.conditions import Relation
+from hornbeam.model.conditions import IsMissing, LevelSet
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import TreeView
 from hornbeam.views.rules import rules_of
@@ -16,15 +16,15 @@ TREES = Column("tree", Kind.CATEGORY, ("ash", "elm", "fir", "oak", "yew"))
 def test_conditions_merge_and_say_where_missing_values_go():
     model = DecisionTreeClassifier().fit({"x": [1, 3, 4, 6, 7, 8, None]}, list("abbccca"))
     assert export_rules(model) == (
-        "IF (x <= 2 or missing) THEN a (support 28.6%, 2 rows; confidence 100%)\n"
-        "IF 2 < x <= 5 THEN b (support 28.6%, 2 rows; confidence 100%)\n"
-        "IF x > 5 THEN c (support 42.9%, 3 rows; confidence 100%)\n"
+        "IF (x <= 2 or missing) THEN a (confidence 100%; 2 of 2 rows; support 28.6%; node 3)\n"
+        "IF 2 < x <= 5 THEN b (confidence 100%; 2 of 2 rows; support 28.6%; node 4)\n"
+        "IF x > 5 THEN c (confidence 100%; 3 of 3 rows; support 42.9%; node 2)\n"
     )
 
 
 def test_a_number_and_a_lone_leaf():
     model = DecisionTreeRegressor().fit({"x": [1, 1]}, [1, 3])
-    assert export_rules(model) == "IF true THEN 2 (support 100%, 2 rows; sd 1)\n"
+    assert export_rules(model).splitlines()[0] == "IF true THEN 2 (sd 1, 2 rows; support 100%; node 0)"
 
 
 def premises(model, **options):
@@ -32,20 +32,32 @@ def premises(model, **options):
 
 
 def test_level_sets_intersect():
-    inner = split(0, {1: 0, 2: 1, 3: 1, 4: 0}, leaf(1, 0), leaf(0, 1), missing=0, unlisted=1)
+    inner = split(0, {1: 0, 2: 1, 3: 1, 4: 0}, leaf(1, 0), leaf(0, 1), missing=0, unlisted=1, seen=True)
     root = split(0, {0: 0, 1: 1, 2: 1, 3: 1, 4: 1}, leaf(1, 0), inner, missing=1, unlisted=1)
     assert premises(build_model(root, columns=[TREES]), feature_names=["樹"]) == [
         "IF 樹 = ash",
         "IF (樹 in {elm, yew} or missing)",
         "IF (樹 in {fir, oak} or unseen)",
     ]
-    root = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 1), missing=0, unlisted=1)
+    root = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 1), missing=0, unlisted=1, seen=True)
     assert premises(build_model(root, columns=[TREES])) == ["IF (tree = ash or missing)", "IF tree != ash"]
 
 
+def test_one_note_covers_the_columns_that_had_no_missing_values():
+    inner = split(1, 1.0, leaf(3, 0), leaf(0, 1), surrogates=[(0, 7.0, False)])
+    assert premises(build_model(split(0, 2.0, leaf(1, 0), inner, seen=True), columns=["x", "z"])) == [
+        "IF x <= 2",
+        "IF (x > 2 or missing) AND z <= 1",
+        "IF (x > 2 or missing) AND z > 1",
+        "",
+        "No training row lacked z at a test. There, a missing value follows the test's surrogates, or failing those "
+        "takes the branch with the most rows.",
+    ]
+
+
 def test_surrogates():
-    inner = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 1), unlisted=AS_MISSING, surrogates=[(1, 7.0, False)])
-    root = split(1, 2.0, leaf(3, 0), inner, surrogates=[(0, {0: 0, 2: 1}, True)])
+    inner = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 1), unlisted=AS_MISSING, seen=True, surrogates=[(1, 7.0, False)])
+    root = split(1, 2.0, leaf(3, 0), inner, seen=True, surrogates=[(0, {0: 0, 2: 1}, True)])
     assert premises(build_model(root, columns=[TREES, "x"])) == [
         "IF (x <= 2 or missing and S1 = left)",
         "IF (x > 2 or missing and S1 = right) AND (tree = ash or S2 = left)",
@@ -61,25 +73,28 @@ def test_rows_that_meet_no_rule():
     inner = split(1, 1.0, leaf(1, 0), leaf(0, 3), missing=STOP)
     text = export_rules(build_model(split(0, 2.0, leaf(6, 0), inner, missing=STOP), columns=["x", "z"]))
     assert text.endswith(
-        "  x > 2: yes (support 40%, 4 rows; confidence 75%)\n  true: no (support 100%, 10 rows; confidence 70%)\n"
+        "  x > 2: yes (yes 75%; 3 of 4 rows; support 40%; node 2)\n"
+        "  true: no (yes 30%; 3 of 10 rows; support 100%; node 0)\n"
     )
     assert "shared among" in export_rules(build_model(split(0, 2.0, leaf(6, 0), leaf(0, 1), missing=SHARES)))
 
 
 def test_depth_1500_and_forests():
     lines = export_rules(build_model(chain(1500))).splitlines()
-    assert len(lines) == 1501
+    assert lines.index("") == 1501
     assert lines[700].startswith("IF 699.5 < x <= 700.5 THEN no")
     forest = build_model(chain(1), chain(2))
     assert (export_rules(forest).count("IF "), export_rules(forest, tree=1).count("IF ")) == (5, 3)
 
 
 def meets(condition, code):
-    if np.isnan(code) or condition.relation is Relation.ABSENT:
+    if np.isnan(code):
         return False
-    if condition.relation is Relation.AMONG:
+    if isinstance(condition, IsMissing):
+        return not condition.is_missing
+    if isinstance(condition, LevelSet):
         return level_of(condition.column, code) in condition.levels
-    return code > condition.threshold if condition.relation is Relation.ABOVE else code <= condition.threshold
+    return (code > condition.threshold) == condition.is_above
 
 
 def level_of(column, code):

@@ -12,7 +12,7 @@ from hornbeam.data.reading.tables import open_table
 from hornbeam.data.schema import Kind, Level
 from hornbeam.model.model import Model
 from hornbeam.model.prediction.routing import branch_in_full
-from hornbeam.model.tree import AS_MISSING, SHARES, STOP, Tests
+from hornbeam.model.tree import AS_MISSING, SHARES, STOP, TestKind, Tests
 
 
 class Cause(StrEnum):
@@ -81,7 +81,7 @@ def _cause(model: Model, tree: int, node: int, row: np.ndarray) -> tuple[Cause, 
 
 def _has_branch(tests: Tests, test: int, row: np.ndarray) -> bool:
     value, listed = row[tests.column[test]], tests.levels[tests.level_start[test] : tests.level_start[test + 1]]
-    return not np.isnan(value) and (not np.isnan(tests.threshold[test]) or value in listed)
+    return not np.isnan(value) and (tests.kind(test) is not TestKind.LEVEL_SET or value in listed)
 
 
 class Rows:

@@ -5,8 +5,14 @@ the share of the row that they do. The Shapley weights are Beta integrals, so th
 
     value * (o_i - z_i) * integral over t in [0, 1] of the product, over the other columns, of z_j + t (o_j - z_j).
 
-That is a polynomial, which Gauss-Legendre points integrate exactly. One walk multiplies the factors on the way down
-and sums the leaves on the way up, for a block of rows at a time.
+That is a polynomial, which Gauss-Legendre points integrate exactly.
+
+It is fast because one walk serves all leaves: it multiplies the factors on the way down and sums the leaves on the
+way up, so a node costs time in proportion to the depth, not to its square. The walk takes a block of rows at a time,
+and the loops over those rows are innermost, where the compiler can vectorise them.
+
+The definition is that of Lundberg, Erion and Lee, "Consistent Individualized Feature Attribution for Tree Ensembles"
+(2018). Carrying a polynomial down and up the tree follows Yu, Xu, Bifet and Read, "Linear TreeShap" (2022).
 """
 
 from typing import Any, NamedTuple
@@ -17,7 +23,7 @@ from hornbeam.data.encoding import Columns
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.prediction.routing import Routes, branch_in_full
 from hornbeam.model.tree import SHARES, STOP, Tree
-from hornbeam.runtime.jit import at, inlined, kernel
+from hornbeam.runtime.jit import at, inlined, kernel, read_only
 from hornbeam.runtime.progress import map_counted
 from hornbeam.runtime.threads import checkpoint, count_threads, even_ranges
 
@@ -60,13 +66,14 @@ class _Walk(NamedTuple):
 @inlined
 def _go_down(walk: _Walk, depth: int, column: int, branch: int, share: float, n_rows: int) -> None:
     below, earlier = depth + 1, walk.last_tested[column]
-    walk.levels[below, _COLUMN], walk.levels[below, _EARLIER], walk.last_tested[column] = column, earlier, below
+    walk.levels[below, _COLUMN] = column
+    walk.levels[below, _EARLIER] = earlier
+    walk.last_tested[column] = below
     cover = walk.cover[below] = walk.cover[earlier] * share
     for row in range(n_rows):
         taken = walk.branches[at(depth), row]
-        walk.passed[at(below), row] = walk.passed[at(earlier), row] * (
-            share if taken == SHARES else 1.0 * (taken == branch)
-        )
+        part = share if taken == SHARES else 1.0 if taken == branch else 0.0
+        walk.passed[at(below), row] = walk.passed[at(earlier), row] * part
     passed = walk.passed[below]
     for point in range(len(walk.points)):
         t, inverse, product = walk.points[point], walk.inverse[below, point], walk.product[below, point]
@@ -82,30 +89,18 @@ def _go_up(walk: _Walk, depth: int, n_rows: int, contributions: np.ndarray) -> N
     """Credit the edge's column with the leaves below, less what an earlier edge of that column will credit it."""
     column, earlier = walk.levels[depth, _COLUMN], walk.levels[depth, _EARLIER]
     walk.last_tested[column] = earlier
-    cover, passed, cover_before, passed_before = (
-        walk.cover[depth],
-        walk.passed[depth],
-        walk.cover[earlier],
-        walk.passed[earlier],
-    )
+    cover, passed = walk.cover[depth], walk.passed[depth]
+    cover_before, passed_before = walk.cover[earlier], walk.passed[earlier]
     for point in range(len(walk.points)):
-        weight, inverse, inverse_before = (
-            walk.point_weights[point],
-            walk.inverse[depth, point],
-            walk.inverse[earlier, point],
-        )
+        weight = walk.point_weights[point]
+        inverse, inverse_before = walk.inverse[depth, point], walk.inverse[earlier, point]
         for row in range(n_rows):
-            now, before = (
-                (passed[row] - cover) * inverse[row],
-                (passed_before[row] - cover_before) * inverse_before[row],
-            )
+            now = (passed[row] - cover) * inverse[row]
+            before = (passed_before[row] - cover_before) * inverse_before[row]
             walk.credit[row] = weight * (now - before)
         for k in range(contributions.shape[1]):
-            own, parents, credited = (
-                walk.leaf_sums[depth, k, point],
-                walk.leaf_sums[depth - 1, k, point],
-                contributions[column, k],
-            )
+            own, parents = walk.leaf_sums[depth, k, point], walk.leaf_sums[depth - 1, k, point]
+            credited = contributions[column, k]
             for row in range(n_rows):
                 credited[row] += walk.credit[row] * own[row]
                 parents[row] += own[row]
@@ -117,6 +112,7 @@ def _add_trees(
     n_children: np.ndarray,
     weight: np.ndarray,
     values: np.ndarray,
+    first_node: int,
     cells: np.ndarray,
     row_step: int,
     column_step: int,
@@ -124,23 +120,27 @@ def _add_trees(
     walk: _Walk,
     contributions: np.ndarray,
 ) -> None:
-    """Add some trees' values to `contributions`, which is (columns, outputs, rows)."""
+    """Add some trees' values to `contributions`, which is (columns, outputs, rows).
+
+    Nodes are numbered through the whole forest, and `values` starts at `first_node`.
+    """
     n_rows = contributions.shape[2]
     for root in roots:
         depth, node, is_leaf = 0, root, n_children[root] == 0
         while True:
             for k in range(values.shape[1]):
                 # Measuring from the root's value changes no contribution, and keeps a large offset out of the sums.
-                value = values[node, k] - values[root, k] if is_leaf else 0.0
+                value = values[node - first_node, k] - values[root - first_node, k] if is_leaf else 0.0
                 for point in range(len(walk.points)):
                     sums, product = walk.leaf_sums[depth, k, point], walk.product[depth, point]
                     for row in range(n_rows):
                         sums[row] = value * product[row]
             # Rows that stop at a node take one more branch, of no training weight, to a leaf with its value.
             any_stops = False
-            for row in range(0 if is_leaf else n_rows):
-                walk.branches[depth, row] = branch_in_full(routes, node, cells, row * row_step, column_step)
-                any_stops |= walk.branches[depth, row] == STOP
+            if not is_leaf:
+                for row in range(n_rows):
+                    walk.branches[depth, row] = branch_in_full(routes, node, cells, row * row_step, column_step)
+                    any_stops |= walk.branches[depth, row] == STOP
             walk.levels[depth, _NODE] = node
             walk.levels[depth, _NEXT_BRANCH] = n_children[node] if is_leaf else STOP if any_stops else 0
 
@@ -186,24 +186,26 @@ def shap_of(model: Model, columns: Columns, threads: int) -> tuple[np.ndarray, n
     """The values as (rows, columns, classes or outputs), and the mean answer in training."""
     predictor, n_rows = model.predictor, len(columns[0])
     nodes, width = predictor.nodes, model.width
-    node_values = np.concatenate([tree.value for tree in model.trees])
     depth = max(tree.depth for tree in model.trees)
     n_points = min(depth, len(predictor.tested_columns)) // 2 + 1
     block = max(1, min(_BLOCK, _STACK_CELLS // ((depth + 1) * n_points * (width + 2))))
     template = _make_walk(depth + 1, n_points, len(columns), width, block)
-    tree_ranges = even_ranges(len(model.trees), nodes.n_nodes * width // _NODES_BETWEEN_CHECKPOINTS)
+    roots = predictor.routes.roots
+    if len(nodes.value):
+        ranges = even_ranges(len(model.trees), nodes.n_nodes * width // _NODES_BETWEEN_CHECKPOINTS)
+        batches = [(roots[first:last], read_only(nodes.value), 0) for first, last in ranges]
+    else:  # The values of many classes are too large to be joined, so each tree brings its own.
+        batches = [(roots[at : at + 1], read_only(tree.value), int(roots[at])) for at, tree in enumerate(model.trees)]
     values = np.empty((n_rows, len(columns), width))
 
     def explain_block(rows: tuple[int, int]) -> None:
         size = rows[1] - rows[0]
         cells, walk = predictor.cells(columns, slice(*rows), size), _Walk(*map(np.copy, template))
         contributions = np.zeros((len(columns), width, size))
-        for first, last in tree_ranges:
+        for batch, node_values, first_node in batches:
             checkpoint()
-            roots = predictor.routes.roots[first:last]
-            _add_trees(
-                predictor.routes, nodes.n_children, nodes.weight, node_values, *cells, roots, walk, contributions
-            )
+            trees = predictor.routes, nodes.n_children, nodes.weight, node_values, first_node
+            _add_trees(*trees, *cells, batch, walk, contributions)
         values[slice(*rows)] = contributions.transpose(2, 0, 1) / len(model.trees)
 
     map_counted("SHAP values", explain_block, even_ranges(n_rows, threads * -(-n_rows // (block * threads))), threads)
@@ -211,9 +213,22 @@ def shap_of(model: Model, columns: Columns, threads: int) -> tuple[np.ndarray, n
 
 
 def shap_values(model: Any, X: Any, *, n_jobs: int | None = None) -> ShapValues:
-    """Each column's contribution to each row's prediction or class probabilities, shaped as the shap package's.
+    """Compute exact SHAP values: each column's contribution to each row's prediction or probabilities.
 
-    `values.expected_value + values.sum(axis=1)` is `predict(X)` for a number, and `predict_proba(X)` for classes.
+    Parameters
+    ----------
+    model : estimator
+        A fitted estimator or search.
+    X : table or array-like of shape (n_rows, n_columns)
+        The rows to explain.
+    n_jobs : int, default=None
+        The number of threads. None uses every core that the process may use.
+
+    Returns
+    -------
+    ndarray of shape (n_rows, n_columns) or (n_rows, n_columns, n_classes)
+        It also has `expected_value`. `values.expected_value + values.sum(axis=1)` is `predict(X)` for a number, and
+        `predict_proba(X)` for classes.
     """
     fitted = model_of(model)
     values, expected = shap_of(fitted, fitted.encode(X), count_threads(n_jobs))

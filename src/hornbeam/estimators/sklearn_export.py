@@ -6,14 +6,21 @@ from typing import Any
 import numpy as np
 from sklearn import ensemble
 from sklearn import tree as their_trees
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.tree import _tree
 
 from hornbeam.data.schema import Kind
 from hornbeam.errors import HornbeamWarning
 from hornbeam.estimators.tree_arrays import values_by_output
-from hornbeam.exports.single_precision import general_thresholds, is_finer_than_float32, thresholds_for_rows
+from hornbeam.exports.single_precision import (
+    general_thresholds,
+    is_finer_than_float32,
+    plain_thresholds,
+    thresholds_for_rows,
+)
 from hornbeam.exports.values import refusal, tested_positions
 from hornbeam.model.model import Model, model_of
+from hornbeam.model.outcome import Classes
 from hornbeam.model.tree import SHARES, Tree
 
 _TARGET = "scikit-learn"
@@ -36,7 +43,8 @@ def to_sklearn(model: object, X: Any = None) -> Any:
     Returns
     -------
     estimator
-        One of scikit-learn's decision trees or random forests.
+        One of scikit-learn's decision trees or random forests. A model with a cut-off gives a
+        `FixedThresholdClassifier`, whose `estimator_` is that tree or forest.
     """
     model = model_of(model)
     _check_kind(model)
@@ -52,6 +60,11 @@ def to_sklearn(model: object, X: Any = None) -> Any:
         exported.classes_ = model.classes.copy()
     if model.schema.named:
         exported.feature_names_in_ = np.array(model.schema.names, object)
+    outcome = model.outcome
+    if isinstance(outcome, Classes) and outcome.cutoff is not None:
+        wrapper = FixedThresholdClassifier(exported, threshold=outcome.cutoff, pos_label=outcome.labels[outcome.event])
+        wrapper.estimator_ = exported
+        return wrapper
     return exported
 
 
@@ -60,7 +73,7 @@ def _thresholds(model: Model, X: Any) -> list[np.ndarray]:
         columns = model.encode(X)
         return [thresholds_for_rows(model, tree, _TARGET, columns) for tree in model.trees]
     thresholds = [general_thresholds(model, tree, _TARGET) for tree in model.trees]
-    if any(is_finer_than_float32(tree.tests.threshold).any() for tree in model.trees):
+    if any(is_finer_than_float32(plain_thresholds(tree)).any() for tree in model.trees):
         warnings.warn(
             "scikit-learn rounds its input to float32, so a value that matches a threshold to about seven digits "
             "may take the other branch. Call to_sklearn(model, X) for an export that is exact on X.",
@@ -77,7 +90,10 @@ def _check_kind(model: Model) -> None:
             raise refusal(_TARGET, f"its trees test only numbers, and column {column.name!r} holds {contents}")
     if len({labels.dtype.kind for labels in model.label_sets}) > 1:
         raise refusal(_TARGET, "it predicts one array for all targets, and their classes are of different types")
-    if model.costs is not None:
+    has_cutoff = isinstance(model.outcome, Classes) and model.outcome.cutoff is not None
+    if has_cutoff and model.width != 2:
+        raise refusal(_TARGET, "it has a cut-off only for two classes")
+    if model.costs is not None and not has_cutoff:
         raise refusal(_TARGET, "it predicts the likeliest class, and has no cost matrix")
     for tree in model.trees:
         if tree.surrogates and len(tree.surrogates.flipped):

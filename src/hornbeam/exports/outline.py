@@ -6,10 +6,9 @@ under the base-2 logarithm of the number of leaves, however deep the tree is.
 
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple, Protocol
 
-from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.conditions import Condition, IsMissing, LevelSet, is_only_for_missing, levels_of
 from hornbeam.model.model import Model
 from hornbeam.model.tree import AS_MISSING
 from hornbeam.model.view import Node, TreeView
@@ -21,7 +20,7 @@ class Syntax(Protocol):
     def meets(self, condition: Condition) -> str:
         """Not true of a missing value, unless that is what the condition asks."""
 
-    def outside(self, condition: Condition) -> str:
+    def outside(self, condition: LevelSet) -> str:
         """The value is present, and is none of the condition's levels."""
 
     def any_of(self, questions: list[str]) -> str: ...
@@ -101,32 +100,33 @@ class Outline:
 
 
 def _ways(node: Node, syntax: Syntax) -> dict[int, str]:
-    conditions = [branch.condition for branch in node.branches]
-    first = conditions[0]
-    has_unlisted = first.threshold is None and not (node.surrogates and node.unlisted == AS_MISSING)
-    questions = {way: [syntax.meets(condition)] for way, condition in enumerate(conditions) if _can_be_met(condition)}
-    if has_unlisted:
+    first = node.branches[0].condition
+    column, position = first.column, first.position
+    questions = {
+        way: [syntax.meets(condition)]
+        for way, condition in enumerate(node.conditions)
+        if not isinstance(condition, LevelSet) or condition.levels
+    }
+    if isinstance(first, LevelSet) and not (node.surrogates and node.unlisted == AS_MISSING):
         way = node.missing if node.unlisted == AS_MISSING else node.unlisted
-        others = tuple(level for at, condition in enumerate(conditions) if at != way for level in condition.levels)
-        present = replace(first, relation=Relation.PRESENT)
-        questions[way] = [syntax.outside(replace(first, levels=others)) if others else syntax.meets(present)]
+        others = tuple(level for at, other in enumerate(node.conditions) if at != way for level in levels_of(other))
+        if others:
+            questions[way] = [syntax.outside(LevelSet(column, position, others))]
+        else:
+            questions[way] = [syntax.meets(IsMissing(column, position, is_missing=False))]
     if node.surrogates:
         cases = [(question, way) for way, (question,) in questions.items()]
         cases += [
             (syntax.meets(condition), way)
             for surrogate in node.surrogates
             for way, condition in enumerate(surrogate.conditions)
-            if _can_be_met(condition) and condition.relation is not Relation.ABSENT
+            if not is_only_for_missing(condition)
         ]
         ways = dict.fromkeys([*(way for _, way in cases), node.missing])
         return {way: syntax.first_is(cases, node.missing, way) for way in ways}
-    if first.relation is not Relation.PRESENT:
-        questions.setdefault(node.missing, []).append(syntax.meets(replace(first, relation=Relation.ABSENT)))
+    if not isinstance(first, IsMissing):
+        questions.setdefault(node.missing, []).append(syntax.meets(IsMissing(column, position, is_missing=True)))
     return {way: syntax.any_of(either) for way, either in questions.items()}
-
-
-def _can_be_met(condition: Condition) -> bool:
-    return condition.relation is not Relation.AMONG or bool(condition.levels)
 
 
 def last_child_first(nodes: list[Node]) -> Iterator[Node]:

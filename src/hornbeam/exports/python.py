@@ -5,20 +5,22 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
-from typing import Any
+from typing import Any, assert_never
 
+from hornbeam.analysis.constant import constant_notice, warn_if_constant
 from hornbeam.data.reading.dates import zone_named
 from hornbeam.data.schema import Column, Kind
 from hornbeam.exports import standalone
+from hornbeam.exports.decision import decision_of
 from hornbeam.exports.outline import Line, Outline, shared_parts
 from hornbeam.exports.values import missing_numbers, missing_words, plain_labels, tested_positions
-from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.tree import SHARES, STOP, TIE_TOLERANCE
 from hornbeam.model.view import Node
 
 _HEADING = '''"""A model exported by hornbeam. Call predict(row) with a dict by column name, and None for missing."""
-
+{notice}
 {imports}
 
 MISSING = float("nan")  # It is neither above nor below any threshold.'''
@@ -26,39 +28,73 @@ _MODULES = ("datetime", "decimal", "re", "struct", "unicodedata", "zoneinfo")
 
 
 def export_python(model: object) -> str:
-    """The source of a module that defines `predict(row)` and, for classes, `predict_proba(row)`.
+    """Write a model as the source of a Python module that needs only the standard library.
 
-    `row` is a dict by column name, with None for missing.
+    The module defines `predict(row)`, `leaf(row)` and, for classes, `predict_proba(row)` and `CLASSES`. A row is a dict
+    by column name, with None for a missing value.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted estimator or search.
+
+    Returns
+    -------
+    str
     """
     model = model_of(model)
     labels = [_literal(label) for label in plain_labels(model, "Python")]
     columns = [model.schema.columns[position] for position in tested_positions(model)]
     readers = {column: _reader(column) for column in columns}
     helpers: list[Callable[..., Any]] = [standalone.is_missing, standalone.spelt_number, standalone.read_number]
-    helpers += [*(function for function, _ in readers.values()), standalone.read_row, standalone.average]
-    helpers += [standalone.or_missing] * any(column.missing for column in columns)
-    helpers += [standalone.cheapest] * (model.costs is not None)
+    helpers += [*(function for function, _ in readers.values()), standalone.read_row]
+    helpers += [standalone.follow, standalone.average]
+    if any(column.missing for column in columns):
+        helpers.append(standalone.or_missing)
+    if model.costs is not None:
+        helpers.append(standalone.cheapest)
     sources = [inspect.getsource(function).rstrip() for function in dict.fromkeys(helpers)]
     listed = "".join(_entry(column, function.__name__ + call) for column, (function, call) in readers.items())
     constants = [f"READERS = {{\n{listed}}}", f"TREES = [{', '.join(f'tree_{at}' for at in range(len(model.trees)))}]"]
-    constants += [f"CLASSES = [{', '.join(labels)}]"] * bool(labels)
-    constants += [] if model.costs is None else [f"COSTS = {model.costs.tolist()}"]
+    if labels:
+        constants.append(f"CLASSES = [{', '.join(labels)}]")
     used = "".join([*sources, *labels])
     imports = [f"import {name}" for name in _MODULES if f"{name}." in used]
     trees = (function for tree in range(len(model.trees)) for function in _functions(model, tree, labels))
-    heading = _HEADING.format(imports="\n".join([*imports, "from typing import Any"]))
+    warn_if_constant(model)
+    notice = f"\n# {sentence}\n" if (sentence := constant_notice(model)) else ""
+    heading = _HEADING.format(notice=notice, imports="\n".join([*imports, "from typing import Any"]))
     return "\n\n\n".join([heading, *_entry_points(model), *trees, *sources, "\n".join(constants)]) + "\n"
 
 
 def _entry_points(model: Model) -> Iterator[str]:
-    width = model.trees[0].value.shape[1]
-    values = f"average(TREES, read_row(row, READERS), {width})"
-    if model.classes is None:
-        yield f"def predict(row):\n    return {values}{'[0]' * (width == 1)}"
-        return
-    choice = "shares.index(max(shares))" if model.costs is None else f"cheapest(shares, COSTS, {1 + TIE_TOLERANCE})"
-    yield f"def predict(row):\n    shares = predict_proba(row)\n    return CLASSES[{choice}]"
-    yield f'def predict_proba(row):\n    """The probability of each of CLASSES."""\n    return {values}'
+    values = f"average(TREES, read_row(row, READERS), {model.width})"
+    if model.classifies:
+        yield "\n    ".join(["def predict(row):", "shares = predict_proba(row)", *_decision(model)])
+        yield f'def predict_proba(row):\n    """The probability of each of CLASSES."""\n    return {values}'
+    else:
+        yield f"def predict(row):\n    return {values}{'[0]' if model.width == 1 else ''}"
+    if len(model.trees) == 1:
+        about, nodes = "The number of the node", "follow(tree_0, row)[0]"
+    else:
+        about, nodes = "For each tree, the number of the node", "[follow(tree, row)[0] for tree in TREES]"
+    body = [f'"""{about} at which the row ends."""', "row = read_row(row, READERS)", f"return {nodes}"]
+    yield "\n    ".join(["def leaf(row):", *body])
+
+
+def _decision(model: Model) -> Iterator[str]:
+    cutoff, candidates, costs = decision_of(model)
+    if cutoff is not None:
+        event, least = cutoff
+        yield f"if shares[{event}] >= {least!r}:  # the cut-off"
+        yield f"    return CLASSES[{event}]"
+    if len(candidates) == 1:
+        yield f"return CLASSES[{candidates[0]}]"
+    elif costs is None:
+        yield f"return CLASSES[max({candidates}, key=shares.__getitem__)]"
+    else:
+        yield f"candidates = {candidates}"
+        yield f"return CLASSES[candidates[cheapest(shares, {costs.tolist()}, {1 + TIE_TOLERANCE})]]"
 
 
 def _functions(model: Model, tree: int, labels: list[str]) -> Iterator[str]:
@@ -70,10 +106,13 @@ def _functions(model: Model, tree: int, labels: list[str]) -> Iterator[str]:
 
     def ending(node: Node, way: int) -> str:
         if way != SHARES:
-            return f"{node.values}" if node.choice is None else f"{node.values}  # {labels[node.choice]}"
+            remark = "" if node.choice is None else f"  # {labels[node.choice]}"
+            return f"{node.index}, {node.values}{remark}"
         parts = [(outline.nodes[child], weight, total) for child, weight, total in shared_parts(node)]
-        listed = (f"({name(to) if to.branches else to.values}, {weight}, {total})" for to, weight, total in parts)
-        return f"[{', '.join(listed)}]"
+        listed = (
+            f"({name(to) if to.branches else (to.index, to.values)}, {weight}, {total})" for to, weight, total in parts
+        )
+        return f"{node.index}, [{', '.join(listed)}]"
 
     def onward(node: Node) -> str:
         return name(node) if node.branches else ending(node, STOP)
@@ -90,8 +129,9 @@ def _function(name: str, lines: Iterable[Line]) -> str:
         indent = "    " * (depth + 1)
         if question is not None:
             text.append(f"{indent}if {question}:")
+            indent += "    "
         if answer is not None:
-            text.append(f"{indent}{'    ' * (question is not None)}return {answer}")
+            text.append(f"{indent}return {answer}")
     return "\n".join(text)
 
 
@@ -131,17 +171,22 @@ def _literal(value: Any) -> str:
 
 class _Syntax:
     def meets(self, condition: Condition) -> str:
-        value, column = f"row[{condition.column.name!r}]", condition.column
-        if condition.relation in (Relation.PRESENT, Relation.ABSENT):
-            return f"{value} is {'not ' * (condition.relation is Relation.PRESENT)}MISSING"
-        if condition.relation is not Relation.AMONG:
-            return f"{value} {condition.relation.value} {condition.threshold!r}"
-        if len(condition.levels) > 1:
-            return f"{value} in {{{_listed(condition.levels)}}}"
-        (level,) = condition.levels
-        return f"{value} == {_literal(int(level) if column.kind is Kind.BOOLEAN else level)}"
+        value = f"row[{condition.column.name!r}]"
+        match condition:
+            case Threshold() if condition.column.kind is Kind.BOOLEAN:
+                return f"{value} == {int(condition.is_above)}"
+            case Threshold():
+                return f"{value} {condition.operator} {condition.threshold!r}"
+            case LevelSet() if len(condition.levels) == 1:
+                return f"{value} == {_listed(condition.levels)}"
+            case LevelSet():
+                return f"{value} in {{{_listed(condition.levels)}}}"
+            case IsMissing():
+                return f"{value} is MISSING" if condition.is_missing else f"{value} is not MISSING"
+            case _:
+                assert_never(condition)
 
-    def outside(self, condition: Condition) -> str:
+    def outside(self, condition: LevelSet) -> str:
         value = f"row[{condition.column.name!r}]"
         return f"({value} not in {{{_listed(condition.levels)}}} and {value} is not MISSING)"
 

@@ -12,21 +12,25 @@ from hornbeam.errors import InputError
 from hornbeam.exports.values import refusal
 from hornbeam.model.model import Model
 from hornbeam.model.prediction.predictor import Predictor
-from hornbeam.model.tree import Tree
+from hornbeam.model.tree import TestKind, Tree
 
 _HALVES_IN_FLOAT32 = 2**23
 _DIGITS_IN_FLOAT32 = 7
 _RESCALE = "Subtract an offset from the column, or rescale it"
 
 
+def plain_thresholds(tree: Tree) -> np.ndarray:
+    """Each node's threshold, or 0 if it has none."""
+    return np.where(tree.tests.kinds == TestKind.THRESHOLD, tree.tests.threshold, 0)
+
+
 def is_finer_than_float32(thresholds: np.ndarray) -> np.ndarray:
-    finite = np.where(np.isfinite(thresholds), thresholds, 0)
-    return np.array([float(f"{number:.{_DIGITS_IN_FLOAT32}g}") for number in finite.tolist()]) != finite
+    return np.array([float(f"{number:.{_DIGITS_IN_FLOAT32}g}") for number in thresholds.tolist()]) != thresholds
 
 
 def general_thresholds(model: Model, tree: Tree, target: str) -> np.ndarray:
     """For rows that are not known. Refuses where float32 is sure or likely to merge training values."""
-    exact = tree.tests.threshold
+    exact = plain_thresholds(tree)
     thresholds, sent_left = _first_choice(model, tree, target)
     is_large = np.abs(exact) >= _HALVES_IN_FLOAT32
     is_lost = _empties_a_branch(tree, sent_left)
@@ -64,7 +68,7 @@ def _first_choice(model: Model, tree: Tree, target: str) -> tuple[np.ndarray, np
     One halfway between two float32 values stays as it is, since it may be there to part them.
     """
     exact, limits = tree.tests.threshold, np.finfo(np.float32)
-    size = np.where(np.isfinite(exact), np.abs(exact), 0)
+    size = np.abs(plain_thresholds(tree))
     if (is_lost := (size >= limits.max) | ((size > 0) & (size < limits.smallest_normal))).any():
         raise _too_coarse(model, tree, int(is_lost.argmax()), target, "Rescale the column")
     nearest = exact.astype(np.float32)
@@ -92,7 +96,7 @@ def _common_ancestors(tree: Tree, some: np.ndarray, others: np.ndarray) -> np.nd
 def _empties_a_branch(tree: Tree, sent_left: np.ndarray) -> np.ndarray:
     """Tests that become the same as one above them, so that the training rows between the two change sides."""
     exact, column = tree.tests.threshold, tree.tests.column
-    nodes = np.flatnonzero(np.isfinite(exact))
+    nodes = np.flatnonzero(tree.tests.kinds == TestKind.THRESHOLD)
     # Only a test that shares its float32 with a different threshold needs its ancestors searched.
     nodes = nodes[np.lexsort((exact[nodes], column[nodes]))]
     clashes = (sent_left[nodes[1:]] == sent_left[nodes[:-1]]) & (exact[nodes[1:]] != exact[nodes[:-1]])

@@ -128,15 +128,21 @@ def read_row(row: Any, readers: dict) -> dict:
     return values
 
 
+def follow(found: Any, row: dict) -> tuple:
+    """A test gives the next test, or the node where the row ends or is shared, with what happens there."""
+    while callable(found):
+        found = found(row)
+    return found
+
+
 def average(trees: list, row: dict, width: int) -> list[float]:
-    """A test gives a tuple of values, the next test, or a list of (what follows, weight, total weight) to share."""
+    """A node has a tuple of values, or a list of (what follows, weight, total weight) among which the row is shared."""
     sums = [0.0] * width
     for tree in trees:
         waiting = [(tree, 1.0)]
         while waiting:
-            found, share = waiting.pop()
-            while callable(found):
-                found = found(row)
+            start, share = waiting.pop()
+            _, found = follow(start, row)
             if isinstance(found, list):
                 waiting += [(part, share * weight / total) for part, weight, total in found]
             else:
@@ -145,6 +151,6 @@ def average(trees: list, row: dict, width: int) -> list[float]:
 
 
 def cheapest(shares: list[float], costs: list[list[float]], slack: float) -> int:
-    """The first class of least expected cost."""
-    expected = [sum(share * costs[true][said] for true, share in enumerate(shares)) for said in range(len(shares))]
+    """The first column of `costs` that has the least expected cost."""
+    expected = [sum(share * costs[true][said] for true, share in enumerate(shares)) for said in range(len(costs[0]))]
     return next((said for said, cost in enumerate(expected) if cost <= min(expected) * slack), 0)

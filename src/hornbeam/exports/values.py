@@ -46,11 +46,9 @@ def missing_words(column: Column) -> list[str]:
 def missing_numbers(column: Column) -> list[float]:
     """The numbers that it made missing, such as -999."""
     numbers = numbers_among(column.missing)
-    return (
-        numbers
-        if column.kind is Kind.NUMBER
-        else [n for n in numbers if column.levels and str(as_level(n)) in column.missing]
-    )
+    if column.kind is Kind.NUMBER:
+        return numbers
+    return [number for number in numbers if column.levels and str(as_level(number)) in column.missing]
 
 
 def shares_rows(model: Model) -> bool:

@@ -11,8 +11,11 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from numbers import Integral
 from typing import Any
+
+import numpy as np
 
 from hornbeam.errors import InputError, SettingError
 from hornbeam.model.conditions import Condition, Ways, conditions_of
@@ -24,7 +27,7 @@ from hornbeam.model.tree import Tree
 class Branch:
     condition: Condition
     child: int
-    rows: int  # the child's
+    rows: float  # the child's
     weight: float  # the child's; under SHARES, a row is divided in proportion to these
 
 
@@ -43,14 +46,27 @@ class Node:
     missing: int
     unlisted: int
     missing_seen: bool
-    values: tuple[float, ...]  # class shares, or the mean of each output
-    shares: tuple[float, ...]  # the training rows' own class shares, where `values` are smoothed; else the same
+    # What the model predicts here.
+    values: tuple[float, ...]  # the probability of each class, or a number for each output
     choice: int | None  # the answer's position among the classes; None in regression
     answer: Any  # the class, the mean, or a tuple of several outputs' means
+    # The real training rows that reach the node. One that lacks a value may count in part, as in C4.5.
+    rows: float
+    counts: tuple[float, ...] | None  # by class; None for numbers, and where a version 1 file lacks them
+    mean: float | None  # of a single numeric target, where `values` may differ from it
     spread: float | None  # the standard deviation of a single numeric target
-    rows: int
+    # What the tree grew on.
     weight: float
     impurity: float
+
+    @property
+    def shares(self) -> tuple[float, ...]:
+        """The real rows' own class shares, or failing those the predicted ones."""
+        return tuple(count / self.rows for count in self.counts) if self.counts and self.rows else self.values
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return tuple(branch.condition for branch in self.branches)
 
 
 @dataclass(frozen=True)
@@ -79,22 +95,51 @@ class TreeView:
             raise InputError("A model of several targets of classes cannot be shown or exported. Fit one for each.")
         self.model: Model = model
         self.tree: Tree = model.trees[int(tree)]
-        self._class_weights: Any = model.class_weights if model.algorithm == "auto" and model.classifies else None
+        self._number: int = int(tree)
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The real training rows that reach each node; for a version 1 file, those that the tree grew on."""
+        tree = self.tree
+        if tree.counts is None:
+            return tree.weight if tree.is_unweighted else tree.n_rows
+        cells, rows, n_classes = tree.counts
+        return tree.add_to_ancestors(np.bincount(cells // n_classes, rows, tree.n_nodes))
+
+    @cached_property
+    def _counts(self) -> np.ndarray | None:
+        return self.model.real_rows(self._number) if self.model.classifies else None
+
+    @cached_property
+    def _spreads(self) -> np.ndarray | None:
+        """In a forest, these are of the rows that the tree drew."""
+        tree = self.tree
+        if self.model.classifies or self.model.width > 1:
+            return None
+        if tree.moments is not None:
+            return tree.moments.sd
+        if not tree.is_unweighted and not self.model.impurity_is_variance:
+            return None
+        return np.sqrt(np.maximum(tree.impurity, 0))
+
+    @property
+    def impurity_name(self) -> str:
+        from hornbeam.model.criteria import CRITERIA  # It imports Numba, which most views can do without.
+
+        by_default = "entropy" if self.model.classifies else "squared_error"
+        name = "entropy" if self.model.algorithm == "id3" else self.model.settings.get("criterion", by_default)
+        return CRITERIA[name].label if isinstance(name, str) and name in CRITERIA else "impurity"
 
     def node(self, index: int) -> Node:
         model, tree = self.model, self.tree
         values, impurity = tuple(tree.value[index].tolist()), float(tree.impurity[index])
         ways = Ways(int(tree.n_children[index]), int(tree.missing[index]), int(tree.unlisted[index]))
-        choice = spread = None
+        choice = None
         if model.classes is not None:
             choice = int(model.decide(tree.value[index : index + 1])[0])
             answer = model.classes[choice]
-        elif len(values) == 1:
-            answer = values[0]
-            if model.settings.get("criterion") not in ("absolute_error", "poisson"):  # Their impurity is no variance.
-                spread = math.sqrt(max(impurity, 0))
         else:
-            answer = values
+            answer = values[0] if len(values) == 1 else values
         return Node(
             index=index,
             branches=self._branches(index, ways) if ways.n_branches else (),
@@ -103,11 +148,12 @@ class TreeView:
             unlisted=ways.unlisted,
             missing_seen=bool(tree.missing_seen[index]),
             values=values,
-            shares=self._shares(index) or values,
             choice=choice,
             answer=answer,
-            spread=spread,
-            rows=int(tree.n_rows[index]),
+            rows=self._rows_at(index),
+            counts=None if self._counts is None else tuple(self._counts[index].tolist()),
+            mean=None if tree.moments is None else float(tree.moments.mean[index]),
+            spread=None if self._spreads is None else float(self._spreads[index]),
             weight=float(tree.weight[index]),
             impurity=impurity,
         )
@@ -140,11 +186,10 @@ class TreeView:
             start, stop = tree.first_child[start], tree.first_child[stop - 1] + tree.n_children[stop - 1]
         return leaves
 
-    def _shares(self, index: int) -> tuple[float, ...]:
-        weights = self._class_weights
-        if weights is None or not weights[index].any():
-            return ()
-        return tuple((weights[index] / weights[index].sum()).tolist())
+    def _rows_at(self, index: int) -> float:
+        """An int, unless some rows count in part."""
+        rows = float(self.rows[index])
+        return round(rows) if math.isclose(rows, round(rows)) else rows
 
     def _children(self, index: int) -> range:
         first = int(self.tree.first_child[index])
@@ -154,7 +199,7 @@ class TreeView:
         tree = self.tree
         conditions = conditions_of(self.model.schema, tree.tests, index, ways)
         return tuple(
-            Branch(condition, child, int(tree.n_rows[child]), float(tree.weight[child]))
+            Branch(condition, child, self._rows_at(child), float(tree.weight[child]))
             for condition, child in zip(conditions, self._children(index), strict=True)
         )
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from hornbeam.model.conditions import Relation
+from hornbeam.model.conditions import IsMissing, LevelSet
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import Node
 
@@ -38,14 +38,15 @@ class Fallbacks:
     show_missing: frozenset[int]
     show_unlisted: frozenset[int]
     sentence: str  # empty if there are no others
+    missing_rule: str  # the part of it that says what a missing value does
 
 
 def fallbacks_of(opened: Iterable[Node], *, weighted: bool) -> Fallbacks:
     """For the nodes whose branches are shown. A way that training learnt is always shown in place."""
     nodes = list(opened)
-    learnt = {node.index for node in nodes if node.missing_seen or _relation(node) is Relation.PRESENT}
+    learnt = {node.index for node in nodes if node.missing_seen or isinstance(node.conditions[0], IsMissing)}
     unseen = [(node, node.missing) for node in nodes if node.index not in learnt]
-    by_level = [(node, node.unlisted) for node in nodes if node.branches[0].condition.threshold is None]
+    by_level = [(node, node.unlisted) for node in nodes if isinstance(node.conditions[0], LevelSet)]
     missing, odd_missing = _common_rule(unseen, weighted)
     unlisted, odd_unlisted = _common_rule(by_level, weighted)
     if missing and any(node.surrogates for node, _ in unseen):
@@ -56,11 +57,7 @@ def fallbacks_of(opened: Iterable[Node], *, weighted: bool) -> Fallbacks:
     clauses = "; ".join(f"{subject} {words}" for subject, words in said.items() if words)
     shown = learnt | odd_missing
     opening = "Where not shown" if shown or odd_unlisted else "At every test"
-    return Fallbacks(frozenset(shown), frozenset(odd_unlisted), clauses and f"{opening}, {clauses}.")
-
-
-def _relation(node: Node) -> Relation:
-    return node.branches[0].condition.relation
+    return Fallbacks(frozenset(shown), frozenset(odd_unlisted), clauses and f"{opening}, {clauses}.", missing)
 
 
 def _common_rule(ways: list[tuple[Node, int]], weighted: bool) -> tuple[str, set[int]]:

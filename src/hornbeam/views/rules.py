@@ -2,17 +2,21 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from typing import Any, assert_never
 
+from hornbeam.analysis.constant import constant_notice
 from hornbeam.data.schema import Level
-from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold, is_only_for_missing, levels_of
 from hornbeam.model.model import model_of
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
-from hornbeam.model.view import Node, TreeView, check_count
-from hornbeam.views.wording import Wording, counted, percentage, rounded_number
+from hornbeam.model.view import Node, TreeView
+from hornbeam.views.fallbacks import fallbacks_of
+from hornbeam.views.figures import Figures
+from hornbeam.views.wording import Wording, percentage
 
 _SIDES = ("left", "right")
 _SHARING = (
-    "Where no rule places a value that is {}, the row is shared among the test's branches by their support, "
+    "Where no rule places a value that is {}, the row is shared among the test's branches by their training weight, "
     "and its answer comes from the rules that it reaches."
 )
 
@@ -22,8 +26,8 @@ class Span:
     """The values of one column that reach a node."""
 
     asked: Condition  # any test of the column, for its name and kind
-    above: Condition | None = None
-    at_most: Condition | None = None
+    above: Threshold | None = None
+    at_most: Threshold | None = None
     among: tuple[Level, ...] | None = None  # None allows every level, unseen ones too, that is not excluded
     excluded: tuple[Level, ...] = ()
     present: bool = True  # whether any value that is not missing does
@@ -63,29 +67,31 @@ def _narrowed(span: Span, node: Node, branch: int) -> Span:
         span = replace(span, surrogates=(*span.surrogates, (node.index, branch)))
     elif not condition.missing:
         span = replace(span, missing=False)
-    if condition.relation is Relation.ABSENT:
-        return replace(span, present=False)
-    if condition.relation is Relation.AT_MOST:
-        span = replace(span, at_most=min(condition, span.at_most or condition, key=_threshold))
-    elif condition.relation is Relation.ABOVE:
-        span = replace(span, above=max(condition, span.above or condition, key=_threshold))
-    elif condition.relation is Relation.AMONG:
-        span = _with_levels(span, node, branch)
-    is_crossed = span.above and span.at_most and _threshold(span.above) >= _threshold(span.at_most)
+    match condition:
+        case Threshold(is_above=True):
+            span = replace(span, above=max(condition, span.above or condition, key=_threshold))
+        case Threshold():
+            span = replace(span, at_most=min(condition, span.at_most or condition, key=_threshold))
+        case LevelSet():
+            span = _with_levels(span, node, condition)
+        case IsMissing():
+            span = replace(span, present=span.present and not condition.is_missing)
+        case _:
+            assert_never(condition)
+    is_crossed = span.above and span.at_most and span.above.threshold >= span.at_most.threshold
     return replace(span, present=False) if is_crossed or span.among == () else span
 
 
-def _threshold(condition: Condition) -> float:
-    return condition.threshold or 0.0
+def _threshold(condition: Threshold) -> float:
+    return condition.threshold
 
 
-def _with_levels(span: Span, node: Node, branch: int) -> Span:
-    condition = node.branches[branch].condition
+def _with_levels(span: Span, node: Node, condition: LevelSet) -> Span:
     if not (condition.unlisted or (node.unlisted == AS_MISSING and condition.missing)):
         own, excluded = condition.levels, set(span.excluded)
         kept = set(own) - excluded if span.among is None else set(span.among)
         return replace(span, among=tuple(level for level in own if level in kept), excluded=())
-    others = [level for at, way in enumerate(node.branches) if at != branch for level in way.condition.levels]
+    others = [level for other in node.conditions if other is not condition for level in levels_of(other)]
     if span.among is None:
         return replace(span, excluded=tuple(dict.fromkeys((*span.excluded, *others))))
     excluded = set(others)
@@ -99,43 +105,78 @@ def export_rules(
     class_names: Iterable | None = None,
     decimals: int | None = None,
     tree: int | None = None,
+    positive: Any = None,
     max_levels: int | None = None,
 ) -> str:
-    """A line for each leaf: its conditions, its answer, its support and its confidence or spread.
+    """Write a tree as IF ... THEN rules, one for each leaf.
 
-    Args:
-        model: a fitted estimator or search.
-        feature_names, class_names: other names, in the model's order or as a mapping from the old ones.
-        decimals: the decimal places of means and percentages. Thresholds are always exact.
-        tree: one tree of a forest, instead of all.
-        max_levels: name at most this many levels of a list, and count the rest.
+    A rule gives its conditions, its answer and predicted probability, its real training rows, their share of all rows
+    (the support), and the number of its node.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted estimator or search.
+    feature_names, class_names : list or dict, default=None
+        Other names for the columns and classes, in the model's order or as a mapping from the old names.
+    decimals : int, default=None
+        The decimal places of means and percentages. Thresholds are always exact.
+    tree : int, default=None
+        One tree of a forest, instead of all.
+    positive : label, default=None
+        The event class, whose probability is shown. By default it is the model's own, or the usual one of two classes.
+    max_levels : int, default=None
+        Name at most this many levels of a list, and count the rest.
+
+    Returns
+    -------
+    str
     """
-    if decimals is not None:
-        check_count("decimals", decimals, 0)
     model = model_of(model)
     wording, count = Wording(model, feature_names, class_names, max_levels), len(model.trees)
-    parts = [f"The forest's answer comes from the average of its {count:,} trees."] * (count > 1 and tree is None)
+    parts = []
+    if count > 1 and tree is None:
+        parts.append(f"The forest's answer comes from the average of its {count:,} trees.")
     for number in range(count) if tree is None else [tree]:
-        heading = [f"Tree {number} of {count}, counting from 0."] * (count > 1)
-        parts.append("\n".join([*heading, *RuleWords(TreeView(model, number), wording, decimals).lines()]))
+        heading = [f"Tree {number} of {count}, counting from 0."] if count > 1 else []
+        parts.append("\n".join([*heading, *RuleWords(TreeView(model, number), wording, decimals, positive).lines()]))
+    if notice := constant_notice(model):
+        parts.append(notice)
     return "\n\n".join(parts) + "\n"
 
 
 class RuleWords:
-    def __init__(self, view: TreeView, wording: Wording, decimals: int | None = None) -> None:
+    """The words of one tree's rules. `premise` leaves to `notes` the missing values that training never saw."""
+
+    def __init__(self, view: TreeView, wording: Wording, decimals: int | None = None, positive: Any = None) -> None:
         self._wording, self._decimals = wording, decimals
+        self._figures = Figures(view, wording, decimals, positive)
         self.rules = list(rules_of(view))
-        self._root = self.rules[0].node
         self._tests = [rule.node for rule in self.rules if rule.node.branches]
-        with_surrogates = (node.index for node in self._tests if node.surrogates)
-        self._names = {index: f"S{number}" for number, index in enumerate(with_surrogates, 1)}
+        self._fallbacks = fallbacks_of(self._tests, weighted=self._figures.weighted)
+        self._with_missing = {_position(node) for node in self._tests if node.index in self._fallbacks.show_missing}
+        named = [
+            node.index
+            for node in self._tests
+            if node.surrogates and (_position(node) in self._with_missing or node.unlisted == AS_MISSING)
+        ]
+        self._names = {index: f"S{number}" for number, index in enumerate(named, 1)}
 
     def lines(self) -> Iterator[str]:
         for rule in self.rules:
             if not rule.node.branches:
                 yield f"IF {self.premise(rule)} THEN {self.conclusion(rule.node)}"
-        for note in (self._stops(), self._sharing(), self._surrogates()):
-            yield from ["", *note] if note else ()
+        for note in ([*self._figures.notes(), *self.notes()], self._stops(), self._sharing(), self._surrogates()):
+            if note:
+                yield from ["", *note]
+
+    def notes(self) -> list[str]:
+        """The one note on the columns whose conditions say nothing of missing values."""
+        quiet = [node for node in self._tests if _position(node) not in self._with_missing]
+        if not any(node.missing >= 0 or node.surrogates for node in quiet):
+            return []
+        names = ", ".join(self._wording.columns[position] for position in sorted(set(map(_position, quiet))))
+        return [f"No training row lacked {names} at a test. There, a missing value {self._fallbacks.missing_rule}."]
 
     def premise(self, rule: Rule) -> str:
         terms = [self._span(span) for span in rule.spans]
@@ -146,33 +187,31 @@ class RuleWords:
         return " AND ".join(terms) or "true"
 
     def conclusion(self, node: Node) -> str:
-        decimals = self._decimals
-        if node.choice is None:
-            answer = ", ".join(rounded_number(mean, decimals, self._root.spread or 0) for mean in node.values)
-            quality = "" if node.spread is None else f"; sd {rounded_number(node.spread, decimals)}"
-        else:
-            answer = self._wording.classes[node.choice]
-            quality = f"; confidence {percentage(node.shares[node.choice], decimals)}"
-        support = f"{percentage(node.weight / self._root.weight, decimals)}, {counted(node.rows, 'row', 'rows')}"
-        return f"{answer} (support {support}{quality if node.weight else ''})"
+        figures = self._figures
+        details = figures.details(node)
+        if node.choice is not None and figures.event is None and node.weight:
+            details = f"confidence {details}"
+        support = percentage(node.rows / figures.root.rows, self._decimals)
+        return f"{figures.answer(node)} ({details}; support {support}; node {node.index})"
 
     def _side(self, index: int, branch: int) -> str:
         return f"{self._names[index]} = {_SIDES[branch]}"
 
     def _span(self, span: Span) -> str:
         name = self._wording.columns[span.asked.position]
-        provided = "".join(f" and {self._side(*choice)}" for choice in span.surrogates)
+        shows_missing = span.asked.position in self._with_missing
+        provided = "".join(f" and {self._side(*choice)}" for choice in span.surrogates if shows_missing)
         if not span.present:
             return f"{name} is missing{provided}" if span.missing else "false"
         test, *others = self._values(span, name)
-        if span.missing:
+        if span.missing and shows_missing:
             others.append(f"missing{provided}")
         return f"({' or '.join([test, *others])})" if others else test
 
     def _values(self, span: Span, name: str) -> list[str]:
         """Alternatives that cover the span's present values."""
         wording, column = self._wording, span.asked.column
-        listing = replace(span.asked, relation=Relation.AMONG)
+        listing = LevelSet(column, span.asked.position, ())
         if span.among is not None:
             return [wording.condition(replace(listing, levels=span.among))]
         if span.excluded and len(column.levels) <= 2 * len(span.excluded) < 2 * len(column.levels):
@@ -199,24 +238,32 @@ class RuleWords:
 
     def _causes(self, node: Node, way: int) -> list[str]:
         """The values that go this way."""
-        by_level = node.branches[0].condition.threshold is None
+        by_level = isinstance(node.conditions[0], LevelSet)
         unlisted = node.missing if node.unlisted == AS_MISSING else node.unlisted
-        return ["missing"] * (node.missing == way) + ["unlisted"] * (by_level and unlisted == way)
+        causes = ["missing"] if node.missing == way else []
+        return [*causes, "unlisted"] if by_level and unlisted == way else causes
 
     def _surrogates(self) -> list[str]:
         lines = []
-        for node in (node for node in self._tests if node.surrogates):
-            asked = [branch.condition for branch in node.branches]
-            where = f"{self._wording.columns[asked[0].position]} is missing"
+        for node in (node for node in self._tests if node.index in self._names):
+            first, second = node.conditions
+            where = f"{self._wording.columns[first.position]} is missing"
             if node.unlisted == AS_MISSING:
-                listed = self._wording.levels(replace(asked[0], levels=asked[0].levels + asked[1].levels))
+                listed = self._wording.levels(
+                    LevelSet(first.column, first.position, levels_of(first) + levels_of(second))
+                )
                 where += f" or not in {{{', '.join(listed)}}}"
             cases = [
                 f"{side} if {self._wording.condition(condition)}"
                 for surrogate in node.surrogates
                 for side, condition in zip(_SIDES, surrogate.conditions, strict=True)
-                if condition.relation is not Relation.ABSENT
+                if not is_only_for_missing(condition)
             ]
             last = _SIDES[node.missing] if node.missing >= 0 else "neither"
             lines.append(f"  {self._names[node.index]}, where {where}: {'; '.join(cases)}; else {last}")
         return ["Surrogates, of which the first that applies decides:", *lines] if lines else []
+
+
+def _position(node: Node) -> int:
+    """Of the column that a node tests."""
+    return node.branches[0].condition.position

@@ -1,4 +1,4 @@
-"""The table of every column's gain at a node."""
+"""The table of every column's information gain at a node."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from hornbeam.data.labels import is_classification
 from hornbeam.data.schema import Schema
 from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.learners.training import prepare
-from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.conditions import Condition, LevelSet, is_only_for_missing
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.outcome import Numbers
 from hornbeam.model.prediction.paths import paths_to
@@ -93,7 +93,8 @@ class SplitTable:
         if classifies and (cart := self.winners["cart"]) is not None:
             lines += [
                 "",
-                "ID3 takes the highest gain. C4.5 takes the highest C4.5 ratio among tests of at least average gain.",
+                "ID3 takes the highest information gain.",
+                "C4.5 takes the highest C4.5 ratio among tests of at least average gain.",
                 f"CART takes the highest CART gain, the Gini gain of two branches: {names[cart]} "
                 f"{_words(self[cart].cart_test, wording, _LEVELS_SHOWN)}.",
             ]
@@ -112,8 +113,9 @@ class SplitTable:
         path = (view.node(node).branches[child - view.tree.first_child[node]] for node, child in pairwise(above))
 
         def words(way: Branch) -> str:
-            seen = view.tree.missing_seen[view.tree.parent[way.child]] and way.condition.relation is not Relation.ABSENT
-            return wording.condition(way.condition) + " or missing" * bool(seen and way.condition.missing)
+            text = wording.condition(way.condition)
+            seen = view.tree.missing_seen[view.tree.parent[way.child]] and not is_only_for_missing(way.condition)
+            return f"{text} or missing" if seen and way.condition.missing else text
 
         branches = [{"node": way.child, "condition": words(way)} for way in view.node(self.node).branches]
         return {"node": self.node, "path": list(map(words, path)), "branches": branches}
@@ -130,9 +132,9 @@ def _words(test: Sequence[Condition], wording: Wording, most: int | None = None)
     """A test without its column's name: the levels of its branches, or its first branch."""
     if not test:
         return None
-    if test[0].relation is not Relation.AMONG:
-        return wording.answer(test[0]) + " or missing" * test[0].missing
-    branches = [_shortened([*wording.levels(way), *["missing"] * way.missing], ", ", most) for way in test]
+    if not isinstance(test[0], LevelSet):
+        return wording.answer(test[0]) + (" or missing" if test[0].missing else "")
+    branches = [_shortened(wording.levels(way) + (["missing"] if way.missing else []), ", ", most) for way in test]
     return _shortened(branches, " | ", most)
 
 
@@ -152,10 +154,30 @@ def split_table(
     sample_weight: Any = None,
     categorical_features: Any = None,
 ) -> SplitTable:
-    """Each column's best test with its gain, gain ratio and Gini gain, and the column that each algorithm picks.
+    """List each column's best test with its information gain, gain ratio and Gini gain.
 
-    With a fitted tree as `model`, the table is for the rows that reach `node`. `task` is "classification" or
-    "regression"; by default text or at most 20 distinct whole numbers are classes.
+    Parameters
+    ----------
+    X : table or array-like of shape (n_rows, n_columns)
+        The columns to compare.
+    y : array-like of shape (n_rows,)
+        The target.
+    model : estimator, default=None
+        A fitted single tree. The table is then for the rows that reach `node`.
+    node : int, default=0
+        The number of a node of `model`.
+    task : {"classification", "regression"}, default=None
+        By default, text or at most 20 distinct whole numbers are classes.
+    sample_weight : array-like of shape (n_rows,), default=None
+        The weight of each row.
+    categorical_features : list of str or int, default=None
+        The names or positions of further columns to treat as categories.
+
+    Returns
+    -------
+    SplitTable
+        It prints as a table. `table[name]` holds one column's figures, `winners` names the column that each algorithm
+        picks, and `to_dict()` gives everything.
     """
     if model is None and node != 0:
         raise SettingError("node needs a fitted tree: give it as model.")

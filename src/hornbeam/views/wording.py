@@ -4,11 +4,12 @@ import math
 import re
 from collections.abc import Iterable
 from datetime import date, datetime
+from typing import assert_never
 
 import numpy as np
 
-from hornbeam.data.schema import Column, Level
-from hornbeam.model.conditions import Condition, Relation
+from hornbeam.data.schema import Column, Kind, Level
+from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold, levels_of
 from hornbeam.model.model import Model
 from hornbeam.model.naming import renamed
 from hornbeam.model.view import check_count
@@ -47,8 +48,13 @@ def percentage(share: float, decimals: int | None = None) -> str:
     return f"{text.removesuffix('.0') if decimals is None else text}%"
 
 
-def counted(count: int, one: str, many: str) -> str:
-    return f"{count:,} {one if count == 1 else many}"
+def row_count(count: float) -> str:
+    """With decimals only where some rows count in part."""
+    return f"{count:,.2f}".rstrip("0").removesuffix(".")
+
+
+def counted(count: float, one: str, many: str) -> str:
+    return f"{row_count(count)} {one if count == 1 else many}"
 
 
 def spelled(value: object, *, quote_text: bool = False) -> str:
@@ -88,10 +94,16 @@ class Wording:
         self.classes = [] if labels is None else list(map(spelled, renamed(list(labels), class_names, "class_names")))
         self._mixed: dict[int, bool] = {}
 
+    def chance_of(self, position: int) -> str:
+        """What stands before a class's probability: its name, or "P(1) =" for a name that would read as a number."""
+        name = self.classes[position]
+        return f"P({name}) =" if re.search(r"[\d%]$", name) else name
+
     def levels(self, condition: Condition) -> list[str]:
         """The condition's levels. Those past `max_levels` give way to their count."""
-        shown = [self._value(condition, level) for level in condition.levels[: self.max_levels]]
-        if hidden := len(condition.levels) - len(shown):
+        levels = levels_of(condition)
+        shown = [self._value(condition, level) for level in levels[: self.max_levels]]
+        if hidden := len(levels) - len(shown):
             shown.append(f"... {hidden:,} more")
         return shown
 
@@ -101,13 +113,19 @@ class Wording:
 
     def answer(self, condition: Condition) -> str:
         """The part after the column's name."""
-        if condition.relation is Relation.AMONG:
-            levels = self.levels(condition)
-            return f"= {levels[0]}" if len(levels) == 1 else f"in {{{', '.join(levels)}}}"
-        if condition.bound is None:
-            return condition.relation.value
-        unit = " s" if condition.column.is_duration else ""
-        return f"{condition.relation.value} {self._value(condition, condition.bound)}{unit}"
+        match condition:
+            case Threshold() if condition.column.kind is Kind.BOOLEAN:
+                return f"= {spelled(condition.is_above)}"
+            case Threshold():
+                unit = " s" if condition.column.is_duration else ""
+                return f"{condition.operator} {self._value(condition, condition.bound)}{unit}"
+            case LevelSet():
+                levels = self.levels(condition)
+                return f"= {levels[0]}" if len(levels) == 1 else f"in {{{', '.join(levels)}}}"
+            case IsMissing():
+                return "is missing" if condition.is_missing else "is not missing"
+            case _:
+                assert_never(condition)
 
     def _value(self, condition: Condition, value: Level | date) -> str:
         if condition.position not in self._mixed:

@@ -80,6 +80,8 @@ _ROWS = (
                 "table", str, "SQL: the table, or SCHEMA.TABLE; by default data.", "NAME", lambda name: name.split(".")
             ),
             ExportOption("keep", list[str], "SQL: return this column too. Repeatable.", "COLUMN"),
+            ExportOption("proba", bool, "SQL: add each class's probability."),
+            ExportOption("leaf", bool, "SQL: add the number of the row's leaf."),
         ),
     ),
     Exporter("python", ".py", "hornbeam.exports.python:export_python"),

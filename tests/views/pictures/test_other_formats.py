@@ -26,7 +26,9 @@ needs_chinese = pytest.mark.skipif(bool(fonts.cover(["树"]).lacking), reason="n
 
 def named(name):
     column = Column(name, Kind.CATEGORY, (name, "z"))
-    return build_model(split(0, {0: 0, 1: 1}, leaf(3, 0), leaf(0, 2)), columns=[column], classes=[name, "z"])
+    return build_model(
+        split(0, {0: 0, 1: 1}, leaf(3, 0, 0), leaf(0, 2, 1)), columns=[column], classes=[name, "z", "zz"]
+    )
 
 
 def through_graphviz(dot):

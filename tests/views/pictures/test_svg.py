@@ -42,13 +42,33 @@ def lit(model, row, **options):
 
 def test_questions_are_in_nodes_and_answers_on_edges():
     assert cards(TWO_TESTS) == {
-        0: ["a", "150 rows"],
-        1: ["≤ 2.5", "no", "100% · 50 rows"],
-        2: ["> 2.5", "b", "100 rows"],
-        3: ["≤ 1.75", "yes", "90% · 50 rows"],
-        4: ["> 1.75", "no", "80% · 50 rows"],
+        0: ["a", "yes 36.7%", "55 of 150 rows"],
+        1: ["≤ 2.5", "yes 0%", "0 of 50 rows", "predicts no"],
+        2: ["> 2.5", "b", "yes 55%", "55 of 100 rows"],
+        3: ["≤ 1.75", "yes 90%", "45 of 50 rows", "predicts yes"],
+        4: ["> 1.75", "yes 20%", "10 of 50 rows", "predicts no"],
     }
-    assert "y: no yes" in all_text(TWO_TESTS)
+    assert "Predicted probability that y is yes: 0% 90%" in all_text(TWO_TESTS)
+
+
+def test_more_classes_show_the_answer_or_one_class_against_the_rest():
+    model = build_model(split(0, 1.0, leaf(8, 2, 0), leaf(0, 1, 4)), classes=list("abc"))
+    assert cards(model) == {
+        0: ["x", "15 rows"],
+        1: ["≤ 1", "a", "80%", "8 of 10 rows"],
+        2: ["> 1", "c", "80%", "4 of 5 rows"],
+    }
+    assert "y: a b c" in all_text(model)
+    assert cards(model, positive="b")[2] == ["> 1", "b 20%", "1 of 5 rows", "predicts c"]
+
+
+def test_every_node_is_shaded_by_the_events_probability_whichever_class_that_is():
+    def fills(*leaves, **options):
+        return [card.fill for card in diagram_of(build_model(split(0, 1.0, *leaves), **options), Options()).cards]
+
+    root, low, high = fills(leaf(98, 2), leaf(70, 30))
+    assert low > root > high == colours.event_shade(1)
+    assert fills(leaf(2, 98), leaf(30, 70), classes=["bad", "good"]) == [root, low, high]
 
 
 def test_edge_width_grows_with_rows():
@@ -64,9 +84,12 @@ def test_a_small_threshold_is_exact_at_any_precision():
 
 def test_the_way_of_missing_values_is_shown():
     model = DecisionTreeClassifier().fit([[1], [2], [8], [9], [np.nan]], [0, 0, 1, 1, 0])
-    assert cards(model)[1][:3] == ["≤ 5", "or missing", "0"]
+    assert cards(model)[1][:3] == ["≤ 5", "or missing", "P(1) = 0%"]
     model = DecisionTreeClassifier().fit([[5], [5], [np.nan], [np.nan]], [0, 0, 1, 1])
-    assert [cards(model)[node][:2] for node in (1, 2)] == [["is not missing", "0"], ["is missing", "1"]]
+    assert [cards(model)[node][:2] for node in (1, 2)] == [
+        ["is not missing", "P(1) = 0%"],
+        ["is missing", "P(1) = 100%"],
+    ]
     assert "a missing value takes the branch with the most rows" in all_text(TWO_TESTS)
 
 
@@ -86,13 +109,13 @@ def test_a_way_that_is_no_branch_is_in_the_node(rules, remark):
 def test_a_branch_that_lists_no_level_is_for_missing_values():
     column = Column("kind", Kind.CATEGORY, ("ash", "elm"))
     model = build_model(split(0, {0: 0, 1: 0}, leaf(3, 0), leaf(0, 2), missing=1, seen=True), columns=[column])
-    assert [cards(model)[node][:2] for node in (1, 2)] == [["ash, elm", "no"], ["is missing", "yes"]]
+    assert [cards(model)[node][:2] for node in (1, 2)] == [["ash, elm", "yes 0%"], ["is missing", "yes 100%"]]
 
 
 @pytest.mark.parametrize("labels", [["yes", "no"], ["no", "yes"]])
 def test_labels_stay_with_their_leaves(labels):
     shown = cards(DecisionTreeClassifier().fit([[0], [1]], labels))
-    assert [shown[1][1], shown[2][1]] == labels
+    assert [shown[1][-1], shown[2][-1]] == [f"predicts {label}" for label in labels]
 
 
 def test_dates_are_dates():
@@ -103,8 +126,10 @@ def test_dates_are_dates():
 @pytest.mark.parametrize("name", AWKWARD_TEXT[:9])
 def test_names_levels_and_labels_are_literal(name):
     column = Column(name, Kind.CATEGORY, (name, "z"))
-    shown = cards(build_model(split(0, {0: 0, 1: 1}, leaf(3, 0), leaf(0, 2)), columns=[column], classes=[name, "z"]))
-    assert [shown[0][0], *shown[1][:2]] == [name] * 3
+    model = build_model(split(0, {0: 0, 1: 1}, leaf(3, 0), leaf(0, 2)), columns=[column], classes=[name, "z"], event=0)
+    shown = cards(model)
+    assert [shown[0][0], shown[1][0], shown[1][-1]] == [name, name, f"predicts {name}"]
+    assert shown[1][1] in (f"{name} 100%", f"P({name}) = 100%")
 
 
 def test_different_names_never_look_alike():
@@ -190,8 +215,8 @@ def test_scikit_learns_arguments():
     shown = cards(
         DecisionTreeClassifier().fit([[0], [1], [2]], [0, 1, 1]), feature_names=["x"], class_names=["A", "B"], **options
     )
-    assert shown[0] == ["x", "100.00% of rows", "gini 0.44", "node 0"]
-    assert shown[2] == ["> 0.5", "B", "100.00% · 66.67%", "0.00", "#2"]
+    assert shown[0] == ["x", "B 66.67%", "100.00% of rows", "gini 0.44", "node 0"]
+    assert shown[2] == ["> 0.5", "B 100.00%", "66.67%", "predicts B", "0.00", "#2"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
+from hornbeam.analysis.constant import warn_if_constant
 from hornbeam.errors import HornbeamError, SettingError
 from hornbeam.model.model import model_of
 
@@ -11,14 +12,21 @@ if TYPE_CHECKING:
 
 
 def export_onnx(model: object, *, missing_text: str | None = None) -> "ModelProto":
-    """An ONNX model with the outputs `prediction` and, for classes, `probabilities`.
+    """Write a model in ONNX, with the outputs `prediction` and, for classes, `probabilities`.
 
-    If all columns are numbers, its input is one float64 matrix, `X`. Otherwise each column is an input of its own
-    name, as text or float64. NaN is a missing number.
+    If all columns are numbers, the input is one float64 matrix, `X`. Otherwise each column is an input of its own name,
+    as text or float64. NaN is a missing number.
 
-    Args:
-        model: a fitted estimator or search.
-        missing_text: the text that stands for a missing level; by default "", or "<missing>" if "" is a level.
+    Parameters
+    ----------
+    model : estimator
+        A fitted estimator or search.
+    missing_text : str, default=None
+        The text that stands for a missing level. By default it is "", or "<missing>" if "" is a level.
+
+    Returns
+    -------
+    onnx.ModelProto
     """
     model = model_of(model)
     if not isinstance(missing_text, str | None):
@@ -30,4 +38,6 @@ def export_onnx(model: object, *, missing_text: str | None = None) -> "ModelProt
 
     from hornbeam.exports.onnx.model import onnx_model
 
-    return onnx_model(model, missing_text)
+    exported = onnx_model(model, missing_text)
+    warn_if_constant(model)
+    return exported

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from onnx import ModelProto, ValueInfoProto, helper
 
+from hornbeam.analysis.constant import constant_notice
 from hornbeam.data.schema import Column, Kind
+from hornbeam.exports.decision import decision_of
 from hornbeam.exports.onnx.graph import OPSETS, Graph, typed
 from hornbeam.exports.onnx.trees import summed_values
 from hornbeam.exports.values import (
@@ -47,6 +49,7 @@ def onnx_model(model: Model, missing_text: str | None) -> ModelProto:
         opset_imports=OPSETS,
         ir_version=_IR_VERSION,
         producer_name="hornbeam",
+        doc_string=constant_notice(model) or "",
     )
     helper.set_model_props(result, {"missing_text": missing_text})
     return result
@@ -121,16 +124,24 @@ def _labels(labels: list[Any]) -> np.ndarray:
 
 
 def _outputs(graph: Graph, model: Model, means: str) -> list[ValueInfoProto]:
-    width = model.trees[0].value.shape[1]
-    if model.classes is None:
-        graph.several("Reshape", ["prediction"], means, [-1, width][: 1 + (width > 1)])
+    width = model.width
+    if not model.classifies:
+        graph.several("Reshape", ["prediction"], means, [-1, width] if width > 1 else [-1])
         return [typed("prediction", float, ["rows", width] if width > 1 else ["rows"])]
-    scores = means
-    if model.costs is not None:
-        expected = graph("MatMul", means, model.costs)
+    cutoff, candidates, costs = decision_of(model)
+    if costs is None:
+        scores = graph("Gather", means, candidates, axis=1)
+    else:
+        expected = graph("MatMul", means, costs)
         least = graph("Mul", graph("ReduceMin", expected, [1]), 1 + TIE_TOLERANCE)
         scores = graph.cast(graph("LessOrEqual", expected, least), float)
+    choice = graph("Gather", candidates, graph("ArgMax", scores, axis=1, keepdims=0))
+    if cutoff is not None:
+        event, probability = cutoff
+        choice = graph(
+            "Where", graph("GreaterOrEqual", graph("Gather", means, event, axis=1), probability), event, choice
+        )
     labels = _labels(plain_labels(model, "ONNX"))
-    graph.several("Gather", ["prediction"], labels, graph("ArgMax", scores, axis=1, keepdims=0))
+    graph.several("Gather", ["prediction"], labels, choice)
     graph.several("Identity", ["probabilities"], means)
     return [typed("prediction", labels.dtype, ["rows"]), typed("probabilities", float, ["rows", width])]

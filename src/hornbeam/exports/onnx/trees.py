@@ -1,22 +1,26 @@
 """Encoded rows taken down trees in ONNX, in float64 throughout.
 
 ONNX's own tree operator serves two-way thresholds, though only to find the leaf, since its answers are float32.
-It has no surrogates or shared rows, so other models become a table of states and a loop of standard operators.
+It has no surrogates or shared rows, so other models, and very deep ones, become a table of states and a loop of
+standard operators.
 """
 
 import math
 from dataclasses import dataclass, replace
+from typing import assert_never
 
 import numpy as np
 
 from hornbeam.exports.onnx.graph import Graph, typed
 from hornbeam.exports.outline import last_child_first, shared_parts
-from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold, levels_of
 from hornbeam.model.model import Model
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import Node, TreeView
 
 _EXACT_IN_FLOAT32 = 2**24
+# onnxruntime reads the tree operator by recursion, and a deep tree would overflow its stack.
+_DEEPEST_FOR_OPERATOR = 1000
 _NONE = -1
 
 
@@ -25,13 +29,19 @@ def summed_values(graph: Graph, model: Model, cells: str, slots: dict[int, int])
     views = [TreeView(model, tree) for tree in range(len(model.trees))]
     trees = [[view.node(index) for index in range(view.tree.n_nodes)] for view in views]
     is_plain = all(_is_plain(node) for nodes in trees for node in nodes if node.branches)
-    if is_plain and sum(map(len, trees)) < _EXACT_IN_FLOAT32:
+    is_shallow = max(tree.depth for tree in model.trees) <= _DEEPEST_FOR_OPERATOR
+    if is_plain and is_shallow and sum(map(len, trees)) < _EXACT_IN_FLOAT32:
         return _by_tree_operator(graph, trees, cells, slots)
     return _by_loop(graph, _States(trees, slots), cells, len(slots))
 
 
 def _is_plain(node: Node) -> bool:
-    return node.branches[0].condition.threshold is not None and node.missing >= 0 and not node.surrogates
+    return not isinstance(node.branches[0].condition, LevelSet) and node.missing >= 0 and not node.surrogates
+
+
+def _threshold(condition: Condition | None) -> float:
+    """Every value that is present lies at or below infinity, which therefore serves a test for missing values."""
+    return condition.threshold if isinstance(condition, Threshold) else math.inf
 
 
 def _by_tree_operator(graph: Graph, trees: list[list[Node]], cells: str, slots: dict[int, int]) -> str:
@@ -46,7 +56,7 @@ def _by_tree_operator(graph: Graph, trees: list[list[Node]], cells: str, slots: 
         nodes_nodeids=[node.index for _, node in nodes],
         nodes_modes=["BRANCH_LEQ" if condition else "LEAF" for condition in asked],
         nodes_featureids=[slots[condition.position] if condition else 0 for condition in asked],
-        nodes_values_as_tensor=np.array([condition.threshold if condition else 0.0 for condition in asked]),
+        nodes_values_as_tensor=np.array([_threshold(condition) for condition in asked]),
         nodes_truenodeids=[node.branches[0].child if node.branches else 0 for _, node in nodes],
         nodes_falsenodeids=[node.branches[1].child if node.branches else 0 for _, node in nodes],
         nodes_missing_value_tracks_true=[int(node.missing == 0) for _, node in nodes],
@@ -105,19 +115,23 @@ class _States:
         for surrogate in reversed(node.surrogates):
             missing = self._test(surrogate.conditions, ways, missing, missing)
         unlisted = missing if node.unlisted == AS_MISSING else ways[node.unlisted]
-        return self._test(tuple(branch.condition for branch in node.branches), ways, missing, unlisted)
+        return self._test(node.conditions, ways, missing, unlisted)
 
     def _test(self, conditions: tuple[Condition, ...], ways: dict[int, int], missing: int, unlisted: int) -> int:
         first = conditions[0]
         state = _State(unlisted, unlisted, missing, self._slots[first.position])
-        if first.threshold is not None:
-            is_flipped = first.relation in (Relation.ABOVE, Relation.ABSENT) or first.levels == (True,)
-            return self._add(replace(state, low=ways[is_flipped], high=ways[not is_flipped], threshold=first.threshold))
-        number = self._add(state)
-        for way, condition in enumerate(conditions):
-            for level in condition.levels:
-                self.by_level[number, first.column.level_index.find(level) or 0] = ways[way]
-        return number
+        match first:
+            case Threshold(is_above=is_flipped) | IsMissing(is_missing=is_flipped):
+                low, high = (ways[1], ways[0]) if is_flipped else (ways[0], ways[1])
+                return self._add(replace(state, low=low, high=high, threshold=_threshold(first)))
+            case LevelSet():
+                number = self._add(state)
+                for way, condition in enumerate(conditions):
+                    for level in levels_of(condition):
+                        self.by_level[number, first.column.level_index.find(level) or 0] = ways[way]
+                return number
+            case _:
+                assert_never(first)
 
 
 def _by_loop(graph: Graph, table: _States, cells: str, n_columns: int) -> str:

@@ -5,6 +5,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
 from itertools import pairwise
+from typing import assert_never
 
 import numpy as np
 
@@ -14,8 +15,9 @@ from hornbeam.data.schema import Column, Kind, Level
 from hornbeam.exports.outline import Line
 from hornbeam.exports.sql.dialects import Dialect
 from hornbeam.exports.values import all_tests, missing_numbers, missing_words, tested_positions
-from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold
 from hornbeam.model.model import Model
+from hornbeam.model.tree import TestKind
 
 _YEARS_9999 = 3e17  # in microseconds; no stored date is further from 1970
 
@@ -79,18 +81,22 @@ class SqlColumns:
         return self._level(column, self._levels[position], source)
 
     def meets(self, condition: Condition) -> str:
-        name, relation = self.names[condition.position], condition.relation
-        if relation in (Relation.PRESENT, Relation.ABSENT):
-            return f"{name} IS {'NOT ' * (relation is Relation.PRESENT)}NULL"
-        if condition.column.kind is Kind.BOOLEAN:
-            return f"{name} = {int(condition.levels[0])}"
-        if condition.threshold is None:
-            listed = self._listed(condition)
-            return f"{name} = {listed}" if len(condition.levels) == 1 else f"{name} IN ({listed})"
-        remark = f" /* {condition.bound} */" if condition.column.kind is Kind.DATE else ""
-        return f"{name} {relation.value} {self._dialect.bound(condition.threshold)}{remark}"
+        name = self.names[condition.position]
+        match condition:
+            case Threshold() if condition.column.kind is Kind.BOOLEAN:
+                return f"{name} = {int(condition.is_above)}"
+            case Threshold():
+                remark = f" /* {condition.bound} */" if condition.column.kind is Kind.DATE else ""
+                return f"{name} {condition.operator} {self._dialect.bound(condition.threshold)}{remark}"
+            case LevelSet():
+                listed = self._listed(condition)
+                return f"{name} = {listed}" if len(condition.levels) == 1 else f"{name} IN ({listed})"
+            case IsMissing():
+                return f"{name} IS NULL" if condition.is_missing else f"{name} IS NOT NULL"
+            case _:
+                assert_never(condition)
 
-    def outside(self, condition: Condition) -> str:
+    def outside(self, condition: LevelSet) -> str:
         return f"{self.names[condition.position]} NOT IN ({self._listed(condition)})"
 
     def any_of(self, questions: list[str]) -> str:
@@ -103,7 +109,7 @@ class SqlColumns:
         whens = "".join(f"WHEN {question} THEN {way} " for question, way in cases)
         return f"CASE {whens}ELSE {otherwise} END = {wanted}"
 
-    def _listed(self, condition: Condition) -> str:
+    def _listed(self, condition: LevelSet) -> str:
         return ", ".join(map(self._levels[condition.position].__getitem__, condition.levels))
 
     def _level_literals(self, column: Column) -> dict[Level, str]:
@@ -145,8 +151,11 @@ class SqlColumns:
         zone, count = self._model.schema.columns[position].zone, self._dialect.microseconds(source)
         if zone is None:
             return count
-        thresholds = np.concatenate([tests.threshold[tests.column == position] for tests in all_tests(self._model)])
-        changes, last = _clock_changes(zone, thresholds)
+        thresholds = [
+            tests.threshold[(tests.column == position) & (tests.kinds == TestKind.THRESHOLD)]
+            for tests in all_tests(self._model)
+        ]
+        changes, last = _clock_changes(zone, np.concatenate([[0.0], *thresholds]))
         whens = "".join(f" WHEN {count} < {wall} THEN {offset}" for wall, offset in changes)
         return f"{count} - CASE WHEN {self._dialect.has_zone(source)} THEN 0{whens} ELSE {last} END"
 

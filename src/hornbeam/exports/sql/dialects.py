@@ -24,6 +24,7 @@ class Dialect:
     fence = ""  # keeps the planner from copying a step's expressions into every place that reads them
     max_nesting = 100
     advice = ""
+    placeholder = ""  # a character that drivers replace even inside quotes, and that is therefore spelt by its code
 
     def refusal(self, reason: str) -> InputError:
         return refusal(self.title, reason)
@@ -40,7 +41,7 @@ class Dialect:
     def text(self, text: str) -> str:
         if re.search(r"[\ud800-\udfff]", text):
             raise self.refusal(f"the text {text!r} is not valid Unicode")
-        hidden = "".join(re.escape(mark) for mark in set(text) if printable(mark) != mark)
+        hidden = "".join(re.escape(mark) for mark in set(text) if printable(mark) != mark or mark == self.placeholder)
         if not hidden:
             return self.quoted(text)
         parts = enumerate(re.split(f"([{hidden}])", text))
@@ -70,7 +71,7 @@ class Dialect:
         if isinstance(label, timedelta):
             return f"INTERVAL '{label // MICROSECOND} microseconds'"
         kind = "TIMESTAMP" if isinstance(label, datetime) else "TIME" if isinstance(label, time) else "DATE"
-        return f"{kind}{'TZ' * bool(getattr(label, 'tzinfo', None))} '{label}'"
+        return f"{kind}TZ '{label}'" if getattr(label, "tzinfo", None) else f"{kind} '{label}'"
 
     def binary(self, digits: str) -> str:
         return f"unhex('{digits}')"
@@ -168,7 +169,7 @@ class SQLite(Dialect):
 
 
 def _is_inside(number: float) -> bool:
-    """Whether the gap to the next float is the same on both sides."""
+    """Whether the distance to the next float is the same on both sides."""
     return abs(math.frexp(number)[0]) != 0.5
 
 
@@ -196,7 +197,12 @@ class DuckDB(Dialect):
 class PostgreSQL(Dialect):
     title, double, binary_order = "PostgreSQL", "DOUBLE PRECISION", '"C"'
     fence = " OFFSET 0"
+    placeholder = "%"
     advice = "/* Run SET jit = off first. Compiling a large tree takes far longer than running it. */\n"
+
+    def name(self, name: str) -> str:
+        quoted = super().name(name)
+        return "U&" + quoted.replace("\\", "\\\\").replace("%", "\\0025") if "%" in name else quoted
 
     def identity(self, name: str) -> bytes:
         return name.encode(errors="surrogatepass")[:63].decode(errors="ignore").encode()

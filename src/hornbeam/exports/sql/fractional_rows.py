@@ -12,6 +12,7 @@ from hornbeam.exports.sql.dialects import Dialect
 from hornbeam.model.tree import SHARES, STOP
 from hornbeam.model.view import Node
 
+# A state is 4 * node + one of these, so that `& 3` tells which. Drivers would take `%` for a placeholder.
 _ENDS, _TESTED, _SHARED = range(3)
 
 
@@ -32,7 +33,7 @@ class Sharing:
     def _add(self, outline: Outline, first: int) -> None:
         real = self._dialect.real
         ordered = list(last_child_first(outline.nodes))
-        state = {node.index: 3 * (first + place) for place, node in enumerate(ordered)}
+        state = {node.index: 4 * (first + place) for place, node in enumerate(ordered)}
 
         def ending(node: Node, way: int) -> str:
             return str(state[node.index] + (_SHARED if way == SHARES else _ENDS))
@@ -71,7 +72,7 @@ class Sharing:
             f"  SELECT {carried}, {dialect.real(1.0)}, CASE {tree}{start} END\n"
             f"  FROM {own('input')} CROSS JOIN {roots}\n  UNION ALL\n"
             f"  SELECT {carried}, {share} * {own('weight')} / {own('total')},\n"
-            f"    CASE WHEN {to} % 3 = {_ENDS} THEN {to} ELSE {_dispatch(to, self._tests)} END\n"
+            f"    CASE WHEN ({to} & 3) = {_ENDS} THEN {to} ELSE {_dispatch(to, self._tests)} END\n"
             f"  FROM {parts} JOIN {moves} ON {own('from')} = {state})"
         )
         yield from self._sums(sums, f"{parts} JOIN {values} USING ({state})")

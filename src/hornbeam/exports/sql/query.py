@@ -1,8 +1,11 @@
 """A model as one SQL query."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
+from hornbeam.analysis.constant import constant_notice, warn_if_constant
 from hornbeam.errors import SettingError, did_you_mean
+from hornbeam.exports.decision import decision_of
 from hornbeam.exports.outline import Outline
 from hornbeam.exports.sql.columns import SqlColumns, case_of
 from hornbeam.exports.sql.dialects import DIALECTS, Dialect
@@ -25,15 +28,32 @@ def export_sql(
     *,
     keep: Iterable[str] = (),
     feature_names: Iterable | None = None,
+    proba: bool = False,
+    leaf: bool = False,
 ) -> str:
-    """A query that gives a column `prediction`, with one row for each row of the table.
+    """Write a model as one SQL query, which gives a column `prediction` with a row for each row of a table.
 
-    Args:
-        model: a fitted estimator or search.
-        table: the name of a table or view, or its parts, such as `("sales", "orders")`.
-        dialect: `"sqlite"`, `"duckdb"` or `"postgresql"`.
-        keep: columns of the table, such as its key, to return before the prediction.
-        feature_names: the table's names for the model's columns, in their order or as a mapping from the old ones.
+    Parameters
+    ----------
+    model : estimator
+        A fitted estimator or search.
+    table : str or sequence of str, default="data"
+        The name of a table or view, or its parts, such as `("sales", "orders")`.
+    dialect : {"sqlite", "duckdb", "postgresql"}, default="sqlite"
+        The database that will run the query.
+    keep : list of str, default=()
+        Columns of the table, such as its key, to return before the prediction.
+    feature_names : list or dict, default=None
+        The table's names for the model's columns, in their order or as a mapping from the old names.
+    proba : bool, default=False
+        Add a column `proba_LABEL` with the probability of each class.
+    leaf : bool, default=False
+        Add a column `leaf` with the number of the row's node, as `apply` gives it. A forest gets `leaf_0`, `leaf_1`
+        and so on, one for each tree.
+
+    Returns
+    -------
+    str
     """
     model = model_of(model)
     if not isinstance(dialect, str) or dialect.lower() not in DIALECTS:
@@ -44,9 +64,12 @@ def export_sql(
     path, kept = _names(table, "table"), _names(keep, "keep")
     if not path:
         raise SettingError("table must have a name.")
-    if "prediction" in map(str.lower, kept):
-        raise SettingError("keep cannot name 'prediction', which is the query's own column.")
-    return _Query(model, DIALECTS[dialect.lower()], names, path, kept).text()
+    if proba and not model.classifies:
+        raise SettingError("proba applies to classes, but this model predicts a number.")
+    query = _Query(model, DIALECTS[dialect.lower()], names, path, kept).text(proba=proba, leaf=leaf)
+    if not (proba or leaf):
+        warn_if_constant(model)
+    return query
 
 
 def _names(given: object, option: str) -> list[str]:
@@ -64,29 +87,66 @@ class _Query:
         self._prefix = unused_prefix("hb_", [*names, *table, *keep])
         self._columns = SqlColumns(model, names, dialect, self._prefix)
         self._outlines = [Outline(model, tree, self._columns) for tree in range(len(model.trees))]
-        self._labels = [dialect.label(label) for label in plain_labels(model, dialect.title)]
-        self._sums = [self._own(f"value_{at}") for at in range(model.trees[0].value.shape[1])]
-        self._kept = {self._own(f"kept_{at}"): dialect.name(name) for at, name in enumerate(keep)}
-        self._passed = list(self._kept)
+        self._classes = plain_labels(model, dialect.title)
+        self._labels = [dialect.label(label) for label in self._classes]
+        self._sums = [self._own(f"value_{at}") for at in range(model.width)]
+        self._keep = keep
+        self._passed: list[str] = []  # the columns that every step hands on
         self._steps: list[str] = []
         self._source = f"{'.'.join(map(dialect.name, table))} AS t"
 
-    def text(self) -> str:
-        shares, columns = shares_rows(self._model), self._columns
-        read = [f"{columns.read(position, 't')} AS {name}" for position, name in columns.names.items()]
-        read += [f"t.{name} AS {alias}" for alias, name in self._kept.items()]
-        read += [f"row_number() OVER () AS {self._own('row')}"] * shares
-        self._step("input", read or ["1"], materialized=shares)
-        if shares:
-            self._share()
-        elif len(self._outlines) > 1:
-            self._add_trees()
-        answers = self._from_sums() if shares or len(self._outlines) > 1 else self._from_one_tree()
-        names = ["prediction"] if len(answers) == 1 else [f"prediction_{at}" for at in range(len(answers))]
-        selected = [f"{alias} AS {name}" for alias, name in self._kept.items()]
-        selected += [f"{answer} AS {name}" for answer, name in zip(answers, names, strict=True)]
-        steps, order = ",\n".join(self._steps), f"\nORDER BY {self._own('row')}" * shares
-        return f"{self._dialect.advice}WITH {'RECURSIVE ' * shares}{steps}\n{self._select(selected)}{order}\n"
+    def text(self, *, proba: bool, leaf: bool) -> str:
+        is_shared = shares_rows(self._model)
+        kept, leaves = self._read(leaf, is_shared)
+        if is_shared or len(self._outlines) > 1:
+            if is_shared:
+                self._share()
+            else:
+                self._add_trees()
+            values = [f"{name} / {len(self._outlines)}" for name in self._sums]
+            answers = [self._decide(values, proba)] if self._labels else values
+        else:
+            (outline,) = self._outlines
+            values = [self._value(outline, at) for at in range(len(self._sums))] if proba or not self._labels else []
+            answers = [self._case(outline, lambda node: self._labels[node.choice or 0])] if self._labels else values
+        own = _numbered("prediction", answers)
+        if proba:
+            own += [(f"proba_{label}", value) for label, value in zip(self._classes, values, strict=True)]
+        own += _numbered("leaf", leaves)
+        self._check_names([name for name, _ in own])
+        result = [*zip(self._keep, kept, strict=True), *own]
+        select = self._select([f"{value} AS {self._dialect.name(name)}" for name, value in result])
+        notice = f"/* {sentence} */\n" if (sentence := constant_notice(self._model)) else ""
+        opening, order = ("WITH RECURSIVE", f"\nORDER BY {self._own('row')}") if is_shared else ("WITH", "")
+        steps = ",\n".join(self._steps)
+        return f"{notice}{self._dialect.advice}{opening} {steps}\n{select}{order}\n"
+
+    def _read(self, leaf: bool, is_shared: bool) -> tuple[list[str], list[str]]:
+        """Adds the step `input`. Gives its names for the kept columns and for the trees' leaves."""
+        read = [f"{self._columns.read(position, 't')} AS {name}" for position, name in self._columns.names.items()]
+        kept = {self._own(f"kept_{at}"): name for at, name in enumerate(self._keep)}
+        read += [f"t.{self._dialect.name(name)} AS {alias}" for alias, name in kept.items()]
+        if is_shared:
+            read.append(f"row_number() OVER () AS {self._own('row')}")
+        leaves = {self._own(f"leaf_{at}"): outline for at, outline in enumerate(self._outlines)} if leaf else {}
+        if leaves:
+            self._check_width(len(read) + len(leaves))
+            self._step("cells", read or ["1"])
+            read = ["*"]
+            for alias, outline in leaves.items():
+                read.append(f"{self._case(outline, lambda node: str(node.index))} AS {alias}")
+        self._step("input", read or ["1"], materialized=is_shared)
+        self._passed = [*kept, *leaves]
+        return list(kept), list(leaves)
+
+    def _check_names(self, own: list[str]) -> None:
+        uses = Counter(map(self._dialect.identity, own))
+        for name in own:
+            if uses[self._dialect.identity(name)] > 1:
+                raise self._dialect.refusal(f"it cannot tell the column name {name!r} from that of another class")
+        for name in self._keep:
+            if uses[self._dialect.identity(name)]:
+                raise SettingError(f"keep cannot name {name!r}, which is the query's own column.")
 
     def _own(self, name: object) -> str:
         return f"{self._prefix}{name}"
@@ -98,12 +158,12 @@ class _Query:
     def _check_width(self, n_columns: int) -> None:
         if n_columns > MAX_COLUMNS:
             raise self._dialect.refusal(
-                f"its tested columns and classes need {n_columns:,} columns, and a query may have {MAX_COLUMNS:,}"
+                f"its tests, classes and results need {n_columns:,} columns, and a query may have {MAX_COLUMNS:,}"
             )
 
     def _step(self, name: str, selected: list[str], materialized: bool = False) -> None:
         body = f"{self._select(selected)}{self._dialect.fence}"
-        self._steps.append(f"{self._own(name)} AS {'MATERIALIZED ' * materialized}(\n  {body})")
+        self._steps.append(f"{self._own(name)} AS {'MATERIALIZED ' if materialized else ''}(\n  {body})")
         self._source = self._own(name)
 
     def _case(self, outline: Outline, answer: Callable[[Node], str]) -> str:
@@ -112,18 +172,14 @@ class _Query:
     def _value(self, outline: Outline, at: int) -> str:
         return self._case(outline, lambda node: self._dialect.real(node.values[at]))
 
-    def _from_one_tree(self) -> list[str]:
-        (outline,) = self._outlines
-        if self._labels:
-            return [self._case(outline, lambda node: self._labels[node.choice or 0])]
-        return [self._value(outline, at) for at in range(len(self._sums))]
-
     def _add_trees(self) -> None:
         """Each tree is written once for each class, without the subtrees that agree on that class."""
         for first in range(0, len(self._outlines), _TREES_A_STEP):
             outlines, sums = self._outlines[first : first + _TREES_A_STEP], []
             for at, name in enumerate(self._sums):
-                terms = [name] * bool(first) + [self._value(outline, at) for outline in outlines]
+                terms = [self._value(outline, at) for outline in outlines]
+                if first:
+                    terms.insert(0, name)
                 sums.append("\n    + ".join(terms) + f" AS {name}")
             is_last = first + _TREES_A_STEP >= len(self._outlines)
             self._step(f"trees_{first}", [*self._passed, *([] if is_last else self._columns.names.values()), *sums])
@@ -132,32 +188,46 @@ class _Query:
         columns, row = list(self._columns.names.values()), self._own("row")
         self._check_width(max(len(columns), len(self._sums)) + 3)
         self._steps += Sharing(self._outlines, self._dialect, self._own).steps(columns, self._sums)
-        self._source = self._own("sums") + f" JOIN {self._own('input')} USING ({row})" * bool(self._kept)
+        self._source = self._own("sums")
+        if self._passed:
+            self._source += f" JOIN {self._own('input')} USING ({row})"
         self._passed.append(row)
 
-    def _from_sums(self) -> list[str]:
-        dialect, costs, best = self._dialect, self._model.costs, self._own("best")
-        means = [f"{name} / {len(self._outlines)}" for name in self._sums]
-        if not self._labels:
-            return means
-        if len(self._labels) == 1:
-            return self._labels
-        if costs is None:
-            scores, extreme, is_best = means, dialect.largest, f"= {best}"
-        else:
-            scores = [
-                " + ".join(f"{mean} * {dialect.real(cost)}" for mean, cost in zip(means, column, strict=True))
-                for column in costs.T.tolist()
-            ]
-            extreme, is_best = dialect.smallest, f"<= {best} * {dialect.real(1 + TIE_TOLERANCE)}"
-        names = [self._own(f"score_{at}") for at in range(len(scores))]
-        self._step("scores", [*self._passed, *map(" AS ".join, zip(scores, names, strict=True))])
-        groups = [names[at : at + _MAX_ARGUMENTS] for at in range(0, len(names), _MAX_ARGUMENTS)]
-        found = _extreme(extreme, [_extreme(extreme, group) for group in groups])
-        self._step("choice", [*self._passed, *names, f"{found} AS {best}"])
-        pairs = zip(names, self._labels, strict=True)
-        whens = "".join(f"\n      WHEN {name} {is_best} THEN {label}" for name, label in pairs)
-        return [f"CASE{whens}\n      ELSE {self._labels[0]} END"]
+    def _decide(self, means: list[str], keeps_sums: bool) -> str:
+        """The class, from each one's probability. It adds steps, so that no score is written twice."""
+        dialect, best = self._dialect, self._own("best")
+        cutoff, candidates, costs = decision_of(self._model)
+        labels, whens = [self._labels[at] for at in candidates], []
+        if keeps_sums:
+            self._passed += self._sums
+        if cutoff is not None:
+            event, least = cutoff
+            whens.append(f"{means[event]} >= {dialect.real(least)} THEN {self._labels[event]}")
+            if not keeps_sums:
+                self._passed.append(self._sums[event])
+        if len(candidates) > 1:
+            if costs is None:
+                scores, extreme, is_best = [means[at] for at in candidates], dialect.largest, f"= {best}"
+            else:
+                scores = [
+                    " + ".join(f"{mean} * {dialect.real(cost)}" for mean, cost in zip(means, column, strict=True))
+                    for column in costs.T.tolist()
+                ]
+                extreme, is_best = dialect.smallest, f"<= {best} * {dialect.real(1 + TIE_TOLERANCE)}"
+            names = [self._own(f"score_{at}") for at in range(len(scores))]
+            self._step("scores", [*self._passed, *map(" AS ".join, zip(scores, names, strict=True))])
+            groups = [names[at : at + _MAX_ARGUMENTS] for at in range(0, len(names), _MAX_ARGUMENTS)]
+            found = _extreme(extreme, [_extreme(extreme, group) for group in groups])
+            self._step("choice", [*self._passed, *names, f"{found} AS {best}"])
+            whens += [f"{name} {is_best} THEN {label}" for name, label in zip(names, labels, strict=True)]
+        if not whens:
+            return labels[0]
+        return "CASE" + "".join(f"\n      WHEN {when}" for when in whens) + f"\n      ELSE {labels[0]} END"
+
+
+def _numbered(stem: str, values: list[str]) -> list[tuple[str, str]]:
+    """Each value with its column's name, which has a number if there are several."""
+    return [(stem if len(values) == 1 else f"{stem}_{at}", value) for at, value in enumerate(values)]
 
 
 def _extreme(function: str, values: list[str]) -> str:

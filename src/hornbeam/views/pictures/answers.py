@@ -1,9 +1,8 @@
 """The words on a picture's edges, and the ways of missing values that no edge can carry."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
-from hornbeam.model.conditions import Condition, Relation
+from hornbeam.model.conditions import Condition, IsMissing, LevelSet, is_only_for_missing
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import Node
 from hornbeam.views.fallbacks import Fallbacks
@@ -25,8 +24,9 @@ class Answers:
     def lines(self, node: Node, branch: int) -> list[str]:
         """What a value has to be to take the branch."""
         condition = _asked(node, branch)
-        if condition.relation is not Relation.AMONG:
-            return wrapped(self._wording.answer(condition).replace("<=", "≤", 1), ANSWER_SIZE, 2 * _WIDTH, _MAX_LINES)
+        if not isinstance(condition, LevelSet):
+            answer = self._wording.answer(condition).removeprefix("= ").replace("<=", "≤", 1)
+            return wrapped(answer, ANSWER_SIZE, 2 * _WIDTH, _MAX_LINES)
         if self._is_the_rest(node, branch):
             return ["any other"]
         levels = self._levels(condition)
@@ -43,15 +43,16 @@ class Answers:
         return [*first, f"+ {len(levels) - shown:,} more (list {number})"]
 
     def sentence(self, node: Node, branch: int) -> str:
-        """The whole condition, with nothing cut."""
+        """The whole condition, with nothing left out."""
         return " ".join([self._wording.condition(_asked(node, branch)), *self.extras(node, branch)])
 
     def extras(self, node: Node, branch: int) -> list[str]:
         """What else takes the branch."""
         condition, also = _asked(node, branch), []
-        if condition.unlisted and node.index in self._fallbacks.show_unlisted and not self._is_the_rest(node, branch):
+        takes_unlisted = isinstance(condition, LevelSet) and condition.unlisted
+        if takes_unlisted and node.index in self._fallbacks.show_unlisted and not self._is_the_rest(node, branch):
             also.append("or unlisted")
-        shows_missing = node.index in self._fallbacks.show_missing and condition.relation is not Relation.ABSENT
+        shows_missing = node.index in self._fallbacks.show_missing and not is_only_for_missing(condition)
         if condition.missing and shows_missing:
             also.append("or still missing" if node.surrogates else "or missing")
         return also
@@ -87,7 +88,9 @@ class Answers:
     def _is_the_rest(self, node: Node, branch: int) -> bool:
         """Whether the branch takes every level that the only other one does not list, and they are many."""
         condition = node.branches[branch].condition
-        if len(node.branches) != 2 or not condition.unlisted or len(condition.levels) <= 3:
+        if len(node.branches) != 2 or not isinstance(condition, LevelSet):
+            return False
+        if not condition.unlisted or len(condition.levels) <= 3:
             return False
         return text_width(", ".join(self._wording.levels(condition)[:50]), ANSWER_SIZE) > _WIDTH
 
@@ -95,8 +98,9 @@ class Answers:
 def _asked(node: Node, branch: int) -> Condition:
     """A level test may keep a branch for missing values alone."""
     condition = node.branches[branch].condition
-    lists_nothing = condition.relation is Relation.AMONG and not condition.levels
-    return replace(condition, relation=Relation.ABSENT) if lists_nothing and condition.missing else condition
+    if is_only_for_missing(condition) and condition.missing:
+        return IsMissing(condition.column, condition.position, is_missing=True, missing=True)
+    return condition
 
 
 def _listed(levels: list[str]) -> list[str]:

@@ -1,5 +1,7 @@
 """What a picture shows, in words, colours and shares. Every format draws this."""
 
+import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -7,12 +9,13 @@ from hornbeam.model.model import model_of
 from hornbeam.model.view import Node, TreeView, Visit
 from hornbeam.runtime.terminal import printable
 from hornbeam.views.fallbacks import fallbacks_of
+from hornbeam.views.figures import Figures
 from hornbeam.views.pictures import colours
 from hornbeam.views.pictures.answers import ANSWER_SIZE, Answers
 from hornbeam.views.pictures.lettering import bare, grouped, wrapped
 from hornbeam.views.pictures.options import Options
 from hornbeam.views.pictures.selection import nodes_passed, select
-from hornbeam.views.wording import Wording, counted, percentage, rounded_number
+from hornbeam.views.wording import Wording, counted, percentage, rounded_number, row_count
 
 _HEADING_SIZE, _DETAIL_SIZE = 15, 11.5
 _HEADING_WIDTH, _HEADING_LINES = 200, 4
@@ -50,17 +53,23 @@ class Card:
     is_end: bool
     folded: bool
     lit: bool
-    whole_text: str  # with nothing wrapped or cut
+    whole_text: str  # with nothing wrapped or left out
 
 
 class Scale(NamedTuple):
-    """What every bar of a regression tree spans."""
+    """What the colours of one picture span: the event's probability, or a number. The bars of a number share it."""
 
     low: float
     high: float
 
     @classmethod
-    def of(cls, nodes: list[Node]) -> "Scale":
+    def of(cls, nodes: list[Node], event: int | None) -> "Scale | None":
+        if event is not None:  # A rare event would be pale everywhere on a scale that ran to 100%.
+            highest = max(node.values[event] for node in nodes)
+            step = 20 if highest > 0.05 else 100
+            return cls(0, max(math.ceil(highest * step - 1e-9), 1) / step)
+        if nodes[0].choice is not None or len(nodes[0].values) > 1:
+            return None
         ends = [node.values[0] + sign * (node.spread or 0) for node in nodes for sign in (-1, 1)]
         return cls(min(ends), max(ends))
 
@@ -72,6 +81,7 @@ class Legend(NamedTuple):
     name: str
     classes: list[tuple[str, str]]  # label and colour
     ends: tuple[str, str] | None  # of the scale
+    shade: Callable[[float], str] = colours.ramp  # the colour at a place on the scale
 
 
 @dataclass(frozen=True)
@@ -91,19 +101,19 @@ class Describer:
         model = model_of(fitted)
         self.view = TreeView(model, options.tree)
         self.wording = Wording(model, options.feature_names, options.class_names)
-        tree, self._root = self.view.tree, self.view.node(0)
+        self.figures = Figures(self.view, self.wording, options.precision, options.positive)
+        self._root, self._event = self.figures.root, self.figures.event
         self._options, self._lit = options, nodes_passed(self.view, options.row)
-        self.weighted = bool((tree.weight != tree.n_rows).any())
-        self.colours = {} if model.classes is None else colours.class_colours(self._root.values)
+        self.colours = {} if model.classes is None else colours.class_colours(self._root.values, self._event)
 
     def diagram(self, part: Options | None = None) -> Diagram:
         """`part` may differ from the describer's options in `node`, `max_depth` and `max_leaves`."""
         options = part or self._options
         visits, left_out = select(self.view, options, self._lit)
         opened = (visit.node for visit in visits if visit.node.branches and not visit.folded)
-        answers = Answers(self.wording, fallbacks_of(opened, weighted=self.weighted))
+        answers = Answers(self.wording, fallbacks_of(opened, weighted=self.figures.weighted))
         start = visits[0].node
-        scale = None if start.spread is None else Scale.of([visit.node for visit in visits])
+        scale = Scale.of([visit.node for visit in visits], self._event)
         places = {visit.node.index: place for place, visit in enumerate(visits)}
         cards = [
             self._card(visit, places[visit.parent.index] if visit.parent else -1, start, answers, scale)
@@ -118,11 +128,11 @@ class Describer:
 
     def number(self, value: float) -> str:
         """A value of the target."""
-        return grouped(rounded_number(value, self._options.precision, self._root.spread or 0))
+        return grouped(self.figures.number(value))
 
     def _card(self, visit: Visit, parent: int, start: Node, answers: Answers, scale: Scale | None) -> Card:
         node, is_end = visit.node, visit.folded or not visit.node.branches
-        heading = self._answer(node) if is_end else bare(self.wording.columns[node.branches[0].condition.position])
+        heading = self._headline(node) if is_end else bare(self.wording.columns[node.branches[0].condition.position])
         details = self._details(visit, is_end)
         if visit.folded:
             details.append(f"+ {self.view.count_leaves(node.index):,} leaves")
@@ -138,18 +148,19 @@ class Describer:
         lines = [
             Line(text, _HEADING_SIZE, ink) for text in wrapped(heading, _HEADING_SIZE, _HEADING_WIDTH, _HEADING_LINES)
         ]
+        faint = colours.FAINT_INK if self._event is None else ink  # Grey cannot be read on the event's colour.
         for detail in details:
-            lines += (Line(text, _DETAIL_SIZE, colours.FAINT_INK) for text in wrapped(detail, _DETAIL_SIZE, 170, 4))
-        fill, outline = self._paint(node, scale) if is_end and node.weight else (colours.PAPER, colours.OUTLINE)
+            lines += (Line(text, _DETAIL_SIZE, faint) for text in wrapped(detail, _DETAIL_SIZE, 170, 4))
+        fill, outline = self._paint(node, scale, is_end)
         return Card(
             node=node.index,
             parent=parent,
             depth=visit.depth,
             answer=answer,
-            thickness=_thickness(node.weight, start),
+            thickness=_thickness(node.rows, start),
             lines=lines,
             bar=self._bar(node, scale) if node.weight else [],
-            mark=scale.place(node.values[0]) if scale and node.weight else None,
+            mark=scale.place(node.values[0]) if scale and node.weight and node.spread is not None else None,
             fill=fill if self._options.filled else colours.PAPER,
             outline=outline,
             is_end=is_end,
@@ -166,7 +177,7 @@ class Describer:
             parent=0,
             depth=1,
             answer=[Line("…", ANSWER_SIZE, colours.INK)],
-            thickness=_thickness(sum(branch.weight for branch in branches), start),
+            thickness=_thickness(sum(branch.rows for branch in branches), start),
             lines=[Line(text, _DETAIL_SIZE, colours.FAINT_INK) for text in texts],
             bar=[],
             mark=None,
@@ -178,42 +189,55 @@ class Describer:
             whole_text="\n".join(texts),
         )
 
-    def _answer(self, node: Node) -> str:
+    def _headline(self, node: Node) -> str:
         if node.choice is None:
             return "; ".join(map(self.number, node.values))
-        return bare(self.wording.classes[node.choice])
+        return bare(self.wording.classes[node.choice]) if self._event is None else self._probability(node)
+
+    def _probability(self, node: Node) -> str:
+        probability = self.figures.probability(node)
+        if self._event is None:
+            return probability
+        name = self.wording.classes[self._event]
+        return probability.replace(name, bare(name), 1)
 
     def _details(self, visit: Visit, is_end: bool) -> list[str]:
-        node, options = visit.node, self._options
+        node, options, figures = visit.node, self._options, self.figures
         named = options.label == "all" or (options.label == "root" and not visit.parent)
-        if options.proportion:
-            size = percentage(node.weight / self._root.weight, options.precision)
-            size += f" of {'weight' if self.weighted else 'rows'}" if named else ""
-        else:
-            size = counted(node.rows, "row", "rows") if named else f"{node.rows:,}"
-        if not node.weight:
-            size = "no rows"
-        elif is_end and node.choice is not None:
-            size = f"{percentage(node.shares[node.choice], options.precision or 0)} · {size}"
-        details = [size]
+        has_figures = is_end or self._event is not None
+        details = []
+        if node.choice is not None and has_figures and node.weight and not (is_end and self._event is not None):
+            details.append(self._probability(node))
+        if has_figures and (real := figures.real_figure(node)):
+            details.append(grouped(real))
         if is_end and node.weight and node.spread is not None:
-            details.insert(0, f"± {grouped(rounded_number(node.spread, options.precision))}")
-        if node.weight not in (0, node.rows) and not options.proportion:
-            details.append(f"weight {grouped(rounded_number(node.weight, options.precision))}")
+            details.append(f"± {grouped(rounded_number(node.spread, options.precision))}")
+        if not (node.rows or node.weight):
+            details.append("no rows")
+        elif options.proportion:
+            details.append(percentage(node.rows / self._root.rows, options.precision) + (" of rows" if named else ""))
+        elif named:
+            details.append(figures.rows(node) if has_figures else counted(node.rows, "row", "rows"))
+        else:
+            details.append(row_count(node.rows))
+        if node.weight and not options.proportion:
+            details += map(grouped, figures.weight(node))
+        if is_end and node.choice is not None and self._event is not None:
+            details.append(f"predicts {bare(self.wording.classes[node.choice])}")
         if options.impurity:
-            name = f"{self._impurity_name()} " if named else ""
+            name = f"{self.view.impurity_name} " if named else ""
             details.append(name + rounded_number(node.impurity, options.precision))
         if options.node_ids:
             details.append(f"node {node.index}" if named else f"#{node.index}")
         return details
 
-    def _impurity_name(self) -> str:
-        model = self.view.model
-        if model.classes is None:
-            return "variance"
-        return "gini" if model.settings.get("criterion") == "gini" else "entropy"
-
-    def _paint(self, node: Node, scale: Scale | None) -> tuple[str, str]:
+    def _paint(self, node: Node, scale: Scale | None, is_end: bool) -> tuple[str, str]:
+        """The fill and the outline."""
+        if self._event is not None and scale is not None:
+            outline = colours.EVENT_INK if is_end and node.choice == self._event else colours.OUTLINE
+            return colours.event_shade(scale.place(node.values[self._event])), outline
+        if not (is_end and node.weight):
+            return colours.PAPER, colours.OUTLINE
         if node.choice is not None:
             colour = self.colours.get(node.choice, colours.OTHER)
             return colours.mixed(colours.PAPER, colour, 0.18), colour
@@ -223,12 +247,14 @@ class Describer:
         return colours.mixed(colours.PAPER, fill, 0.75), colours.mixed(fill, colours.INK, 0.35)
 
     def _bar(self, node: Node, scale: Scale | None) -> list[Span]:
+        if self._event is not None:
+            return []  # The card's shade tells the probability.
         if scale is not None and node.spread is not None:
             low, high = (scale.place(node.values[0] + sign * node.spread) for sign in (-1, 1))
             return [Span(0, 1, colours.TRACK), Span(low, high, colours.FAINT_INK)]
         spans, start = [], 0.0
         for position, colour in self.colours.items():
-            if share := node.shares[position]:
+            if share := node.values[position]:
                 spans.append(Span(start, start + share, colour))
                 start += share
         if self.colours and start < 1 - 1e-9:
@@ -237,6 +263,9 @@ class Describer:
 
     def _legend(self, start: Node, scale: Scale | None) -> Legend | None:
         name = printable(self.view.model.target or ("class" if self.colours else "value"))
+        if scale is not None and self._event is not None:
+            name = f"Predicted probability that {name} is {bare(self.wording.classes[self._event])}"
+            return Legend(name, [], (percentage(scale.low), percentage(scale.high)), colours.event_shade)
         if scale is not None:
             return Legend(name, [], (self.number(scale.low), self.number(scale.high)))
         if not self.colours:
@@ -263,16 +292,20 @@ class Describer:
         if self._lit:
             said.append("The dark line is the row's path." if start.index in self._lit else "The row passes elsewhere.")
         if self._options.legend and len(visits) > 1:
-            said.append(f"Edge width shows {'weight' if self.weighted else 'rows'}.")
+            said.append("Edge width shows rows.")
         if self._options.legend and start.spread is not None:
             said.append("Bars show the mean ± one standard deviation, on the legend's scale.")
-        if model.costs is not None:
-            said.append("A leaf's class is the one of least expected cost.")
+        if self._options.legend and self._event is not None and start.counts is not None:
+            event = self.wording.classes[self._event]
+            said.append(f"Counts are the training rows of class {event}, out of all that reach the node.")
+        if any(self.figures.real_figure(visit.node) for visit in visits):
+            said.append("A card's first figure is predicted. Weights or draws have moved it from the real one.")
+        said += self.figures.notes()
         return [" ".join(said)] if said else []
 
 
-def _thickness(weight: float, start: Node) -> float:
-    return _THINNEST + (_THICKEST - _THINNEST) * min(weight / (start.weight or 1), 1)
+def _thickness(rows: float, start: Node) -> float:
+    return _THINNEST + (_THICKEST - _THINNEST) * min(rows / (start.rows or 1), 1)
 
 
 def diagram_of(fitted: object, options: Options) -> Diagram:

@@ -51,7 +51,7 @@ def _edge(card: Card, special_characters: bool) -> str:
 
 def _bar(card: Card) -> str:
     spans = card.bar
-    if card.mark is not None:  # Cells cannot overlap, so the track is cut around the spread.
+    if card.mark is not None:  # Cells cannot overlap, so the track is drawn on each side of the spread.
         track, spread = spans
         start = min(spread.start, 1 - 2 / _BAR_WIDTH)
         stop = max(spread.stop, start + 2 / _BAR_WIDTH)
@@ -71,7 +71,7 @@ def _caption(diagram: Diagram) -> Iterator[str]:
         for label, colour in legend.classes:
             parts += ("  ■ ", colour), (label, colours.INK)
         if legend.ends:
-            ramp = (("■", colours.ramp(step / 7)) for step in range(8))
+            ramp = (("■", legend.shade(step / 7)) for step in range(8))
             parts += (f"{legend.ends[0]} ", colours.INK), *ramp, (f" {legend.ends[1]}", colours.INK)
         yield f'<tr><td align="left">{"".join(_text(Line(text, 13, colour)) for text, colour in parts)}</td></tr>'
     for note in diagram.notes:

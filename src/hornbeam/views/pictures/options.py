@@ -20,6 +20,7 @@ class Options:
     tree: int = 0
     node: int = 0
     row: Any = None
+    positive: Any = None
     title: str | None = None
     legend: bool = True
     rotate: bool = False

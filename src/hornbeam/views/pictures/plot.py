@@ -26,11 +26,28 @@ def plot_tree(
     font: FontPath | None = None,
     **options: Any,
 ) -> list[Any]:
-    """Draw a fitted tree with matplotlib, and give the text artists. It takes the options of `export_svg`.
+    """Draw a fitted tree with matplotlib.
 
     With no `ax` and no open figure, a figure is made to fit the tree. Otherwise the tree is made to fit the axes:
-    unless `max_leaves` or `max_depth` is given, subtrees are folded until the text is `fontsize` points, or
-    at least 7. `font` is a font file to try before the installed ones.
+    unless `max_leaves` or `max_depth` is given, subtrees are folded until the text is `fontsize` points, or at
+    least 7.
+
+    Parameters
+    ----------
+    decision_tree : estimator
+        A fitted estimator or search.
+    ax : matplotlib.axes.Axes, default=None
+        The axes to draw on.
+    fontsize : float, default=None
+        The size of the text on the edges, in points.
+    font : str or path-like, default=None
+        A font file to try before the installed ones.
+    **options
+        The options of `export_svg`.
+
+    Returns
+    -------
+    list of matplotlib.text.Text
     """
     if find_spec("matplotlib") is None:
         raise HornbeamError("""plot_tree needs matplotlib. In hornbeam's folder: pip install ".[plot]\"""")

@@ -18,11 +18,24 @@ _PIXELS_FOR_SHARPNESS = 12_000_000
 def export_png(
     decision_tree: object, *, scale: float | None = None, font: FontPath | None = None, **options: Any
 ) -> bytes:
-    """A picture of a fitted tree, as the bytes of a PNG file. It takes the options of `export_svg`.
+    """Draw a fitted tree, and give the bytes of a PNG file.
 
-    `scale` is the number of pixels for each of the SVG's: by default 2, falling to 1 for a very large picture.
-    `font` is a font file to try before the installed ones.
     Text that no font can draw is refused, with the name of a font to install.
+
+    Parameters
+    ----------
+    decision_tree : estimator
+        A fitted estimator or search.
+    scale : float, default=None
+        The number of pixels for each of the SVG's. By default it is 2, falling to 1 for a very large picture.
+    font : str or path-like, default=None
+        A font file to try before the installed ones.
+    **options
+        The options of `export_svg`.
+
+    Returns
+    -------
+    bytes
     """
     from resvg_py import svg_to_bytes
 

@@ -100,7 +100,7 @@ class _Placement:
         self._sizes = [self._turned(*_card_size(card)) for card in cards]
         self._answers = [self._turned(*_answer_size(card)) for card in cards]
         breadths = [
-            max(size[0] + 4 * _STACK * card.folded, answer[0])
+            max(size[0] + 2 * _stack_depth(card), answer[0])
             for card, size, answer in zip(cards, self._sizes, self._answers, strict=True)
         ]
         self._along = centres([card.parent for card in cards], breadths, _GAP)
@@ -110,7 +110,7 @@ class _Placement:
             level = card.depth
             reaches[level] = max(reaches[level], abs(self._along[place] - self._along[max(card.parent, 0)]))
             answer_bands[level] = max(answer_bands[level], self._answers[place][1])
-            card_bands[level] = max(card_bands[level], self._sizes[place][1] + 2 * _STACK * card.folded)
+            card_bands[level] = max(card_bands[level], self._sizes[place][1] + _stack_depth(card))
         self._bends: list[Point] = []
         self._starts: list[float] = []
         across = 0.0
@@ -181,6 +181,11 @@ def _card_size(card: Card) -> Point:
     return max(width, _BAR_WIDTH + 4) + 2 * _PADDING, height + 2 * _PADDING + (_BAR_HEIGHT + 3 if card.bar else 0)
 
 
+def _stack_depth(card: Card) -> float:
+    """How far the cards behind a folded one stick out."""
+    return 2 * _STACK if card.folded else 0
+
+
 def _answer_size(card: Card) -> Point:
     width, height = _size(card.answer)
     return (width + 6, height + 5) if card.answer else (0, 0)
@@ -199,7 +204,7 @@ def _add_legend(frame: Group, legend: Legend, top: float, width: float) -> float
 
     def add(words: str, swatches: list[str], swatch_width: float = 12, after: float = 14) -> None:
         nonlocal x, top
-        indent = len(swatches) * swatch_width + 5 * bool(swatches)
+        indent = len(swatches) * swatch_width + 5 if swatches else 0
         lines = [Line(text, _KEY_SIZE, colours.INK) for text in wrapped(words, _KEY_SIZE, width - indent, 2)]
         needed, height = _size(lines)
         if x > _MARGIN and (x + indent + needed > _MARGIN + width or len(lines) > 1):
@@ -214,5 +219,5 @@ def _add_legend(frame: Group, legend: Legend, top: float, width: float) -> float
         add(label, [colour])
     if legend.ends:
         add(legend.ends[0], [], after=2)
-        add(legend.ends[1], [colours.ramp(step / 23) for step in range(24)], 5)
+        add(legend.ends[1], [legend.shade(step / 23) for step in range(24)], 5)
     return top + row

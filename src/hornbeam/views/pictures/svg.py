@@ -17,22 +17,55 @@ _NOT_IN_XML = re.compile("[\ufffe\uffff]")
 
 
 def export_svg(decision_tree: object, **options: Any) -> str:
-    """A picture of a fitted tree, as the text of an SVG file.
+    """Draw a fitted tree, and give the text of an SVG file.
 
-    Args:
-        decision_tree: a fitted estimator or search, or a Model.
-        max_leaves: fold the least telling subtrees, until the picture has at most this many ends; None draws every
-            leaf. By default, and without `max_depth`, a tree of more than 24 leaves is folded to 16.
-        max_depth: show this many tests on a path, and fold what lies below.
-        node: draw only the subtree of the node with this number, which `node_ids=True` shows.
-        tree: which tree of a forest.
-        row: light up the path of this row: a dict by column name, a list of values, or a table of one row.
-        feature_names, class_names: other names, in the model's order or as a mapping from the old ones.
-        title: a heading.
-        legend: whether to explain the colours.
-        rotate: grow from left to right, which suits tests with many branches.
-        label, filled, rounded, impurity, node_ids, proportion, precision: as in scikit-learn's `plot_tree`,
-            except that thresholds are always exact.
+    Parameters
+    ----------
+    decision_tree : estimator
+        A fitted estimator or search.
+    **options
+        Those under "Other Parameters". Every kind of picture takes them.
+
+    Returns
+    -------
+    str
+
+    Other Parameters
+    ----------------
+    max_leaves : int or None, default="auto"
+        Fold the least telling subtrees, until the picture has at most this many ends. None draws every leaf. By
+        default, and without `max_depth`, a tree of more than 24 leaves is folded to 16.
+    max_depth : int, default=None
+        Show this many tests on a path, and fold what lies below.
+    node : int, default=0
+        Draw only the subtree of the node with this number.
+    node_ids : bool, default=False
+        Show each node's number.
+    tree : int, default=0
+        Which tree of a forest.
+    row : dict, list or table of one row, default=None
+        Light up the path that this row takes.
+    positive : label, default=None
+        The event class, whose probability shades every node. By default it is the model's own, or the usual one of
+        two classes.
+    feature_names, class_names : list or dict, default=None
+        Other names for the columns and classes, in the model's order or as a mapping from the old names.
+    title : str, default=None
+        A heading.
+    legend : bool, default=True
+        Whether to explain the colours.
+    rotate : bool, default=False
+        Grow from left to right, which suits tests with many branches.
+    label : {"all", "root", "none"}, default="all"
+        Which nodes name their figures.
+    filled, rounded : bool, default=True
+        Whether cards are coloured, and whether their corners are round.
+    impurity : bool, default=False
+        Show each node's impurity.
+    proportion : bool, default=False
+        Show each node's share of the rows in place of its counts.
+    precision : int, default=None
+        The decimal places of means, percentages and impurities. Thresholds are always exact.
     """
     return svg_of(scene_of(diagram_of(decision_tree, Options.of(options))))
 

@@ -1,0 +1,1 @@
+"""The words and fields of one row's explanation, for a tree and for a forest."""
