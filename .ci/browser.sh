@@ -1,4 +1,4 @@
-# Sourced by .ci/run, as root on Debian: what the tests of pictures and reports need. Without it they are skipped.
+# Sourced by .ci/run, as root on Debian: what the tests of pictures and reports need.
 browser_packages=""
 for package in chromium graphviz fonts-noto-cjk; do
     dpkg-query -W -f='${Status}' "$package" 2>/dev/null | grep -q "ok installed" ||
