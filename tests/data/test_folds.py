@@ -43,5 +43,5 @@ def test_a_share_is_held_out():
 def test_refusals_name_the_cause():
     with pytest.raises(InputError, match="only 1 group"):
         Folding(groups=np.zeros(200, int)).hold_out(ROWS, 0.2)
-    with pytest.raises(SettingError, match="cv cannot part these 100 rows"):
+    with pytest.raises(SettingError, match="cv cannot divide these 100 rows"):
         Folding().folds(ROWS, [([0, 1], [500])])

@@ -37,7 +37,7 @@ def test_bad_row_weights_are_refused(weights, cause):
 @pytest.mark.parametrize("setting", [None, "balanced", {}, {"elm": 0}, {"ash": 2, "elm": 3, "oak": 4, "yew": 5}])
 def test_class_weights_are_those_of_scikit_learn_trees(setting):
     classes, codes = encode_labels(Y)
-    factors = class_weights(setting, classes, codes, np.arange(1.0, 6.0))
+    factors = class_weights(setting, classes, np.bincount(codes, np.arange(1.0, 6.0)), np.bincount(codes))
     np.testing.assert_allclose(factors[codes], compute_sample_weight(setting, Y))
 
 
@@ -55,4 +55,4 @@ def test_class_weights_are_those_of_scikit_learn_trees(setting):
 )
 def test_bad_class_weights_are_refused(setting, cause):
     with pytest.raises(InputError, match=cause):
-        class_weights(setting, *encode_labels(Y), None)
+        class_weights(setting, encode_labels(Y)[0], np.bincount(encode_labels(Y)[1]))

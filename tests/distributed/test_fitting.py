@@ -173,7 +173,7 @@ def test_bad_tables_are_refused():
     mixed = FRAME.assign(count=FRAME["count"].astype(object).where(FRAME.index < 2100, "many"))
     for message, call in {
         "y must be too": lambda: Classifier().fit(X, FRAME["label"]),
-        "6 partitions, but y has 2": lambda: Classifier().fit(X, parted(FRAME, (5,))["label"]),
+        "6 partitions, but y has 2": lambda: Classifier().fit(X, parted(FRAME[1:], (5,))["label"]),
         "no rows": lambda: fitted(Classifier(), parted(FRAME[:0], (0,))),
         "groups": lambda: Classifier().fit(X, y, groups=y),
         "partition 4: Column 'price' contains inf": lambda: fitted(
@@ -209,6 +209,7 @@ def test_a_handful_of_rows(n_rows):
     assert all(tree.n_rows[0] for tree in forest.model_.trees)
 
 
+@pytest.mark.interpreted
 def test_a_chain_of_splits_without_a_client():
     frame = pd.DataFrame({"x": np.arange(120), "y": np.arange(120) % 2})
     partitions = parted(frame, (50,))

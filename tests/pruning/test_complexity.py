@@ -48,7 +48,7 @@ def test_the_path_is_scikit_learns():
 
 @pytest.mark.parametrize("n_classes", [None, 3])
 @pytest.mark.parametrize("prune", ["cv", "cv_1se"])
-def test_cross_validation_equals_refitting_at_each_price(n_classes, prune):
+def test_cross_validation_equals_refitting_at_each_alpha(n_classes, prune):
     random = np.random.default_rng(1)
     frame, matrix, _ = naive.random_table(random, 160, max_levels=4)
     y, weights = naive.random_target(random, matrix, n_classes), random.uniform(0.5, 2, 160)
@@ -69,7 +69,7 @@ def test_cross_validation_equals_refitting_at_each_price(n_classes, prune):
             answers = tree.predict(frame[test])
             losses[step, test] = answers != y[test] if n_classes else (answers - y[test]) ** 2
     mean = losses @ weights / weights.sum()
-    error = np.sqrt((losses - mean[:, None]) ** 2 @ weights) / weights.sum()
+    error = np.sqrt((losses - mean[:, None]) ** 2 @ weights / weights.sum() / len(weights))
     np.testing.assert_allclose(table["held_out_loss"] * root_risk, mean)
     np.testing.assert_allclose(table["standard_error"] * root_risk, error)
     limit = mean.min() + (prune == "cv_1se") * error[mean.argmin()] + 1e-12

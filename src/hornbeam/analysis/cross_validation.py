@@ -1,10 +1,10 @@
 """Answers for each row from a model that never saw it."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.folds import Fold
+from hornbeam.data.folds import CrossValidation, Fold
 from hornbeam.data.matrix import take_rows
 from hornbeam.errors import InputError
 from hornbeam.learners.settings import Settings
@@ -18,7 +18,7 @@ class OutOfFold(NamedTuple):
     n_folds: int
 
 
-def predict_out_of_fold(settings: Settings, training: Training, cv: Any, threads: int) -> OutOfFold:
+def predict_out_of_fold(settings: Settings, training: Training, cv: CrossValidation, threads: int) -> OutOfFold:
     """Fit anew in each fold, pruning and all, so that no choice is made on a row that it is scored on."""
     folds = training.folding.folds(training.all_rows(), cv, settings.draw_seed(when_unset=0))
     if not folds:

@@ -5,7 +5,8 @@ import numpy as np
 from hornbeam.analysis.cross_validation import OutOfFold
 from hornbeam.errors import SettingError
 from hornbeam.learners.catalog import settings_of
-from hornbeam.learners.forest import Bags, ForestSettings
+from hornbeam.learners.fitting.bags import Bags
+from hornbeam.learners.forest import ForestSettings
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 

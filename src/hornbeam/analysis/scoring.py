@@ -11,7 +11,6 @@ from hornbeam import metrics
 from hornbeam.data.labels import encode_labels, label_positions, numeric_target
 from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.metrics.positive import choose_positive
-from hornbeam.model.model import model_of
 from hornbeam.model.outcome import decide
 
 Metric = Callable[..., Any]
@@ -37,6 +36,7 @@ _FOR_NUMBERS: dict[str, Metric] = {
     "neg_mean_squared_error": metrics.mean_squared_error,
     "neg_root_mean_squared_error": _root_mean_squared_error,
     "neg_mean_absolute_error": metrics.mean_absolute_error,
+    "neg_mean_absolute_percentage_error": metrics.mean_absolute_percentage_error,
 }
 _NAMED: dict[str, Metric] = {
     "accuracy": metrics.accuracy_score,
@@ -53,16 +53,32 @@ _NAMED: dict[str, Metric] = {
         for pairs in ("ovr", "ovo")
         for suffix, average in (("", "macro"), ("_weighted", "weighted"))
     },
+    "ks": metrics.ks_score,
+    "average_precision": metrics.average_precision_score,
     "neg_log_loss": metrics.log_loss,
+    "neg_brier_score": metrics.brier_score_loss,
     **_FOR_NUMBERS,
 }
 _SHORT_NAMES = {
     "mse": "neg_mean_squared_error",
     "rmse": "neg_root_mean_squared_error",
     "mae": "neg_mean_absolute_error",
+    "mape": "neg_mean_absolute_percentage_error",
     **{name.removeprefix("neg_"): name for name in _NAMED if name.startswith("neg_")},
 }
-_LOSSES = (metrics.log_loss, metrics.mean_squared_error, metrics.mean_absolute_error, _root_mean_squared_error)
+_LOSSES = [metric for name, metric in _NAMED.items() if name.startswith("neg_")]
+# The metrics of probabilities: those that rank the rows by them, and those that need their labels.
+_RANKING = (metrics.roc_auc_score, metrics.ks_score, metrics.average_precision_score)
+_LABELLED = (metrics.roc_auc_score, metrics.log_loss, metrics.brier_score_loss)
+_WITH_POSITIVE = (*_BY_CLASS, "average_precision")
+# The scores for two classes, and what serves for more.
+_FOR_TWO_CLASSES = {name: f"{name}_macro" for name in _BY_CLASS} | dict.fromkeys(
+    ("roc_auc", "ks", "average_precision"), "roc_auc_ovr"
+)
+
+
+def _unwrapped(metric: Metric) -> Metric:
+    return metric.func if isinstance(metric, partial) else metric
 
 
 @dataclass(frozen=True)
@@ -83,7 +99,7 @@ class Scorer:
         costs: np.ndarray | None = None,
     ) -> float:
         """Score rows of class shares or outputs against class codes or numbers."""
-        base = getattr(self.metric, "func", self.metric)
+        base = _unwrapped(self.metric)
         options: dict[str, Any] = {} if weights is None else {"sample_weight": weights}
         answers = values
         if classes is not None:
@@ -91,20 +107,33 @@ class Scorer:
             target = labels[target]
             if base is metrics.roc_auc_score and len(classes) == 2:
                 answers = values[:, 1]
-            elif base in (metrics.roc_auc_score, metrics.log_loss):
+            elif self.name == "average_precision":
+                answers = values[:, label_positions([self.positive], classes)[0]]
+            elif base in _LABELLED:
                 options["labels"] = labels
-            else:
+            elif base not in _RANKING:
                 answers = labels[decide(values, costs)]
-            if self.name in _BY_CLASS:
+            if self.name in _WITH_POSITIVE:
                 options["pos_label"] = label_positions([self.positive], classes)[0]
-        return float(self.metric(target, answers, **options)) * (-1 if base in _LOSSES else 1)
+        score = float(self.metric(target, answers, **options))
+        return -score if base in _LOSSES else score
 
     def __call__(self, estimator: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """As a scikit-learn scorer."""
-        if not hasattr(estimator, "predict_proba"):
+        """As a scikit-learn scorer, for any estimator.
+
+        Labels come from its `predict`, since costs or a cut-off may make them differ from the likeliest class.
+        """
+        if not hasattr(estimator, "classes_"):
             return self.score(numeric_target(y), estimator.predict(X), sample_weight, None)
-        costs = model_of(estimator).costs if hasattr(estimator, "model_") else None
-        return self.score(*against_classes(y, estimator.predict_proba(X), sample_weight, estimator.classes_, costs))
+        classes, base = estimator.classes_, _unwrapped(self.metric)
+        if base in _RANKING and len(classes) == 2 and not hasattr(estimator, "predict_proba"):
+            values = np.outer(estimator.decision_function(X), [-1, 1])
+        elif base in (*_RANKING, *_LABELLED):
+            values = estimator.predict_proba(X)
+        else:
+            labels, codes = encode_labels(estimator.predict(X))
+            values = label_positions(labels, classes)[codes, None] == np.arange(len(classes))
+        return self.score(*against_classes(y, values, sample_weight, classes, None))
 
 
 def against_classes(
@@ -126,7 +155,7 @@ def is_ours(scoring: Any) -> bool:
     """Whether `scorer_for` knows a value."""
     if scoring is None or isinstance(scoring, str):
         return scoring is None or scoring in _NAMED or scoring in _SHORT_NAMES
-    return getattr(getattr(scoring, "func", scoring), "__module__", "").startswith("hornbeam.metrics")
+    return getattr(_unwrapped(scoring), "__module__", "").startswith("hornbeam.metrics")
 
 
 def scorer_for(scoring: Any, classes: np.ndarray | None, codes: np.ndarray, positive: Any = None) -> Scorer:
@@ -141,9 +170,9 @@ def scorer_for(scoring: Any, classes: np.ndarray | None, codes: np.ndarray, posi
         raise SettingError(
             f"The score {name!r} has no meaning in {'regression' if classes is None else 'classification'}."
         )
-    if classes is not None and (name in _BY_CLASS or name == "roc_auc"):
+    if classes is not None and name in _FOR_TWO_CLASSES:
         if len(classes) != 2:
-            other = f"{name}_macro" if name in _BY_CLASS else "roc_auc_ovr"
+            other = _FOR_TWO_CLASSES[name]
             raise SettingError(f"The score {name!r} is for two classes, and there are {len(classes)}. Try {other!r}.")
         positive = classes[choose_positive(classes, np.bincount(codes, minlength=2), positive)[0]]
     return Scorer(name, _NAMED[name], by_code=True, positive=positive)

@@ -1,10 +1,14 @@
-"""Scoring a grid of settings on folds, growing once for all the points that differ only in what can be cut later."""
+"""Scoring a grid of settings on folds.
+
+Points that differ only in depth, pruning or the number of trees form a family. On each fold one tree or forest is grown
+for the family, under its loosest settings, and pruned to each member's.
+"""
 
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,11 +17,14 @@ from hornbeam.data.encoding import Columns
 from hornbeam.data.folds import Fold
 from hornbeam.data.matrix import count_rows, take_rows
 from hornbeam.growing.limits import UNLIMITED
-from hornbeam.learners.cart import count_of
-from hornbeam.learners.forest import Bags, ForestSettings
+from hornbeam.learners.binary import count_of
+from hornbeam.learners.fitting.in_memory import MemoryRows
+from hornbeam.learners.fitting.steps import lowest_alpha
+from hornbeam.learners.forest import ForestSettings
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.single import TreeSettings
 from hornbeam.learners.training import Training
+from hornbeam.model.outcome import with_exact_ties
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.complexity import Complexity
@@ -27,6 +34,7 @@ from hornbeam.runtime.threads import checkpoint
 
 # For each point: its position among the points, and its class shares or outputs for the rows asked about.
 _Answers = Iterator[tuple[int, np.ndarray]]
+_Prunable = TypeVar("_Prunable", TreeSettings, ForestSettings)
 
 
 @dataclass(frozen=True)
@@ -53,8 +61,8 @@ def score_grid(
 ) -> GridScores:
     """The scores that fitting every point on every fold would give."""
     points = [settings.suited_to(training) for settings in points]
-    families = _grouped(range(len(points)), lambda position: _growth_key(points[position]))
-    n_parts = 1 + with_training_scores
+    families = _grouped(_growth_key(settings) for settings in points)
+    n_parts = 2 if with_training_scores else 1
     jobs = [(family, fold) for family in families for fold in range(len(folds))]
     # A forest's trees keep every thread busy by themselves.
     outer, inner = (1, threads) if isinstance(points[0], ForestSettings) and not has_executor() else (threads, 1)
@@ -63,19 +71,19 @@ def score_grid(
         family, fold = job
         scores, seconds = np.empty((n_parts, len(scorers), len(family))), np.zeros((2, len(family)))
         start = time.perf_counter()
-        parts = folds[fold][::-1][:n_parts]
+        learnt, tested = folds[fold]
+        parts = [tested, learnt] if with_training_scores else [tested]
         columns = take_rows(training.table.values, np.concatenate(parts))
         truths = [
             (training.target[rows], None if training.weights is None else training.weights[rows]) for rows in parts
         ]
-        for member, values in _answers(
-            [points[position] for position in family], training, folds[fold][0], columns, inner
-        ):
+        members = [points[position] for position in family]
+        for member, values in _answers(members, MemoryRows(members[0], training, learnt, inner), columns):
             checkpoint()
             position, answered = family[member], time.perf_counter()
             costs = points[position].costs(training)
             for part, (target, weights) in enumerate(truths):
-                own = values[len(parts[0]) :] if part else values[: len(parts[0])]
+                own = values[len(tested) :] if part else values[: len(tested)]
                 scores[part, :, member] = [
                     scorer.score(target, own, weights, training.classes, costs) for scorer in scorers
                 ]
@@ -90,115 +98,122 @@ def score_grid(
     return GridScores(scores[0], scores[1] if with_training_scores else None, seconds[0], seconds[1])
 
 
-def _grouped(items: Any, key: Callable[[Any], Any]) -> list[list[Any]]:
-    groups: dict[Any, list[Any]] = {}
-    for item in items:
-        groups.setdefault(key(item), []).append(item)
+def _grouped(keys: Iterable[Hashable]) -> list[list[int]]:
+    """For each distinct key, its positions."""
+    groups: dict[Hashable, list[int]] = {}
+    for position, key in enumerate(keys):
+        groups.setdefault(key, []).append(position)
     return list(groups.values())
 
 
-def _cuttable(settings: Settings) -> tuple[str, ...]:
+def _applied_later(settings: Settings) -> tuple[str, ...]:
     """The settings that can be applied to a grown tree with the result that growing under them would have."""
-    # Under a leaf budget, a limit at one node decides which others are split.
-    limits = () if getattr(settings, "max_leaf_nodes", None) else ("max_depth", "min_samples_split")
     if isinstance(settings, ForestSettings):
-        return (*limits, "ccp_alpha", "n_estimators")
-    if isinstance(settings, TreeSettings) and settings.prune in (None, "pessimistic"):
-        return (*limits, "ccp_alpha", "cp", "confidence", "subtree_raising", "prune")
-    return ()
+        names = ["ccp_alpha", "n_estimators"]
+    elif isinstance(settings, TreeSettings) and settings.prune in (None, "pessimistic"):
+        names = ["ccp_alpha", "cp", "confidence", "subtree_raising"]
+        if settings.class_weight is None:  # Pessimistic pruning rescales class weights.
+            names.append("prune")
+    else:
+        return ()
+    if settings.max_leaf_nodes is None:  # Under a leaf budget, a limit at one node decides which others are split.
+        names += ["max_depth", "min_samples_split"]
+    return tuple(names)
 
 
-def _growth_key(settings: Settings) -> tuple[Any, ...]:
-    cuttable = _cuttable(settings)
-    values = (value for name, value in vars(settings).items() if name not in cuttable)
-    return cuttable, *(
-        (type(value), value) if isinstance(value, str | float | int) or _is_directions(value) else id(value)
-        for value in values
-    )
+def _growth_key(settings: Settings) -> Hashable:
+    """Equal for the members of a family."""
+    later = _applied_later(settings)
+    return later, *(_comparable(value) for name, value in settings.by_name().items() if name not in later)
 
 
-def _is_directions(value: Any) -> bool:
-    return isinstance(value, tuple) and all(isinstance(item, int) for item in value)
+def _comparable(value: object) -> Hashable:
+    """Plain values are compared with their type, since 1 and 1.0 differ as settings; others by identity."""
+    is_directions = isinstance(value, tuple) and all(isinstance(item, int) for item in value)
+    return (type(value), value) if is_directions or isinstance(value, str | float | int) else id(value)
 
 
-def _limits(settings: Any, n_rows: int) -> tuple[int, int]:
-    return settings.max_depth or UNLIMITED, count_of(getattr(settings, "min_samples_split", 2), n_rows)
+def _limits(settings: TreeSettings | ForestSettings, n_rows: int) -> tuple[int, int]:
+    """The greatest depth, and the fewest rows that are split."""
+    return settings.max_depth or UNLIMITED, count_of(settings.min_samples_split, n_rows)
 
 
-def _loosest(family: Sequence[Any], n_rows: int) -> Any:
+def _loosest(family: Sequence[_Prunable], n_rows: int) -> _Prunable:
     """Settings whose trees hold those of the whole family. A random generator is copied, as `clone` would."""
     depths, sizes = zip(*(_limits(settings, n_rows) for settings in family), strict=True)
     loose = {"max_depth": max(depths), "min_samples_split": max(min(sizes), 2), "ccp_alpha": 0.0, "cp": None}
     first = family[0]
-    changed = {name: value for name, value in loose.items() if name in _cuttable(first) and name in vars(first)}
+    changed = {name: loose[name] for name in _applied_later(first) if name in loose and name in first.defaults()}
     return replace(first, random_state=deepcopy(first.random_state), **changed)
 
 
 def _limited(tree: Tree, limits: tuple[int, int]) -> Tree:
-    return cut(tree, (tree.node_depth < limits[0]) & (tree.n_rows >= limits[1]))
+    max_depth, min_rows_split = limits
+    return cut(tree, (tree.node_depth < max_depth) & (tree.n_rows >= min_rows_split))
 
 
-class _Cuts:
-    """One tree's answers at any price of a leaf. The rows go down it once."""
+class _Subtrees:
+    """One tree's answers at any alpha. The rows go down it once."""
 
     def __init__(self, complexity: Complexity, columns: Columns) -> None:
         self._complexity, self._columns = complexity, columns
         predictor = Predictor([complexity.tree])
         self._ends = predictor.ends(columns)[0] if predictor.ends_at_one_node else None
 
-    def values(self, price: float | None) -> np.ndarray:
+    def values(self, alpha: float | None) -> np.ndarray:
+        """The answers of the tree pruned at `alpha`, or for None of the whole tree."""
         tree = self._complexity.tree
         if self._ends is None:
-            return Predictor([tree if price is None else self._complexity.pruned_at(price)]).values(self._columns)
-        ends = self._ends if price is None else leaves_after_cut(tree, self._complexity.splits_at(price))[self._ends]
+            return Predictor([tree if alpha is None else self._complexity.pruned_at(alpha)]).values(self._columns)
+        ends = self._ends if alpha is None else leaves_after_cut(tree, self._complexity.splits_at(alpha))[self._ends]
         return tree.value.take(ends, axis=0)
 
 
-def _answers(family: list[Settings], training: Training, rows: np.ndarray, columns: Columns, threads: int) -> _Answers:
-    if not _cuttable(family[0]):
-        values = deepcopy(family[0]).fit(training, rows, threads).predictor.values(columns)
-        return ((member, values) for member in range(len(family)))
-    answers = _forest_answers if isinstance(family[0], ForestSettings) else _tree_answers
-    return answers(family, training, rows, columns, threads)
+def _answers(family: Sequence[Settings], rows: MemoryRows, columns: Columns) -> _Answers:
+    if forests := [settings for settings in family if isinstance(settings, ForestSettings)]:
+        return _forest_answers(forests, rows, columns)
+    if _applied_later(family[0]):
+        return _tree_answers([settings for settings in family if isinstance(settings, TreeSettings)], rows, columns)
+    values = deepcopy(family[0]).fit(rows.table, rows.rows, rows.max_threads).predictor.values(columns)
+    return ((member, values) for member in range(len(family)))
 
 
-def _tree_answers(family: list[Any], training: Training, rows: np.ndarray, columns: Columns, threads: int) -> _Answers:
-    sample, costs = family[0].sample(training, rows), family[0].costs(training)
-    prices = [settings.lowest_price(sample, costs) for settings in family]
-    loosest = _loosest(family, len(sample.rows))
-    grown = loosest.grow(sample, threads, loosest.growth_seed(), min(prices))
-    for members in _grouped(
-        range(len(family)), lambda at: (_limits(family[at], len(sample.rows)), family[at].cp is None)
-    ):
-        first = family[members[0]]
-        tree = first.after_limit(_limited(grown, _limits(first, len(sample.rows))))
-        complexity = first.complexity(tree, costs)
-        cuts = _Cuts(complexity, columns)
-        for member in members:
-            settings, price = family[member], prices[member] if prices[member] or first.cp is not None else None
-            if settings.prune is None:
-                yield member, cuts.values(price)
-            else:
-                pruned = settings.prune_by_estimate(tree if price is None else complexity.pruned_at(price), sample)
-                yield member, Predictor([pruned]).values(columns)
+def _tree_answers(family: Sequence[TreeSettings], rows: MemoryRows, columns: Columns) -> _Answers:
+    def with_ties(tree: Tree) -> Tree:
+        """As `fit_tree` leaves it, so that a tied leaf gives the same answer here."""
+        return tree if rows.table.classes is None else replace(tree, value=with_exact_ties(tree.value))
 
-
-def _forest_answers(
-    family: list[Any], training: Training, rows: np.ndarray, columns: Columns, threads: int
-) -> _Answers:
-    n_rows = len(family[0].sample(training, rows).rows)
+    n_rows, costs = rows.size.n_rows, family[0].costs(rows.table)
+    alphas = [lowest_alpha(settings, rows, costs) for settings in family]
     loosest = _loosest(family, n_rows)
-    bags = Bags(loosest, training, rows, loosest.draw_seed())
-    trees = loosest.grow(bags, range(max(settings.n_estimators for settings in family)), threads)
-    for members in _grouped(range(len(family)), lambda at: _limits(family[at], n_rows)):
+    grown = with_ties(rows.grow_tree(loosest, loosest.growth_seed(), min(alphas)))
+    for members in _grouped((_limits(settings, n_rows), settings.cp is None) for settings in family):
+        first = family[members[0]]
+        complexity = first.complexity(first.after_limit(_limited(grown, _limits(first, n_rows))), costs)
+        subtrees = _Subtrees(complexity, columns)
+        for member in members:
+            settings = family[member]
+            alpha = alphas[member] if settings.prunes_by_alpha else None
+            if settings.prune is None:
+                yield member, subtrees.values(alpha)
+            else:
+                tree = complexity.tree if alpha is None else complexity.pruned_at(alpha)
+                yield member, Predictor([with_ties(rows.prune_by_estimate(settings, tree))]).values(columns)
+
+
+def _forest_answers(family: Sequence[ForestSettings], rows: MemoryRows, columns: Columns) -> _Answers:
+    n_rows = rows.size.n_rows
+    loosest = _loosest(family, n_rows)
+    trees = rows.grow_forest(loosest, loosest.draw_seed(), range(max(settings.n_estimators for settings in family)))
+    for members in _grouped(_limits(settings, n_rows) for settings in family):
         limits = _limits(family[members[0]], n_rows)
-        sums = {family[member].ccp_alpha: np.zeros((count_rows(columns), training.width)) for member in members}
+        sums = {family[member].ccp_alpha: np.zeros((count_rows(columns), rows.table.width)) for member in members}
         for count in range(1, max(family[member].n_estimators for member in members) + 1):
             checkpoint()
             tree = _limited(trees[count - 1], limits)
-            cuts = _Cuts(Complexity(tree, tree.cost), columns)
-            for price, summed in sums.items():
-                summed += cuts.values(price or None)
+            subtrees = _Subtrees(Complexity(tree, tree.cost), columns)
+            for alpha, summed in sums.items():
+                summed += subtrees.values(alpha or None)
             for member in members:
                 if family[member].n_estimators == count:
                     yield member, sums[family[member].ccp_alpha] / count

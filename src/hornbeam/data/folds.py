@@ -1,14 +1,24 @@
 """Dividing rows into those to learn from and those to test on."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Integral
-from typing import Any
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
 from hornbeam.errors import InputError, SettingError
 
 Fold = tuple[np.ndarray, np.ndarray]
+
+
+@runtime_checkable
+class Splitter(Protocol):
+    """One of scikit-learn's cross-validators."""
+
+    def split(self, X: np.ndarray, y: np.ndarray, groups: np.ndarray | None) -> Iterable[Fold]: ...
+
+
+CrossValidation = int | Splitter | Iterable[Fold]
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,15 +31,15 @@ class Folding:
     weights: np.ndarray | None = None  # a row without weight is in no fold
     repeats: np.ndarray | None = None  # from `find_repeats`: a row is never tested on a model of its copies
 
-    def folds(self, rows: np.ndarray, cv: Any, seed: int = 0) -> list[Fold]:
+    def folds(self, rows: np.ndarray, cv: CrossValidation, seed: int = 0) -> list[Fold]:
         """Pairs of training and test rows, drawn from `rows`.
 
         `cv` is a number of folds, a scikit-learn splitter, or pairs of positions in `rows`. A number gives fewer
         folds if there are fewer rows, groups or times, and none if there is only one.
         """
-        if not isinstance(cv, Integral):
+        if not isinstance(cv, int | np.integer):
             return self._given_folds(rows, cv)
-        rows = self._weighty(rows)
+        rows = self.weighty(rows)
         if self.times is not None:
             period = _periods(self.times[rows], int(cv) + 1)
             folds = [self._apart(rows[period < k], rows[period == k]) for k in range(1, period.max() + 1)]
@@ -42,7 +52,7 @@ class Folding:
 
     def hold_out(self, rows: np.ndarray, fraction: float, seed: int = 0) -> Fold:
         """Training rows, and about `fraction` of the rows or groups to test on: the latest, if there are times."""
-        rows = self._weighty(rows)
+        rows = self.weighty(rows)
         if self.times is not None:
             times = self.times[rows]
             start = np.sort(times)[min(int(len(rows) * (1 - fraction)), len(rows) - 1)]
@@ -65,7 +75,8 @@ class Folding:
             return "no rows are both earlier than the others and of other groups"
         return f"there is only 1 {'time' if self.times is not None else 'sample' if self.groups is None else 'group'}"
 
-    def _weighty(self, rows: np.ndarray) -> np.ndarray:
+    def weighty(self, rows: np.ndarray) -> np.ndarray:
+        """The rows that have any weight."""
         return rows if self.weights is None else rows[self.weights[rows] > 0]
 
     def _shuffled_places(self, rows: np.ndarray, seed: int) -> np.ndarray:
@@ -102,14 +113,14 @@ class Folding:
         unseen = training[~np.isin(self.repeats[training], self.repeats[test])]
         return unseen if len(unseen) else training, test
 
-    def _given_folds(self, rows: np.ndarray, cv: Any) -> list[Fold]:
-        if hasattr(cv, "split"):
+    def _given_folds(self, rows: np.ndarray, cv: Splitter | Iterable[Fold]) -> list[Fold]:
+        if isinstance(cv, Splitter):
             labels = np.zeros(len(rows)) if self.strata is None else self.strata[rows]
             cv = cv.split(np.empty((len(rows), 0)), labels, None if self.groups is None else self.groups[rows])
         try:
-            folds = [(self._weighty(np.sort(rows[training])), rows[test]) for training, test in cv]
+            folds = [(self.weighty(np.sort(rows[training])), rows[test]) for training, test in cv]
         except (IndexError, TypeError, ValueError) as error:
-            raise SettingError(f"cv cannot part these {len(rows):,} rows: {error}") from error
+            raise SettingError(f"cv cannot divide these {len(rows):,} rows: {error}") from error
         if not folds or not all(len(training) and len(test) for training, test in folds):
             raise SettingError("cv must give at least one fold, each with training rows and test rows.")
         return folds

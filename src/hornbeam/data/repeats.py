@@ -79,7 +79,7 @@ def _share_targets(rows: np.ndarray, originals: np.ndarray, target: np.ndarray) 
     is_copy = rows != originals
     copies = target[rows[is_copy]]
     strangers = target[np.random.default_rng(0).choice(rows, len(copies))]
-    return 2 * np.count_nonzero(copies != target[originals[is_copy]]) <= np.count_nonzero(copies != strangers)
+    return bool(2 * np.sum(copies != target[originals[is_copy]]) <= np.sum(copies != strangers))
 
 
 def _chance_of_equal(codes: np.ndarray) -> float:

@@ -1,6 +1,6 @@
 """Weights of rows and of classes."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Any
 
@@ -8,6 +8,10 @@ import numpy as np
 
 from hornbeam.data.labels import label_positions, listed, numeric_target
 from hornbeam.errors import InputError, SettingError, did_you_mean
+
+BALANCED = ("balanced", "balanced_weights", "balanced_subsample")
+# One of BALANCED, a weight for each label, or for several targets a list of those.
+ClassWeight = str | Mapping[Any, float] | Sequence[Mapping[Any, float]] | None
 
 
 def row_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> np.ndarray | None:
@@ -27,18 +31,18 @@ def row_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") ->
 
 
 def class_weights(
-    class_weight: Any, classes: np.ndarray, codes: np.ndarray, weights: np.ndarray | None = None
+    class_weight: ClassWeight, classes: np.ndarray, weights: np.ndarray, rows: np.ndarray | None = None
 ) -> np.ndarray:
-    """One factor a class, by which to multiply its rows' weights.
+    """One factor a class, by which to multiply its rows' weights. `weights` and `rows` are each class's totals.
 
-    As in scikit-learn's trees, "balanced" counts rows and ignores their weights. `weights` serve to refuse
-    factors that would leave no weight at all, or too much to sum.
+    Balancing gives the classes equal weights. Given `rows`, it looks at those instead, as scikit-learn's trees do.
     """
     if class_weight is None:
         return np.ones(len(classes))
-    if isinstance(class_weight, str) and class_weight == "balanced":
-        rows = np.bincount(codes, minlength=len(classes))
-        factors = np.divide(len(codes), np.count_nonzero(rows) * rows, out=np.zeros(len(rows)), where=rows > 0)
+    if isinstance(class_weight, str) and class_weight in BALANCED:
+        amounts = weights if rows is None else rows
+        factors = np.zeros(len(classes))
+        np.divide(amounts.sum(), np.count_nonzero(amounts) * amounts, out=factors, where=amounts > 0)
     elif isinstance(class_weight, Mapping):
         factors = _listed_factors(class_weight, classes)
     else:
@@ -46,8 +50,7 @@ def class_weights(
             f"class_weight must be 'balanced', a dict from class to weight, or None, not {class_weight!r}."
         )
     with np.errstate(over="ignore"):
-        totals = factors * np.bincount(codes, weights, minlength=len(classes))
-    _check_total(totals, "class_weight" if weights is None else "class_weight times sample_weight")
+        _check_total(factors * weights, "class_weight times the rows' weight")
     return factors
 
 

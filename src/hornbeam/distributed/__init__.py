@@ -1,5 +1,6 @@
 """Tables in partitions, and jobs on a cluster. Dask is imported only once a caller has brought it along."""
 
+import inspect
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from functools import wraps
@@ -14,11 +15,11 @@ if TYPE_CHECKING:
     from hornbeam.model.model import Model
 
 
-def is_dask(data: Any) -> bool:
+def is_dask(data: object) -> bool:
     return hasattr(type(data), "__dask_graph__")
 
 
-def refuse_dask(X: Any) -> None:
+def refuse_dask(X: object) -> None:
     """For what would otherwise load every partition without a word."""
     if is_dask(X):
         raise InputTypeError("This call needs the whole table, but X is a Dask table. If it fits, pass X.compute().")
@@ -38,6 +39,7 @@ def predict(model: "Model", X: Any, proba: bool = False) -> Any:
 
 @wraps(metrics.evaluate)
 def evaluate(y_true: Any, y_pred: Any, **options: Any) -> Any:
+    # The docstring and signature are those of `metrics.evaluate`, with the note below.
     if not (is_dask(y_true) and is_dask(y_pred)):
         return metrics.evaluate(y_true, y_pred, **options)
     from hornbeam.distributed.answers import evaluate_partitions
@@ -45,11 +47,38 @@ def evaluate(y_true: Any, y_pred: Any, **options: Any) -> Any:
     return evaluate_partitions(y_true, y_pred, **options)
 
 
+evaluate.__doc__ = f"""{inspect.getdoc(metrics.evaluate)}
+
+Notes
+-----
+The arguments may also be Dask series and frames with the same partitions. Counts are then merged on the workers, and no
+process holds all the rows. Scores that rank probabilities round them to steps of 1/65,536 if there are more distinct
+ones than that.
+"""
 evaluate.__module__ = __name__  # Pickles find a function by its module.
 
 
 def on_cluster(client: Any) -> AbstractContextManager[None]:
-    """Within this context, forests and searches on in-memory tables run on a `dask.distributed.Client`."""
+    """Run the forests and searches of a `with` block on a Dask cluster, for tables that are in memory.
+
+    A forest's trees and a search's folds are spread over the workers, each of which gets a copy of the table. The
+    result is the same as on one machine. Outside such a block, the current client is used only for a table that is
+    large enough to be worth sending and small enough for a worker.
+
+    Parameters
+    ----------
+    client : dask.distributed.Client
+        The connection to the cluster.
+
+    Returns
+    -------
+    context manager
+
+    Examples
+    --------
+    >>> with hornbeam.on_cluster(client):  # doctest: +SKIP
+    ...     forest = hornbeam.RandomForestClassifier(1000).fit(X, y)
+    """
     from hornbeam.distributed.executor import executing_on
 
     return executing_on(client)

@@ -1,5 +1,6 @@
 """Predictions and scores, partition by partition."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import pandas as pd
 
 from hornbeam.distributed.partition import Share
 from hornbeam.distributed.survey import partition_weights
-from hornbeam.distributed.tasks import aligned, as_frame, each, in_partition, merged, shared
+from hornbeam.distributed.tasks import Parts, aligned, as_frame, each, in_partition, merged, numbers_of, shared
 from hornbeam.errors import InputError
 from hornbeam.learners.training import check_length
 from hornbeam.metrics.evaluation import checked_options
@@ -42,30 +43,41 @@ def evaluate_partitions(y_true: Any, y_pred: Any, *, sample_weight: Any = None, 
     proba = options.pop("proba")
     parts = aligned(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight, proba=proba)
     if task is None and proba is None and all(value is None for value in options.values()):
-        labels = merged(Labels.merge, each(_labels, list(range(len(parts[0]))), *parts[:2]))
+        labels = merged(Labels.merge, each(_labels, numbers_of(parts[0]), *parts[:2]))
         task = "regression" if labels and labels.are_amounts else None
     if proba is not None and options["classes"] is None:
         if len(getattr(proba, "columns", ())) < 2:
             raise InputError("On Dask, name the classes of proba with `classes`, such as the model's `classes_`.")
         options["classes"] = proba.columns.to_numpy()
     of_numbers = task == "regression"
-    tasks = each(_tally, list(range(len(parts[0]))), *parts, (of_numbers, options["classes"], options["positive"]))
+    tasks = each(_tally, numbers_of(parts[0]), *parts, (of_numbers, options["classes"], options["positive"]))
     return scores_of(merged(NumberTally.merge if of_numbers else ClassTally.merge, tasks), **options)
 
 
 def tally_answers(
-    model: Model, parts: list[list[Any]], positive: Any, share: Share | None = None, first_rows: list[int] | None = None
+    model: Model,
+    parts: Sequence[Parts],
+    positive: object,
+    share: Share | None = None,
+    first_rows: list[int] | None = None,
 ) -> Any:
     """Tally a model's answers to the partitions of X, y and the weights, or to a share of their rows."""
     if model.label_sets or (model.width > 1 and not model.classifies):
         raise InputError("Scores on a table in partitions need a model of a single target.")
-    tasks = each(_tally_answers, list(range(len(parts[0]))), *parts, first_rows, share, model, positive)
+    tasks = each(_tally_answers, numbers_of(parts[0]), *parts, first_rows, share, model, positive)
     return merged(NumberTally.merge if model.classes is None else ClassTally.merge, tasks)
 
 
 def _tally_answers(
-    number: int, X: Any, y: Any, sample_weight: Any, first_row: int, share: Share | None, model: Model, positive: Any
-) -> Any:
+    number: int,
+    X: pd.DataFrame,
+    y: pd.Series,
+    sample_weight: pd.Series | None,
+    first_row: int,
+    share: Share | None,
+    model: Model,
+    positive: object,
+) -> ClassTally | NumberTally | None:
     if share is not None:
         held = share.holds(first_row, len(X))
         X, y, sample_weight = (None if part is None else part[held] for part in (X, y, sample_weight))
@@ -83,12 +95,19 @@ def scores_of(found: ClassTally | NumberTally | None, classes: Any, positive: An
     return found.evaluation() if isinstance(found, NumberTally) else found.evaluation(classes, positive, beta)
 
 
-def _labels(number: int, y_true: Any, y_pred: Any) -> Labels | None:
+def _labels(number: int, y_true: pd.Series, y_pred: pd.Series) -> Labels | None:
     with in_partition(number):
         return Labels.of(y_true, y_pred) if len(y_true) or len(y_pred) else None
 
 
-def _tally(number: int, y_true: Any, y_pred: Any, sample_weight: Any, proba: Any, task: tuple[bool, Any, Any]) -> Any:
+def _tally(
+    number: int,
+    y_true: pd.Series,
+    y_pred: pd.Series,
+    sample_weight: pd.Series | None,
+    proba: object,
+    task: tuple[bool, np.ndarray | None, object],
+) -> ClassTally | NumberTally | None:
     if not len(y_true) and not len(y_pred):
         return None
     of_numbers, classes, positive = task

@@ -1,11 +1,13 @@
 """The first reading of a partitioned table: the Schema and classes that the whole would get, and its cut points."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from hornbeam.data.encoding import chosen_positions, learn_schema, naming_column
 from hornbeam.data.labels import encode_labels, numeric_target, target_name
@@ -14,7 +16,7 @@ from hornbeam.data.reading.cells import CellError
 from hornbeam.data.reading.tables import open_table
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.data.weights import row_weights
-from hornbeam.distributed.tasks import each, in_partition, merged
+from hornbeam.distributed.tasks import Parts, each, in_partition, merged, numbers_of
 from hornbeam.distributed.values import LEFT_OUT, Bins, Contents
 from hornbeam.errors import InputError
 from hornbeam.learners.targets import class_target, number_target
@@ -23,7 +25,7 @@ from hornbeam.learners.training import check_length
 
 @dataclass(frozen=True, eq=False)
 class Survey:
-    """It stands in for a Training where a learner's settings only ask what the table is."""
+    """What a table in partitions is: the `Table` that settings ask about, and how its values become ranks."""
 
     schema: Schema
     target_name: str | None
@@ -43,6 +45,10 @@ class Survey:
         return sum(self.sizes)
 
     @property
+    def level_counts(self) -> np.ndarray:
+        return np.array([len(column.levels) if column.kind is Kind.CATEGORY else 0 for column in self.schema.columns])
+
+    @cached_property
     def first_rows(self) -> list[int]:
         """Each partition's place in the whole table."""
         return np.cumsum([0, *self.sizes[:-1]]).tolist()
@@ -63,7 +69,7 @@ class _Findings(NamedTuple):
     heaviest: float | None
 
 
-def partition_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> np.ndarray | None:
+def partition_weights(sample_weight: object, n_rows: int, name: str = "sample_weight") -> np.ndarray | None:
     """`row_weights` for a part of the rows, which may well have no weight at all."""
     if sample_weight is None:
         return None
@@ -81,7 +87,13 @@ def _in_column(name: str) -> Iterator[None]:
 
 
 def _survey(
-    number: int, X: Any, y: Any, sample_weight: Any, classify: bool, categorical_features: Any, max_bins: int
+    number: int,
+    X: pd.DataFrame,
+    y: pd.Series,
+    sample_weight: pd.Series | None,
+    classify: bool,
+    categorical_features: Iterable[str | int] | None,
+    max_bins: int,
 ) -> _Findings | None:
     if not len(X) and not len(y):
         return None
@@ -99,7 +111,9 @@ def _survey(
     return _Findings(outline, target_name(y), contents, targets, {number: len(X)}, heaviest)
 
 
-def take_survey(parts: list[list[Any]], classify: bool, categorical_features: Any, max_bins: int) -> Survey:
+def take_survey(
+    parts: Sequence[Parts], classify: bool, categorical_features: Iterable[str | int] | None, max_bins: int
+) -> Survey:
     """`parts` are the partitions of X, y and the weights."""
 
     def merge(first: _Findings, second: _Findings) -> _Findings:
@@ -119,7 +133,7 @@ def take_survey(parts: list[list[Any]], classify: bool, categorical_features: An
             heaviest=max(first.heaviest, second.heaviest or 0.0) if first.heaviest is not None else None,
         )
 
-    numbers = list(range(len(parts[0])))
+    numbers = numbers_of(parts[0])
     categorical = None if categorical_features is None else tuple(categorical_features)
     found = merged(merge, each(_survey, numbers, *parts, classify, categorical, max_bins))
     n_rows = sum(found.sizes.values()) if found else 0

@@ -7,10 +7,15 @@ from typing import Any
 from uuid import uuid4
 
 import dask
+import numpy as np
+import pandas as pd
 from dask.delayed import Delayed
 
 from hornbeam.distributed import is_dask
 from hornbeam.errors import InputError, InputTypeError
+
+# A table's partitions, or what tasks make of them. None stands for a table that was not given.
+Parts = list[Delayed]
 
 _MERGED_AT_ONCE = 4
 
@@ -25,9 +30,13 @@ class _Sealed:
         return self.value
 
 
-def shared(value: Any) -> Delayed:
+def shared(value: object) -> Delayed:
     """A value that many tasks read, and that each worker gets once."""
     return dask.delayed(_Sealed(value), name=f"shared-{uuid4().hex}", traverse=False)()
+
+
+def numbers_of(parts: Parts) -> list[int]:
+    return list(range(len(parts)))
 
 
 def each(function: Callable[..., Any], *arguments: Any) -> list[Delayed]:
@@ -71,10 +80,10 @@ def as_frame(data: Any) -> Any:
     return data.rechunk(dict.fromkeys(range(1, data.ndim), -1)).to_dask_dataframe() if hasattr(data, "chunks") else data
 
 
-def aligned(**tables: Any) -> list[list[Any]]:
+def aligned(**tables: object) -> list[Parts]:
     """The partitions of each table, which must hold the same rows. None stays None in each."""
     first = next(iter(tables))
-    partitions: dict[str, list[Any]] = {}
+    partitions: dict[str, Parts] = {}
     for name, table in tables.items():
         if table is None and name != first:
             partitions[name] = [None] * len(partitions[first])
@@ -84,14 +93,44 @@ def aligned(**tables: Any) -> list[list[Any]]:
                 f"{first} is in Dask partitions, so {name} must be too, such as a column of the same Dask DataFrame; "
                 f"not {type(table).__name__}."
             )
-        # Optimising would join the partitions of a narrow table, and not those of a wide one.
-        partitions[name] = as_frame(table).to_delayed(optimize_graph=False)
+        partitions[name] = _partitions_of(as_frame(table))
         if len(partitions[name]) != len(partitions[first]):
-            raise InputError(
-                f"{first} has {len(partitions[first]):,} partitions, but {name} has {len(partitions[name]):,}. "
-                "Take both from one Dask DataFrame."
-            )
+            partitions[name] = _divided_like(partitions[first], partitions[name], first, name)
     return list(partitions.values())
+
+
+def _partitions_of(table: Any) -> Parts:
+    # Optimising would join the partitions of a narrow table, and not those of a wide one.
+    parts = table.to_delayed(optimize_graph=False)
+    # Persisting does join them, and the frame may then still claim as many as it had (seen in Dask 2026.11).
+    return parts[: len(table.expr.keys)] if type(table.expr).__name__ == "FromGraph" else parts
+
+
+def _divided_like(model: Parts, parts: Parts, model_name: str, name: str) -> Parts:
+    """The rows of `parts`, in partitions of the same lengths as those of `model`.
+
+    Columns of one table get different partitions when each is persisted or optimised by itself.
+    """
+    model_starts, starts = (np.cumsum([0, *computed(each(len, own))]) for own in (model, parts))
+    mismatch = (
+        f"{model_name} has {len(model):,} partitions, but {name} has {len(parts):,}, with other rows. "
+        "Take both from one Dask DataFrame."
+    )
+    if model_starts[-1] != starts[-1]:
+        raise InputError(mismatch)
+    divided = []
+    for partition, start, end in zip(model, model_starts[:-1], model_starts[1:], strict=True):
+        first = min(starts.searchsorted(start, side="right") - 1, len(parts) - 1)
+        last = max(starts.searchsorted(end), first + 1)
+        divided.append(dask.delayed(_rows_of)(partition, int(start - starts[first]), mismatch, *parts[first:last]))
+    return divided
+
+
+def _rows_of(model: pd.DataFrame, skipped: int, mismatch: str, *pieces: pd.Series) -> pd.Series:
+    rows = pd.concat(pieces).iloc[skipped : skipped + len(model)]
+    if not rows.index.equals(model.index):
+        raise InputError(mismatch)
+    return rows
 
 
 @contextmanager

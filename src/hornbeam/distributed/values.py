@@ -41,7 +41,7 @@ def _group_ends(counts: np.ndarray, n_groups: int) -> np.ndarray:
 
 @np.errstate(all="ignore")
 def _round_between(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Cut points with no more decimals than their gaps need, since any point in a gap serves as well."""
+    """Cut points with no more decimals than they need, since any point in a gap serves as well."""
     middle, scale = midpoints(low, high), 10.0 ** np.clip(-np.floor(np.log10(high - low)), 0, 22)
     short = np.rint(middle * scale) / scale + 0.0
     return np.where((low < short) & (short < high), short, middle)
@@ -135,7 +135,7 @@ class Contents:
         return cls(column, n_present, Quantiles.of(values, max_bins))
 
     def merge(self, other: Self) -> Self:
-        if not (self.n_present and other.n_present):  # The type of a column of gaps means nothing.
+        if not (self.n_present and other.n_present):  # The type of a column of missing values means nothing.
             return other if other.n_present else self
         has_time = self.column.has_time or other.column.has_time
         column = replace(self.column, has_time=has_time)

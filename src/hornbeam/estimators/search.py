@@ -6,8 +6,10 @@ from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from sklearn import get_config
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import GridSearchCV, GroupKFold, ParameterGrid, check_cv
+from sklearn.utils.metadata_routing import MetadataRequest
 
 from hornbeam.analysis.scoring import Scorer, is_ours, scorer_for
 from hornbeam.analysis.search import GridScores, ranks_of, score_grid
@@ -24,14 +26,66 @@ from hornbeam.learners.training import Training
 from hornbeam.runtime.progress import printed_if
 
 
+class _RoutedScorer(Scorer):
+    def get_metadata_routing(self) -> MetadataRequest:
+        """As for scikit-learn's named scorers, weights that nobody has asked for or declined are an error."""
+        request = MetadataRequest(owner=self.name)
+        request.score.add_request(param="sample_weight", alias=None)
+        return request
+
+
 class TreeSearchCV(GridSearchCV):
-    """GridSearchCV, with the same scores and attributes, for hornbeam's estimators.
+    """A grid search with cross-validation that gives GridSearchCV's results in less time.
 
     The table is ranked once. On each fold, one tree or forest is grown for all the points that differ only in
-    `max_depth`, `min_samples_split`, pruning strength or `n_estimators`, and its cuts are scored. `scoring` also takes
-    the functions of `hornbeam.metrics`. Pipelines and other scorers work too, by plain refitting.
+    `max_depth`, `min_samples_split`, the strength of pruning or `n_estimators`, and is then pruned to each of them.
+    Pipelines, other estimators and other scorers work too, by plain refitting.
 
-    `best_score_` is the best of many tries, so it flatters the winner: judge that on rows that the search never saw.
+    Parameters
+    ----------
+    estimator : estimator
+        The tree, forest or pipeline to tune.
+    param_grid : dict or list of dict
+        The values to try for each parameter.
+    cv : int, splitter or list of folds, default=5
+        The number of folds, one of scikit-learn's splitters, or pairs of training and test positions.
+    scoring : str, callable, list or dict, default=None
+        A scorer's name such as "roc_auc", a function of `hornbeam.metrics`, a scikit-learn scorer, or several of
+        these. The default is accuracy for classes and R² for numbers. Losses are negated, so higher is better.
+    n_jobs : int, default=None
+        The number of threads. By default it is the estimator's.
+    refit : bool, str or callable, default=True
+        Whether to fit the best point on all the rows. With several scores, the name of the one that decides. A function
+        gets `cv_results_` and returns the position of the best point.
+    verbose : int, default=0
+        Above 0, progress is printed.
+    pre_dispatch : int or str, default="2*n_jobs"
+        As in GridSearchCV. It only matters where every point is refitted.
+    error_score : float or "raise", default=numpy.nan
+        The score of a fit that fails, where every point is refitted. Otherwise a bad setting is refused before any fit.
+    return_train_score : bool, default=False
+        Whether `cv_results_` also has the scores on the training rows.
+
+    Attributes
+    ----------
+    best_params_ : dict
+        The settings of the best point.
+    best_estimator_ : estimator
+        That point, fitted on all the rows.
+    best_score_ : float
+        Its mean score over the folds. As the best of many tries it flatters the winner, so judge that on other rows.
+    best_index_ : int
+        Its position in `cv_results_`.
+    cv_results_ : dict of numpy.ndarray
+        Every point's settings, scores, rank and times, under GridSearchCV's keys.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from hornbeam import DecisionTreeClassifier, TreeSearchCV
+    >>> search = TreeSearchCV(DecisionTreeClassifier(), {"max_depth": [1, 2]}).fit(*load_iris(return_X_y=True))
+    >>> search.best_params_
+    {'max_depth': 2}
     """
 
     def __init__(
@@ -62,7 +116,23 @@ class TreeSearchCV(GridSearchCV):
         )
 
     def fit(self, X: Any, y: Any = None, **params: Any) -> Self:
-        """`groups` keep rows together, even if `cv` is a number of folds. `sample_weight` also weighs the scores."""
+        """Score every point of the grid on every fold, and fit the best on all the rows.
+
+        Parameters
+        ----------
+        X : table
+            The features, in any form that the estimator takes, except a Dask table.
+        y : array-like
+            The target.
+        **params : dict
+            `groups` keeps rows with the same value in one fold, even if `cv` is a number. `sample_weight` weighs both
+            the fits and the scores. With scikit-learn's metadata routing on, each goes only where it is requested.
+
+        Returns
+        -------
+        TreeSearchCV
+            The fitted search.
+        """
         estimator, grid = self.estimator, list(ParameterGrid(self.param_grid))
         is_shared = (
             isinstance(estimator, Estimator)
@@ -72,10 +142,11 @@ class TreeSearchCV(GridSearchCV):
         if (
             not is_shared
             or params.keys() - {"groups", "sample_weight"}
+            or (params and get_config()["enable_metadata_routing"])
             or any("categorical_features" in p for p in grid)
         ):
             return self._fit_each(X, y, params, self.cv)
-        own = vars(estimator._settings())
+        own = dict(estimator._settings().by_name())
         points = [estimator.learner.named(own | point) for point in grid]
         training = estimator._prepare(points[0], X, y, params.get("sample_weight"), params.get("groups"))
         cv = (
@@ -108,7 +179,7 @@ class TreeSearchCV(GridSearchCV):
         is_single = len(target_columns(y)) == 1
         classes, codes = encode_labels(y) if is_single and is_classifier(self.estimator) else (None, np.empty(0, int))
         scorers = {
-            name: scorer_for(scoring, classes, codes)
+            name: _RoutedScorer(**vars(scorer_for(scoring, classes, codes)))
             if is_single and scoring is not None and is_ours(scoring)
             else scoring
             for name, scoring in self._scorings.items()

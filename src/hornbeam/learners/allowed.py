@@ -53,13 +53,13 @@ ALLOWED: Mapping[str, Allowed] = {
     "bootstrap": BOOLEAN,
     "categorical_features": NONE | _COLLECTION,
     "ccp_alpha": _NOT_NEGATIVE,
-    "class_weight": one_of(None, "balanced")
+    "class_weight": one_of(None, "balanced", "balanced_weights")
     | instance("a dict by class (for several targets, a list of them)", Mapping | list),
     "confidence": number("a number above 0 and up to 0.5", lambda value: 0 < value <= 0.5),
     "cost_matrix": NONE | _COLLECTION,
     "cp": NONE | _NOT_NEGATIVE,
     "cv": whole(2) | _SPLITTER | instance("a list of folds", list | tuple),
-    "level_penalty": NONE | _NOT_NEGATIVE,
+    "level_penalty": one_of(None, "auto") | _NOT_NEGATIVE,
     "max_bins": whole(2, 2**16 - 1),
     "max_depth": NONE | whole(1),
     "max_features": one_of(None, "sqrt", "log2") | whole(1) | _SHARE,

@@ -1,111 +1,39 @@
 """CART: two-way splits, for classes or numbers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from math import ceil, isqrt, log2
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from hornbeam.errors import InputError, SettingError
+from hornbeam.data.weights import ClassWeight, class_weights
+from hornbeam.errors import SettingError
 from hornbeam.growing.builders.binary import grow_binary
-from hornbeam.growing.limits import UNLIMITED, GrowthLimits
-from hornbeam.growing.records import ABSOLUTE_ERROR, ENTROPY, GINI, POISSON, SQUARED_ERROR
+from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.sample import Sample
-from hornbeam.learners.allowed import one_of
-from hornbeam.learners.directions import directions_of
+from hornbeam.learners.binary import CLASS_CRITERIA, NUMBER_CRITERIA, BinaryGrowth, count_of  # noqa: F401
+from hornbeam.learners.fitting.in_memory import size_of
+from hornbeam.learners.fitting.level_penalties import penalties_of
+from hornbeam.learners.fitting.rows import Size, Table
 from hornbeam.learners.single import TreeSettings
-from hornbeam.learners.training import Training
+from hornbeam.model.criteria import CRITERIA, SQUARED_ERROR
+from hornbeam.model.findings import Findings
 from hornbeam.model.tree import Tree
+from hornbeam.pruning.curve import PruningTable
 
-_CRITERIA = {
-    "gini": GINI,
-    "entropy": ENTROPY,
-    "log_loss": ENTROPY,
-    "gain_ratio": ENTROPY,
-    "squared_error": SQUARED_ERROR,
-    "friedman_mse": SQUARED_ERROR,
-    "absolute_error": ABSOLUTE_ERROR,
-    "poisson": POISSON,
-}
-CLASS_CRITERIA = one_of("gini", "entropy", "log_loss", "gain_ratio")
-NUMBER_CRITERIA = one_of("squared_error", "friedman_mse", "absolute_error", "poisson")
-
-_LEVEL_PENALTIES = (0.0, 1.0)
+# Without a level_penalty, cross-validation tries these where a category has so many levels.
+_PENALTIES_TRIED = (0.0, 1.0)
 _MANY_LEVELS = 6
 
 
-@dataclass(frozen=True, kw_only=True)
-class BinaryGrowth:
-    """The settings that shape a tree of two-way splits, alone or in a forest."""
+def altered_priors(costs: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """A factor for each class, in proportion to what its errors cost, that keeps the total weight.
 
-    takes_several_targets: ClassVar[bool] = True
-    takes_sparse: ClassVar[bool] = True
-
-    criterion: str = "gini"
-    splitter: str = "best"
-    max_depth: int | None = None
-    min_samples_split: float = 2
-    min_samples_leaf: float = 1
-    min_weight_fraction_leaf: float = 0.0
-    max_features: float | str | None = None
-    max_leaf_nodes: int | None = None
-    min_impurity_decrease: float = 0.0
-    level_penalty: float | None = None
-    max_bins: int = 1024  # read only for a table in partitions
-    monotonic_cst: Any = None
-
-    def suited_to(self, training: Training) -> Self:
-        """The settings, checked against a table, with `monotonic_cst` as one direction for each column."""
-        if self.criterion == "poisson" and training.target.min() < 0:
-            raise InputError("Some value(s) of y are negative which is not allowed for Poisson regression.")
-        if self.criterion == "poisson" and not training.target.any():
-            raise InputError("Sum of y is not positive which is necessary for Poisson regression.")
-        if self.monotonic_cst is None:
-            return self
-        if getattr(self, "missing", None) == "surrogate":
-            raise SettingError(
-                "monotonic_cst cannot hold for rows that surrogates send elsewhere: use missing='learn'."
-            )
-        return replace(self, monotonic_cst=directions_of(self.monotonic_cst, training))
-
-    def columns_searched(self, n_columns: int) -> int:
-        """`max_features` as a count."""
-        if isinstance(self.max_features, str):
-            return max(1, isqrt(n_columns) if self.max_features == "sqrt" else int(log2(n_columns)))
-        if isinstance(self.max_features, int | np.integer):
-            return min(int(self.max_features), n_columns)
-        return n_columns if self.max_features is None else max(1, int(self.max_features * n_columns))
-
-    def rules(self, n_columns: int, n_rows: int, weight: float, price: float) -> GrowthLimits:
-        """The rules for a sample of this size and weight."""
-        searched = self.columns_searched(n_columns)
-        return GrowthLimits(
-            criterion=_CRITERIA[self.criterion],
-            max_depth=min(self.max_depth or UNLIMITED, UNLIMITED),
-            min_rows_split=count_of(self.min_samples_split, n_rows),
-            min_rows_leaf=count_of(self.min_samples_leaf, n_rows),
-            min_weight_leaf=self.min_weight_fraction_leaf * weight,
-            min_gain=self.min_impurity_decrease * weight,
-            # Gini and entropy are never below the share of errors, so this holds for either kind of risk.
-            min_cost=price * weight,
-            max_leaves=min(self.max_leaf_nodes or 0, UNLIMITED),
-            columns_drawn=searched if searched < n_columns else 0,
-            level_penalty=self.level_penalty or 0.0,
-            by_ratio=self.criterion == "gain_ratio",
-            random_cuts=self.splitter == "random",
-            directions=self.monotonic_cst or (),
-        )
-
-
-def count_of(size: float, n_rows: int) -> int:
-    """A size that is a count or a share, as a count."""
-    return min(int(size), n_rows + 1) if isinstance(size, int | np.integer) else ceil(size * n_rows)
-
-
-def altered_priors(costs: np.ndarray, class_weights: np.ndarray) -> np.ndarray:
-    """A factor for each class, in proportion to what its errors cost, that keeps the total weight."""
+    Under these, splits heed the costs. See Breiman et al., "Classification and Regression Trees", section 4.4.
+    """
     factors = costs.sum(axis=1) if len(costs) > 1 else np.ones(1)
-    return factors / np.average(factors, weights=class_weights)
+    return factors / np.average(factors, weights=weights)
 
 
 def unweighted(tree: Tree, factors: np.ndarray) -> Tree:
@@ -123,44 +51,51 @@ class CartSettings(BinaryGrowth, TreeSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.missing == "surrogate" and self.criterion == "absolute_error":
-            raise SettingError("criterion='absolute_error' works only with missing='learn'.")
+        if self.missing == "surrogate" and CRITERIA[self.criterion].uses_medians:
+            raise SettingError(f"criterion={self.criterion!r} works only with missing='learn'.")
+        if self.missing == "surrogate" and self.monotonic_cst is not None:
+            raise SettingError(
+                "monotonic_cst cannot hold for rows that surrogates send elsewhere: use missing='learn'."
+            )
 
-    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
-        return self._grow(sample, threads, seed, price, all_surrogates=True)
-
-    def grow_for_fold(self, sample: Sample, seed: int, price: float) -> Tree:
-        """Where no training row lacks a value, hardly a held-out row does, so surrogates are not worth their time."""
-        return self._grow(sample, 1, seed, price, all_surrogates=False)
-
-    def _grow(self, sample: Sample, threads: int, seed: int, price: float, all_surrogates: bool) -> Tree:
-        rules = self.rules(len(sample.table.columns), len(sample.rows), sample.total_weight, price)
+    def limits(self, size: Size, alpha: float, find_penalties: Callable[[], tuple[float, ...]]) -> GrowthLimits:
+        limits = super().limits(size, alpha, find_penalties)
         if self.cp is not None and self.classifies:
-            rules = replace(rules, min_errors=rules.min_cost)
-        if self.missing == "surrogate":
-            rules = replace(rules, known_only=True, all_surrogates=all_surrogates)
-        return grow_binary(sample, rules, seed, threads)
+            limits = replace(limits, min_errors=limits.min_cost)
+        return replace(limits, known_only=True) if self.missing == "surrogate" else limits
 
-    def root_impurity(self, sample: Sample) -> float:
-        return float(grow_binary(sample, GrowthLimits(_CRITERIA[self.criterion], max_depth=0)).impurity[0])
+    def grow(self, sample: Sample, threads: int, seed: int, alpha: float) -> Tree:
+        return self._grow(sample, self.limits(size_of(sample), alpha, lambda: penalties_of(sample)), seed, threads)
 
-    @property
-    def keeps_real_rows(self) -> bool:
-        has_variance = self.classifies or self.criterion in ("squared_error", "friedman_mse")
-        return super().keeps_real_rows and has_variance and self.monotonic_cst is None
+    def grow_for_fold(self, sample: Sample, seed: int, alpha: float) -> Tree:
+        """Where no training row lacks a value, hardly a held-out row does, so surrogates are not worth their time."""
+        limits = self.limits(size_of(sample), alpha, lambda: penalties_of(sample))
+        return self._grow(sample, replace(limits, all_surrogates=False), seed, 1)
+
+    def _grow(self, sample: Sample, limits: GrowthLimits, seed: int, threads: int) -> Tree:
+        return grow_binary(sample, limits, seed, threads)
 
     def growth_seed(self) -> int:
         return 0 if self.max_features is None and self.splitter == "best" else self.draw_seed()
 
-    def rivals(self, training: Training) -> list[Self]:
-        columns = training.table.columns
-        has_many_levels = (columns["is_category"] & (columns["n_values"] >= _MANY_LEVELS)).any()
-        if self.level_penalty is None and self.cp is None and has_many_levels:
-            return [replace(self, level_penalty=penalty) for penalty in _LEVEL_PENALTIES]
+    def rivals(self, table: Table) -> list[Self]:
+        if self.level_penalty is None and self.cp is None and table.level_counts.max() >= _MANY_LEVELS:
+            return [replace(self, level_penalty=penalty) for penalty in _PENALTIES_TRIED]
         return [self]
 
-    def findings(self) -> dict[str, Any]:
-        return {"level_penalty": float(self.level_penalty)} if self.level_penalty else {}
+    def findings(self, pruning: PruningTable | None) -> Findings:
+        if self.has_automatic_penalties or not self.level_penalty:
+            return Findings(pruning=pruning)
+        return Findings(pruning=pruning, level_penalty=float(self.level_penalty))
+
+    @property
+    def compares_nodes(self) -> bool:
+        return super().compares_nodes or self.cp is not None or self.prune is not None
+
+    @property
+    def keeps_real_rows(self) -> bool:
+        has_variance = self.classifies or CRITERIA[self.criterion].code == SQUARED_ERROR
+        return super().keeps_real_rows and has_variance and self.monotonic_cst is None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -176,25 +111,36 @@ class CartClassification(CartSettings):
     classifies: ClassVar[bool] = True
     allowed: ClassVar = {"criterion": CLASS_CRITERIA}
 
-    class_weight: Any = None
-    cost_matrix: Any = None
+    class_weight: ClassWeight = None
+    cost_matrix: ArrayLike | None = None
     confidence: float = 0.25
 
-    def suited_to(self, training: Training) -> Self:
-        if training.label_sets and (self.prune == "pessimistic" or self.cp is not None or self.cost_matrix is not None):
+    def suited_to(self, table: Table) -> Self:
+        if table.label_sets and (self.prune == "pessimistic" or self.cp is not None or self.cost_matrix is not None):
             raise SettingError("cp, cost_matrix and prune='pessimistic' need a single target of classes.")
-        return super().suited_to(training)
+        return super().suited_to(table)
 
-    def costs(self, training: Training) -> np.ndarray | None:
-        return None if self.cost_matrix is None else self._costs(training.width)
+    def factors_from_totals(self, classes: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """As in scikit-learn, "balanced" counts rows, and given weights keep their scale.
 
-    def _grow(self, sample: Sample, threads: int, seed: int, price: float, all_surrogates: bool) -> Tree:
-        """With costs, splits are chosen as if each class weighed what its errors cost: Breiman's altered priors."""
+        Pessimistic pruning reads weights as numbers of rows, so there the scale must not count.
+        """
+        factors = class_weights(self.class_weight, classes, weights, rows if self.class_weight == "balanced" else None)
+        return factors * (weights.sum() / (factors @ weights)) if self.prune == "pessimistic" else factors
+
+    def costs(self, table: Table) -> np.ndarray | None:
+        return None if self.cost_matrix is None else self._costs(table.width)
+
+    def limits(self, size: Size, alpha: float, find_penalties: Callable[[], tuple[float, ...]]) -> GrowthLimits:
+        """Under altered priors, a node's impurity does not tell whether pruning will remove its split."""
+        return super().limits(size, alpha if self.cost_matrix is None else 0.0, find_penalties)
+
+    def _grow(self, sample: Sample, limits: GrowthLimits, seed: int, threads: int) -> Tree:
         if self.cost_matrix is None:
-            return super()._grow(sample, threads, seed, price, all_surrogates)
+            return grow_binary(sample, limits, seed, threads)
         labels = sample.target[sample.rows]
         factors = altered_priors(self._costs(sample.width), np.bincount(labels, sample.weights, sample.width))
-        return unweighted(super()._grow(sample.scaled(factors[labels]), threads, seed, 0.0, all_surrogates), factors)
+        return unweighted(grow_binary(sample.scaled(factors[labels]), limits, seed, threads), factors)
 
     def _costs(self, n_classes: int) -> np.ndarray:
         try:

@@ -1,19 +1,21 @@
 """`monotonic_cst`, checked against a table."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping
 
 from hornbeam.data.schema import Kind
 from hornbeam.errors import SettingError, did_you_mean
-from hornbeam.learners.training import Training
+from hornbeam.learners.fitting.rows import Table
+
+# -1, 0 or 1 for each column, or for the columns that are named.
+Constraints = Iterable[int] | Mapping[str, int]
 
 
-def directions_of(constraints: Any, training: Training) -> tuple[int, ...]:
+def directions_of(constraints: Constraints, table: Table) -> tuple[int, ...]:
     """-1, 0 or 1 for each column; nothing if all are 0."""
-    names = training.schema.names
-    if training.classes is None and training.width > 1:
+    names = table.schema.names
+    if table.classes is None and table.width > 1:
         raise SettingError("Monotonicity constraints are not supported with multiple outputs.")
-    if training.width > 2:
+    if table.width > 2:
         raise SettingError("Monotonicity constraints are not supported with multiclass classification.")
     if isinstance(constraints, Mapping):
         for name in constraints:
@@ -23,7 +25,7 @@ def directions_of(constraints: Any, training: Training) -> tuple[int, ...]:
     directions = list(constraints)
     if len(directions) != len(names):
         raise SettingError(f"monotonic_cst has shape {len(directions)} but the input data X has {len(names)} features.")
-    for direction, column in zip(directions, training.schema.columns, strict=True):
+    for direction, column in zip(directions, table.schema.columns, strict=True):
         if direction not in (-1, 0, 1):
             raise SettingError(f"monotonic_cst must be None or an array-like of -1, 0 or 1, but got {direction}.")
         if direction and column.kind is Kind.CATEGORY:

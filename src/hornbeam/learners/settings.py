@@ -1,18 +1,20 @@
 """What all learners share: settings that check themselves, travel as JSON, and fit a model."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from abc import ABC
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cache
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 
+from hornbeam.data.encoding import Columns
 from hornbeam.data.matrix import take_rows
-from hornbeam.data.weights import class_weights
+from hornbeam.data.weights import ClassWeight, class_weights
 from hornbeam.errors import InputTypeError, SettingError, did_you_mean
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.allowed import ALLOWED, Allowed
+from hornbeam.learners.fitting.rows import Table
 from hornbeam.learners.training import Training
 from hornbeam.model.findings import Findings
 from hornbeam.model.model import Model
@@ -21,6 +23,8 @@ from hornbeam.model.real_rows import with_moments, with_row_counts
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.held_out import HeldOut
 from hornbeam.runtime.threads import count_threads
+
+RandomState = int | np.random.RandomState | np.random.Generator | None
 
 _SCALARS = frozenset((type(None), int, float, str, bool))
 
@@ -34,13 +38,18 @@ class Settings(ABC):
     # What this learner takes for the settings where it differs from ALLOWED.
     allowed: ClassVar[Mapping[str, Allowed]] = {}
 
-    categorical_features: Any = None
-    random_state: Any = None
+    categorical_features: Iterable[str | int] | None = None
+    random_state: RandomState = None
     n_jobs: int | None = None
 
+    # Not settings of every learner. These values hold for one that does not declare them.
+    criterion = "entropy"
+    class_weight = cast(ClassWeight, None)
+
     def __post_init__(self) -> None:
-        for name, default in self.defaults().items():
-            value = getattr(self, name)
+        defaults = self.defaults()
+        for name, value in self.by_name().items():
+            default = defaults[name]
             is_default = type(value) is type(default) and value == default
             if not is_default and not (allowed := self.allowed.get(name) or ALLOWED[name]).accepts(value):
                 raise SettingError(f"The setting {name!r} must be {allowed.words}; not {value!r}.")
@@ -49,6 +58,10 @@ class Settings(ABC):
     @cache
     def defaults(cls) -> Mapping[str, Any]:
         return {field.name: field.default for field in fields(cls)}
+
+    def by_name(self) -> Mapping[str, object]:
+        """Every setting, for code that treats them all alike."""
+        return vars(self)
 
     @classmethod
     def named(cls, values: Mapping[str, Any]) -> Self:
@@ -60,9 +73,9 @@ class Settings(ABC):
                 raise SettingError(f"There is no setting {name!r} for {task} by {cls.algorithm}.{hint}")
         return cls(**values)
 
-    @abstractmethod
     def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
         """Learn from the ascending `rows`, and look at the target of no other row of the table."""
+        raise NotImplementedError
 
     @property
     def threads(self) -> int:
@@ -72,21 +85,29 @@ class Settings(ABC):
         """A seed from `random_state`; without one, `when_unset` if that is given."""
         return seed_from(when_unset if self.random_state is None else self.random_state)
 
-    def suited_to(self, training: Training) -> Self:
+    def suited_to(self, table: Table, /) -> Self:
         """The settings as `fit` applies them to a table, or a refusal of those that do not suit it."""
         return self
 
-    def costs(self, training: Training) -> np.ndarray | None:
+    def costs(self, table: Table, /) -> np.ndarray | None:
         """The cost of each mistake, true class by predicted class."""
         return None
 
     def class_factors(self, training: Training, rows: np.ndarray) -> np.ndarray | None:
         """The weight of each class, or None if they weigh the same."""
-        class_weight = getattr(self, "class_weight", None)
-        if class_weight is None or training.classes is None:
+        if self.class_weight is None or training.classes is None:
             return None
-        weights = None if training.weights is None else training.weights[rows]
-        return class_weights(class_weight, training.classes, training.target[rows], weights)
+        codes, weights = training.target[rows], None if training.weights is None else training.weights[rows]
+        counts = np.bincount(codes, minlength=training.width)
+        return self.factors_from_totals(training.classes, counts, np.bincount(codes, weights, training.width))
+
+    def factors_from_totals(self, classes: np.ndarray, rows: np.ndarray, weights: np.ndarray) -> np.ndarray | None:
+        """The same, from each class's rows and weight.
+
+        Only the ratios of class weights count. They keep the total weight, which C4.5 reads as a number of rows.
+        """
+        factors = class_weights(self.class_weight, classes, weights)
+        return factors * (weights.sum() / (factors @ weights))
 
     def sample(self, training: Training, rows: np.ndarray) -> Sample:
         """The rows, weighted by row and class. A row without weight is as if it were not there."""
@@ -101,16 +122,22 @@ class Settings(ABC):
         return sample if factors is None else sample.scaled(factors[training.target[sample.rows]])
 
     def _weighted_by_each_target(self, training: Training, rows: np.ndarray, sample: Sample) -> Sample:
-        class_weight, label_sets = getattr(self, "class_weight", None), training.label_sets
+        class_weight, label_sets = self.class_weight, training.label_sets
         if class_weight is None:
             return sample
-        each = ["balanced"] * len(label_sets) if isinstance(class_weight, str) else class_weight
-        if isinstance(each, Mapping) or len(each) != len(label_sets):
+        each: Sequence[ClassWeight] = ()
+        if not isinstance(class_weight, Mapping):
+            each = [class_weight] * len(label_sets) if isinstance(class_weight, str) else class_weight
+        if len(each) != len(label_sets):
             raise SettingError(f"class_weight must be a list of {len(label_sets)} dicts, one for each target.")
+        row_weights = None
+        if class_weight == "balanced_weights" and training.weights is not None:
+            row_weights = training.weights[rows]
         factors, first = np.ones(len(training.target)), 0
         for weights, labels in zip(each, label_sets, strict=True):
             codes = training.target[:, first : first + len(labels)].argmax(axis=1)
-            factors *= class_weights(weights, labels, codes[rows])[codes]
+            totals = np.bincount(codes[rows], row_weights, len(labels))
+            factors *= class_weights(weights, labels, totals)[codes]
             first += len(labels)
         return sample.scaled(factors[sample.rows])
 
@@ -118,46 +145,45 @@ class Settings(ABC):
         self, trees: Sequence[Tree], training: Training, rows: np.ndarray, threads: int = 1
     ) -> tuple[Tree, ...]:
         """The trees with each node's count of the `rows`, whatever they grew on. A row needs a weight to count."""
-        if training.weights is not None:
-            rows = rows[training.weights[rows] > 0]
+        rows = training.folding.weighty(rows)
         columns, target = training.table.values, training.target
         if len(rows) < training.n_rows:
             columns, target = take_rows(columns, rows), target[rows]
-        if training.classes is not None:
-            return with_row_counts(trees, columns, target[:, None], training.width, threads)
-        if training.label_sets:
-            return with_row_counts(trees, columns, target.nonzero()[1].reshape(len(rows), -1), training.width, threads)
-        if len(trees) == 1 and training.width == 1:
-            return (with_moments(trees[0], columns, target[:, 0]),)
-        return with_row_counts(trees, columns, np.zeros((len(rows), 1), np.int32), 1, threads)
+        return count_real_rows(trees, training, columns, target, threads)
 
     def model(
         self,
-        training: Training,
+        table: Table,
         trees: tuple[Tree, ...],
         findings: Findings | None = None,
         costs: np.ndarray | None = None,
         seed: int | None = None,
     ) -> Model:
         outcome: Outcome = Numbers()
-        if training.classes is not None:
-            outcome = Classes(training.classes, costs)
-        elif training.label_sets:
-            outcome = SeveralClassTargets(training.label_sets)
-        settings = {name: value if type(value) in _SCALARS else _plain(value) for name, value in vars(self).items()}
+        if table.classes is not None:
+            outcome = Classes(table.classes, costs)
+        elif table.label_sets:
+            outcome = SeveralClassTargets(table.label_sets)
+        settings = {name: value if type(value) in _SCALARS else _plain(value) for name, value in self.by_name().items()}
         return Model(
-            self.algorithm,
-            settings,
-            training.schema,
-            training.target_name,
-            outcome,
-            trees,
-            findings or Findings(),
-            seed,
+            self.algorithm, settings, table.schema, table.target_name, outcome, trees, findings or Findings(), seed
         )
 
 
-def seed_from(state: Any) -> int:
+def count_real_rows(
+    trees: Sequence[Tree], table: Table, columns: Columns, target: np.ndarray, threads: int = 1
+) -> tuple[Tree, ...]:
+    """The trees with each node's count of these rows, and for one tree of one number, their mean and spread."""
+    if table.classes is not None:
+        return with_row_counts(trees, columns, target[:, None], table.width, threads)
+    if table.label_sets:
+        return with_row_counts(trees, columns, target.nonzero()[1].reshape(len(target), -1), table.width, threads)
+    if len(trees) == 1 and table.width == 1:
+        return (with_moments(trees[0], columns, target[:, 0]),)
+    return with_row_counts(trees, columns, np.zeros((len(target), 1), np.int32), 1, threads)
+
+
+def seed_from(state: RandomState) -> int:
     """A seed from a `random_state`. As in scikit-learn, None draws on NumPy's global state."""
     if not ALLOWED["random_state"].accepts(state):
         raise SettingError(f"random_state must be {ALLOWED['random_state'].words}; not {state!r}.")
@@ -168,7 +194,7 @@ def seed_from(state: Any) -> int:
     return int(state)
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     """A setting as JSON. What JSON cannot hold becomes a description, which no setting accepts for a new fit."""
     if type(value) in _SCALARS:
         return value

@@ -1,7 +1,8 @@
 """A table and its target, checked, encoded and ranked once for any number of fits."""
 
 from dataclasses import dataclass, replace
-from typing import Any, cast
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +42,15 @@ class Training:
     def n_rows(self) -> int:
         return len(self.target)
 
+    @property
+    def level_counts(self) -> np.ndarray:
+        return level_counts(self.table)
+
+    @cached_property
+    def target_range(self) -> tuple[float, float]:
+        target = self.target if self.weights is None else self.target[self.weights > 0]
+        return float(target.min()), float(target.max())
+
     def all_rows(self) -> np.ndarray:
         return np.arange(len(self.target))
 
@@ -74,6 +84,11 @@ class Training:
         return HeldOut(columns, target, np.ones(len(target)) if weights is None else weights.copy())
 
 
+def level_counts(table: RankedTable) -> np.ndarray:
+    """The number of levels of each column that is a category, and 0 for the others."""
+    return np.where(table.columns["is_category"], table.columns["n_values"], 0)
+
+
 def prepare(
     X: Any,
     y: Any,
@@ -93,7 +108,8 @@ def prepare(
     """
     schema, columns = learn_schema(X, categorical_features) if schema is None else (schema, encode(schema, X))
     n_rows, targets = count_rows(columns), target_columns(y) if several_targets else [y]
-    classes, label_sets = None, cast(tuple[np.ndarray, ...], ())
+    classes = None
+    label_sets: tuple[np.ndarray, ...] = ()
     if not classify:
         target = number_target(targets)
     elif len(targets) == 1:

@@ -1,11 +1,15 @@
-"""Pruning in one pass from the leaves: a subtree goes if a leaf in its place is charged no more."""
+"""Pruning in one pass from the leaves: a subtree goes if a leaf in its place is charged no more.
+
+Children come after their parents, so one backward loop visits every subtree before its root. Reduced-error and
+pessimistic pruning follow Quinlan, "Simplifying Decision Trees" (1987) and "C4.5" (1993), chapter 4.
+"""
 
 from statistics import NormalDist
 
 import numpy as np
 
 from hornbeam.model.tree import TIE_TOLERANCE, Tree
-from hornbeam.pruning.held_out import NodeLosses
+from hornbeam.pruning.held_out import NodeLosses, class_losses
 from hornbeam.pruning.subtrees import cut
 from hornbeam.runtime.jit import kernel, routine
 
@@ -21,7 +25,7 @@ def _worth_splitting(
     """`as_split` starts as what each node is charged apart from its children, and `splits` as the inner nodes."""
     for node in range(len(parent) - 1, -1, -1):
         splits[node] &= as_leaf[node] > as_split[node] * (1 + TIE_TOLERANCE) + slack
-        if node:
+        if node > 0:
             as_split[parent[node]] += as_split[node] if splits[node] else as_leaf[node]
     for node in range(1, len(parent)):
         splits[node] &= splits[parent[node]]
@@ -70,7 +74,8 @@ def _charge_leaves(
 
 
 def _training_errors(tree: Tree) -> np.ndarray:
-    return tree.weight * (1 - tree.value.max(axis=1))
+    """The other classes' weight is summed, since subtracting that of one very heavy class would lose it."""
+    return tree.weight * class_losses(tree.value, tree.value, None)[:, 0]
 
 
 def collapse(tree: Tree) -> Tree:

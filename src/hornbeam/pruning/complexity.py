@@ -57,7 +57,7 @@ def _weakest_links(
             added[node] += added[below]
             below = _meld(links[below, _LEFT], links[below, _RIGHT], alpha, links)
         alpha[node] = saved[node] / added[node]
-        if node:
+        if node > 0:
             links[node, _LEFT] = below  # Every alpha left there is lower.
             links[parent[node], _BELOW] = _meld(links[parent[node], _BELOW], node, alpha, links)
     for node in range(1, len(parent)):

@@ -1,22 +1,30 @@
-"""What each node of a tree would lose on rows that it did not learn from."""
+"""What each node of a tree would lose on rows that it did not learn from.
 
-from typing import NamedTuple
+Each row goes down the tree once. Its loss is added to every node on its way, so that any subtree's loss follows from
+sums over nodes, with no more predictions. This is how rpart cross-validates its cp table.
+"""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from hornbeam.data.encoding import Columns
+from hornbeam.model.criteria import CRITERIA, Criterion, row_loss
 from hornbeam.model.outcome import decide
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
 from hornbeam.runtime.jit import at, kernel
-
-_SQUARED, _ABSOLUTE, _DEVIANCE = range(3)
 
 
 class HeldOut(NamedTuple):
     columns: Columns
     target: np.ndarray  # class codes, where one past the last is a class that training lacks; or (rows, outputs)
     weights: np.ndarray
+
+    def weighted_by_class(self, factors: np.ndarray | None) -> Self:
+        if factors is None:
+            return self
+        return self._replace(weights=self.weights * np.append(factors, 1.0)[self.target])
 
 
 class NodeLosses(NamedTuple):
@@ -25,52 +33,62 @@ class NodeLosses(NamedTuple):
     as_leaf: np.ndarray  # over the rows that reach the node
     ending: np.ndarray  # over those that go no further
     weight: float  # of all the rows
+    n_rows: int  # with any weight
     unit: float  # what a loss of 1 stands for
+
+    def merge(self, other: Self) -> Self:
+        """The losses on both sets of rows."""
+        return self._replace(
+            as_leaf=self.as_leaf + other.as_leaf,
+            ending=self.ending + other.ending,
+            weight=self.weight + other.weight,
+            n_rows=self.n_rows + other.n_rows,
+        )
 
 
 class Loss(NamedTuple):
-    """What a wrong answer costs: by the table of `costs` for classes, and by the `kind` of error for numbers."""
+    """What a wrong answer costs: by the table of `costs` for classes, and by the `criterion` for numbers."""
 
-    costs: np.ndarray | None
-    kind: int
-    scale: float  # of a numeric target: one on which the squares of losses neither overflow nor vanish
+    costs: np.ndarray | None = None
+    criterion: Criterion | None = None
+    scale: float = 1.0  # of a numeric target: one on which the squares of losses neither overflow nor vanish
 
     @classmethod
-    def of(cls, target: np.ndarray, criterion: str, costs: np.ndarray | None) -> "Loss":
-        kind = {"absolute_error": _ABSOLUTE, "poisson": _DEVIANCE}.get(criterion, _SQUARED)
-        return cls(costs, kind, 1.0 if target.ndim == 1 else float(np.ptp(target) or np.abs(target).max() or 1.0))
+    def of_numbers(cls, criterion: str, lowest: float, highest: float) -> Self:
+        return cls(None, CRITERIA[criterion], highest - lowest or abs(highest) or 1.0)
 
 
 @kernel
 def _add_to_ancestors(parent: np.ndarray, sums: np.ndarray) -> None:
+    """`Tree.add_to_ancestors`, compiled, since that takes a NumPy call for each level of every fold's tree."""
     for node in range(len(parent) - 1, 0, -1):
         for k in range(sums.shape[1]):
             sums[parent[node], k] += sums[node, k]
 
 
 @kernel
-def _add_errors(
+def _add_number_losses(
     parent: np.ndarray,
-    means: np.ndarray,
+    answers: np.ndarray,
     ends: np.ndarray,
     target: np.ndarray,
     weights: np.ndarray,
-    kind: int,
-    sums: np.ndarray,
+    criterion: int,
+    as_leaf: np.ndarray,
+    ending: np.ndarray,
 ) -> None:
+    n_outputs = answers.shape[1]
     for row in range(len(ends)):
         node = ends[row]
-        while node >= 0:
+        while node >= 0 and weights[row] > 0.0:
             loss = 0.0
-            for k in range(means.shape[1]):
-                true, answer = target[row, k], means[at(node), k]
-                error = (true - answer) ** 2 if kind == _SQUARED else abs(true - answer)
-                if kind == _DEVIANCE:
-                    error = answer - true + (true * np.log(true / max(answer, 1e-12)) if true > 0.0 else 0.0)
-                loss += error / means.shape[1]
-            for part in range(1 + (node == ends[row])):
-                sums[part, at(node), 0] += weights[row] * loss
-                sums[part, at(node), 1] += weights[row] * loss * loss
+            for k in range(n_outputs):
+                loss += row_loss(criterion, target[row, k], answers[at(node), k]) / n_outputs
+            as_leaf[at(node), 0] += weights[row] * loss
+            as_leaf[at(node), 1] += weights[row] * loss * loss
+            if node == ends[row]:
+                ending[at(node), 0] += weights[row] * loss
+                ending[at(node), 1] += weights[row] * loss * loss
             node = parent[at(node)]
 
 
@@ -85,13 +103,21 @@ def class_losses(shares: np.ndarray, weights: np.ndarray, costs: np.ndarray | No
 
 
 def node_losses(tree: Tree, held_out: HeldOut, loss: Loss) -> NodeLosses:
-    predictor, weight = Predictor([tree]), float(held_out.weights.sum())
+    predictor, criterion = Predictor([tree]), loss.criterion
+    weight, n_rows = float(held_out.weights.sum()), int(np.count_nonzero(held_out.weights))
+    if criterion is None:
+        weights = predictor.class_weights_by_end(*held_out, tree.value.shape[1] + 1)
+        ending = class_losses(tree.value, weights, loss.costs)
+        _add_to_ancestors(tree.parent, weights)
+        return NodeLosses(class_losses(tree.value, weights, loss.costs), ending, weight, n_rows, 1.0)
+    as_leaf, ending = np.zeros((2, tree.n_nodes, 2))
+    ends = predictor.ends(held_out.columns)[0]
+    answers, target = tree.value / loss.scale, held_out.target / loss.scale
+    _add_number_losses(tree.parent, answers, ends, target, held_out.weights, criterion.code, as_leaf, ending)
+    return NodeLosses(as_leaf, ending, weight, n_rows, loss.scale**criterion.degree)
+
+
+def check_validation_target(criterion: str, held_out: HeldOut) -> None:
+    """Refuse numbers that the criterion cannot score. Unlike a training target, they may all be 0."""
     if held_out.target.ndim == 2:
-        sums, ends = np.zeros((2, tree.n_nodes, 2)), predictor.ends(held_out.columns)[0]
-        answers, target = tree.value / loss.scale, held_out.target / loss.scale
-        _add_errors(tree.parent, answers, ends, target, held_out.weights, loss.kind, sums)
-        return NodeLosses(sums[0], sums[1], weight, loss.scale**2 if loss.kind == _SQUARED else loss.scale)
-    weights = predictor.class_weights_by_end(*held_out, tree.value.shape[1] + 1)
-    ending = class_losses(tree.value, weights, loss.costs)
-    _add_to_ancestors(tree.parent, weights)
-    return NodeLosses(class_losses(tree.value, weights, loss.costs), ending, weight, 1.0)
+        CRITERIA[criterion].check_target(np.append(held_out.target[held_out.weights > 0], 1.0))

@@ -1,0 +1,1 @@
+"""The steps of a fit, written once for rows in memory and rows on Dask."""
