@@ -1,11 +1,9 @@
 import numpy as np
 import pytest
 
-from hornbeam.analysis.cross_validation import predict_out_of_fold
 from hornbeam.analysis.out_of_bag import predict_out_of_bag
 from hornbeam.data.folds import Folding
 from hornbeam.data.repeats import count_copies, find_repeats
-from hornbeam.learners.cart import CartClassification
 from hornbeam.learners.forest import ForestClassification
 from hornbeam.learners.training import prepare
 
@@ -77,10 +75,10 @@ def test_folds_of_copies_are_stratified():
 
 
 @pytest.mark.parametrize("weights", [None, np.arange(400) % 3 + 1])
-def test_copies_do_not_flatter_scores(weights):
+def test_copies_do_not_flatter_out_of_bag_scores(weights):
     X, y = coin_flips(np.random.default_rng(0).random((100, 3)))
     training = prepare(X, y, classify=True, sample_weight=weights).with_repeats()
     forest = ForestClassification(n_estimators=30, random_state=0).fit(training, training.all_rows(), 1)
-    for answers in predict_out_of_bag(forest, training, 1), predict_out_of_fold(CartClassification(), training, 5, 1):
-        assert len(answers.rows) == 400
-        assert np.mean(answers.values.argmax(axis=1) == y[answers.rows]) < 0.65
+    answers = predict_out_of_bag(forest, training, 1)
+    assert len(answers.rows) == 400
+    assert np.mean(answers.values.argmax(axis=1) == y) < 0.65

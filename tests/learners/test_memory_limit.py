@@ -11,7 +11,7 @@ NOISE = np.random.default_rng(1).integers(500, size=8000)
 
 @pytest.fixture
 def little_memory(monkeypatch):
-    monkeypatch.setattr(memory_limit, "free_memory", lambda: 40_000_000)
+    monkeypatch.setattr(memory_limit, "free_memory", lambda: 60_000_000)
 
 
 @pytest.mark.usefixtures("little_memory")
@@ -26,7 +26,7 @@ def little_memory(monkeypatch):
     ids=repr,
 )
 def test_what_cannot_fit_is_refused_with_a_remedy(estimator, remedy):
-    with pytest.raises(InputError, match=f"0.04 GB is free.*500 classes.*{remedy}"):
+    with pytest.raises(InputError, match=f"0.06 GB is free.*500 classes.*{remedy}"):
         estimator.fit(X, NOISE)
 
 
@@ -63,3 +63,9 @@ def test_a_limit_on_address_space_counts(monkeypatch):
     limit = psutil.Process().memory_info().vms + 10**8
     monkeypatch.setattr(psutil.Process, "rlimit", lambda self, resource: (limit, limit))
     assert memory_limit.free_memory() == pytest.approx(10**8, rel=0.2)
+
+
+def test_no_room_for_growth_itself(monkeypatch):
+    monkeypatch.setattr(memory_limit, "free_memory", lambda: 10_000)
+    with pytest.raises(InputError, match="fewer rows or columns"):
+        RandomForestClassifier(max_depth=1).fit(X, NOISE % 2)

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from sklearn.model_selection import KFold
 
 from hornbeam import C45Classifier, DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError, ID3Classifier
-from hornbeam.analysis.cross_validation import predict_out_of_fold
 from hornbeam.learners.cart import CartClassification
 from hornbeam.learners.training import prepare
 from hornbeam.model.validation import validate_model
@@ -89,11 +88,11 @@ def test_pessimistic_errors_are_the_upper_limits_of_quinlans_example():
 @pytest.mark.parametrize("prune", ["cv", "validation", "reduced_error"])
 def test_scores_come_from_rows_that_pruning_never_saw(prune):
     frame, y = noisy_table(4, DecisionTreeClassifier, 200)
-    folds = [(np.arange(150), np.arange(150, 200))]
-    answers = [
-        predict_out_of_fold(CartClassification(prune=prune), prepare(frame, labels, classify=True), folds, 1).values
-        for labels in (y, np.concatenate((y[:150], (y[150:] + 1) % 3)))
-    ]
+    answers = []
+    for labels in y, np.concatenate((y[:150], (y[150:] + 1) % 3)):
+        training = prepare(frame, labels, classify=True)
+        model = CartClassification(prune=prune).fit(training, np.arange(150), 1)
+        answers.append(model.predictor.values(training.table.values))
     np.testing.assert_array_equal(*answers)
 
 

@@ -77,7 +77,12 @@ def count_threads_at_work() -> int:
 
 def as_frame(data: Any) -> Any:
     """A Dask array as a frame or series, and those as they are."""
-    return data.rechunk(dict.fromkeys(range(1, data.ndim), -1)).to_dask_dataframe() if hasattr(data, "chunks") else data
+    if hasattr(data, "chunks"):
+        return data.rechunk(dict.fromkeys(range(1, data.ndim), -1)).to_dask_dataframe()
+    if type(data.expr).__name__ == "FromGraph" and len(data.expr.keys) < data.npartitions:
+        # Persisting joined the partitions, but the frame still claims as many as it had (seen in Dask 2026.11).
+        return data.partitions[: len(data.expr.keys)].clear_divisions()
+    return data
 
 
 def aligned(**tables: object) -> list[Parts]:
@@ -93,17 +98,11 @@ def aligned(**tables: object) -> list[Parts]:
                 f"{first} is in Dask partitions, so {name} must be too, such as a column of the same Dask DataFrame; "
                 f"not {type(table).__name__}."
             )
-        partitions[name] = _partitions_of(as_frame(table))
+        # Optimising would join the partitions of a narrow table, and not those of a wide one.
+        partitions[name] = as_frame(table).to_delayed(optimize_graph=False)
         if len(partitions[name]) != len(partitions[first]):
             partitions[name] = _divided_like(partitions[first], partitions[name], first, name)
     return list(partitions.values())
-
-
-def _partitions_of(table: Any) -> Parts:
-    # Optimising would join the partitions of a narrow table, and not those of a wide one.
-    parts = table.to_delayed(optimize_graph=False)
-    # Persisting does join them, and the frame may then still claim as many as it had (seen in Dask 2026.11).
-    return parts[: len(table.expr.keys)] if type(table.expr).__name__ == "FromGraph" else parts
 
 
 def _divided_like(model: Parts, parts: Parts, model_name: str, name: str) -> Parts:

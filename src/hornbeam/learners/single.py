@@ -23,8 +23,8 @@ from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import PruningTable
 from hornbeam.pruning.held_out import HeldOut, check_validation_target, class_losses
 
-# The builder's nodes and the finished tree exist side by side.
-_COPIES_OF_A_TREE = 2
+# At the peak of a fit, the builder's nodes, their spare room and the finished tree exist side by side.
+_COPIES_OF_A_TREE = 3
 
 
 @dataclass(frozen=True, kw_only=True)

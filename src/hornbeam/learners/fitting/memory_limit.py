@@ -15,7 +15,10 @@ import numpy as np
 from hornbeam.errors import InputError
 from hornbeam.learners.training import Training
 
-NODE_BYTES, VALUE_BYTES = 100, 8
+# Measured at the peak of a fit: a node with its test and counts, each of its values, and the least that growth takes
+# for a cell of a continuous column.
+_NODE_BYTES, _VALUE_BYTES, _CELL_BYTES = 200, 8, 4
+_FEW_VALUES = 1024
 _ALWAYS_FITS = 1 << 26
 _MOST_TRIAL_ROWS = 50_000
 _CGROUPS, _OWN_CGROUPS = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
@@ -52,20 +55,29 @@ def check_memory(
     training: Training, rows: np.ndarray, n_trees: int, count_nodes: Callable[[np.ndarray], int], remedy: str
 ) -> None:
     """Refuse if `n_trees` trees on the rows cannot be held at once. `count_nodes` grows one on some of the rows."""
-    node_bytes = NODE_BYTES + VALUE_BYTES * training.width
+    node_bytes = _NODE_BYTES + _VALUE_BYTES * training.width
     worst_case = n_trees * 2 * len(rows) * node_bytes
-    if worst_case < _ALWAYS_FITS or worst_case < (free := free_memory()):
+    if worst_case + _CELL_BYTES * training.table.ranks.size < _ALWAYS_FITS:
+        return
+    n_continuous = 0 if training.table.is_sparse else int((training.table.columns["n_values"] > _FEW_VALUES).sum())
+    workspace, free = _CELL_BYTES * len(rows) * n_continuous, free_memory()
+    if workspace > free:
+        raise _refusal(workspace, free, "Use fewer rows or columns, or fit on Dask (--cluster local).")
+    if workspace + worst_case < free:
         return
     # The trial must be quick beside the fit, and must itself have room.
     n_tried = max(min(len(rows) * n_trees // 8, len(rows), _MOST_TRIAL_ROWS, free // (8 * node_bytes)), 2)
     n_nodes = _expected_nodes(training.folding.weighty(rows), n_tried, count_nodes)
-    if (needed := n_trees * n_nodes * node_bytes) > free:
+    if (needed := workspace + n_trees * n_nodes * node_bytes) > free:
         values = "classes" if training.classes is not None else "outputs"
         cause = f", with a number for each of {training.width:,} {values} in every node" if training.width > 2 else ""
-        raise InputError(
-            f"This fit needs about {needed / 1e9:,.2f} GB of memory, and {free / 1e9:,.2f} GB is free. "
-            f"A tree would have about {n_nodes:,} nodes{cause}. {remedy}"
-        )
+        raise _refusal(needed, free, f"A tree would have about {n_nodes:,} nodes{cause}. {remedy}")
+
+
+def _refusal(needed: int, free: int, advice: str) -> InputError:
+    return InputError(
+        f"This fit needs about {needed / 1e9:,.2f} GB of memory, and {free / 1e9:,.2f} GB is free. {advice}"
+    )
 
 
 def _expected_nodes(rows: np.ndarray, n_tried: int, count_nodes: Callable[[np.ndarray], int]) -> int:
