@@ -20,7 +20,9 @@ _ANY_VALUE = frozenset(
     }
 )
 _SOME_VALUES: dict[str, list[object]] = {
-    "criterion": [name for name, criterion in CRITERIA.items() if not criterion.uses_medians],
+    "criterion": [
+        name for name, row in CRITERIA.items() if row.classifies or (row.is_centred and not row.uses_medians)
+    ],
     "prune": [None, "validation", "reduced_error", "pessimistic"],
 }
 _ROWS_INSPECTED = 1000
