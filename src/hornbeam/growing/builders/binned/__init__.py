@@ -1,0 +1,1 @@
+"""Growing, improving and refitting candidate trees on binned rows with soft labels, as AutoTree does."""

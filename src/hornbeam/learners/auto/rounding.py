@@ -1,0 +1,84 @@
+"""Thresholds that a person would write: 7 rather than 7.5, and the end of March rather than the 17th."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from hornbeam.data.encoding import Columns
+from hornbeam.data.matrix import values_at
+from hornbeam.data.reading.dates import utc_to_wall_clock, wall_clock_to_utc
+from hornbeam.data.schema import Column, Kind, Schema
+from hornbeam.model.tree import TestKind, Tree
+
+# The steps that are tried, roundest first, as a digit and a power of ten above that of the gap's width.
+_DIGITS = np.array([1, 5, 1, 5, 1, 5, 1, 5, 1])
+_POWERS = np.array([3, 2, 2, 1, 1, 0, 0, -1, -1])
+_EXACT_POWERS = 22  # A float holds the powers of ten up to this one exactly.
+_DATE_STEPS = ("Y", "3M", "M", "D", "h", "m", "s", "ms", "us")
+_BITS_A_DATE_STEP = 2.0
+
+
+def roundest(column: Column, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each gap, the roundest threshold t with low <= t < high, and how fine it is, in bits.
+
+    Of two that are equally round, the one nearer the middle is taken. Only differences of fineness mean anything.
+    """
+    middle = low / 2 + high / 2
+    if column.kind in (Kind.BOOLEAN, Kind.ORDERED):
+        return middle, np.zeros(len(low))
+    with np.errstate(all="ignore"):  # What overflows falls outside its gap.
+        below, above, fineness = _dates_around(column, middle) if column.kind is Kind.DATE else _around(low, high)
+        fits_below, fits_above = ((low <= side) & (side < high) for side in (below, above))
+        nearest = np.where(fits_above & (~fits_below | (above - middle < middle - below)), above, below)
+    fits = fits_below | fits_above
+    step, gap = fits.argmax(axis=0), np.arange(len(low))
+    has_any = fits.any(axis=0)
+    return np.where(has_any, nearest[step, gap], low) + 0.0, fineness[np.where(has_any, step, -1), gap]
+
+
+def _around(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By step and gap: the multiples of the step on either side of the gap's middle, and the step's fineness."""
+    power = np.floor(np.log10(high - low)).clip(-300, 300) + _POWERS[:, None]
+    digit = _DIGITS[:, None]
+    count = np.floor((low / 2 + high / 2) / (digit * 10.0**power))
+    # 3 / 10 is the float that is written 0.3, and 3 * 0.1 is not.
+    divisor = 10.0 ** (-power).clip(0, _EXACT_POWERS)
+    factor = 10.0 ** np.where(power < 0, (power + _EXACT_POWERS).clip(None, 0), power)
+    below, above = ((count + side) * digit * factor / divisor for side in range(2))
+    return below, above, -np.log2(digit) - power * np.log2(10)
+
+
+def _dates_around(column: Column, middle: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same for the starts of years, quarters, months and so on, by the column's own clock."""
+    instants = middle.astype(np.int64)
+    clock = (utc_to_wall_clock(instants, column.zone) if column.zone else instants).view("M8[us]")
+    starts = np.array(
+        [[(clock.astype(f"M8[{step}]") + side).astype("M8[us]") for step in _DATE_STEPS] for side in (0, 1)]
+    )
+    sides = starts.view(np.int64)
+    if column.zone:
+        sides = wall_clock_to_utc(sides.ravel(), column.zone).reshape(sides.shape)
+    # A test on days is shown as "up to a day", so it holds until the last instant of the day before.
+    below, above = sides.astype(np.float64) if column.has_time else np.floor(np.nextafter(sides, -np.inf))
+    return below, above, np.outer(np.arange(len(_DATE_STEPS)) * _BITS_A_DATE_STEP, np.ones(len(middle)))
+
+
+def with_round_thresholds(tree: Tree, schema: Schema, columns: Columns, rows: np.ndarray, ends: np.ndarray) -> Tree:
+    """The tree with the roundest thresholds that send these rows, which end at the nodes `ends`, the same ways."""
+    tests = tree.tests
+    has_threshold = tests.kinds == TestKind.THRESHOLD
+    low, high = np.full(tree.n_nodes, -np.inf), np.full(tree.n_nodes, np.inf)
+    nodes = ends
+    while nodes.any():
+        rows, nodes = rows[nodes > 0], tree.parent[nodes[nodes > 0]]
+        asking = nodes[has_threshold[nodes]]
+        values = values_at(columns, tests.column[asking], rows[has_threshold[nodes]])
+        np.maximum.at(low, asking, np.where(values <= tests.threshold[asking], values, -np.inf))
+        np.minimum.at(high, asking, np.where(values > tests.threshold[asking], values, np.inf))
+    # If only missing values take branch 1, that is what the test asks.
+    threshold = np.where(has_threshold & (high == np.inf), np.inf, tests.threshold)
+    has_gap = np.isfinite(low) & np.isfinite(high)
+    for position in np.unique(tests.column[has_gap]):
+        own = has_gap & (tests.column == position)
+        threshold[own] = roundest(schema.columns[position], low[own], high[own])[0]
+    return replace(tree, tests=tests._replace(threshold=threshold))
