@@ -51,11 +51,16 @@ class _Cart(BinarySplits, SingleTree):
     missing : {"learn", "surrogate"}
         "learn" tries the rows with a missing value on each side of a split, and keeps the better. "surrogate" routes
         them by tests on other columns, as rpart does.
+    forced_splits : list
+        Splits that the tree must start with, such as `[("age", 25), "region"]`: the first is the root's test, the
+        second that of each of its children, and so on. Give a column with a number, a date or a list of levels, or a
+        column alone for its best test. Pruning never removes them.
     """
 
     _warns_of_column_vector: ClassVar[bool] = False
 
     missing: str = "learn"
+    forced_splits: Any = None
 
     @property
     def max_features_(self) -> int:

@@ -59,6 +59,7 @@ ALLOWED: Mapping[str, Allowed] = {
     "cost_matrix": NONE | _COLLECTION,
     "cp": NONE | _NOT_NEGATIVE,
     "cv": whole(2) | _SPLITTER | instance("a list of folds", list | tuple),
+    "forced_splits": NONE | instance('a list such as [("age", 25), "region"]', list | tuple),
     "level_penalty": one_of(None, "auto") | _NOT_NEGATIVE,
     "max_bins": whole(2, 2**16 - 1),
     "max_depth": NONE | whole(1),

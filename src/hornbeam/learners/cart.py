@@ -17,10 +17,15 @@ from hornbeam.learners.fitting.in_memory import size_of
 from hornbeam.learners.fitting.level_penalties import penalties_of
 from hornbeam.learners.fitting.rows import Size, Table
 from hornbeam.learners.single import TreeSettings
+from hornbeam.learners.steering.forced_splits import ForcedSplits, read_forced_splits
+from hornbeam.learners.steering.forced_top import forced_top, grow_forced
+from hornbeam.learners.training import Training
 from hornbeam.model.criteria import CRITERIA, SQUARED_ERROR
 from hornbeam.model.findings import Findings
+from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.curve import PruningTable
+from hornbeam.pruning.held_out import HeldOut
 
 # Without a level_penalty, cross-validation tries these where a category has so many levels.
 _PENALTIES_TRIED = (0.0, 1.0)
@@ -48,6 +53,7 @@ class CartSettings(BinaryGrowth, TreeSettings):
     algorithm: ClassVar[str] = "cart"
 
     missing: str = "learn"
+    forced_splits: ForcedSplits | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -58,22 +64,53 @@ class CartSettings(BinaryGrowth, TreeSettings):
                 "monotonic_cst cannot hold for rows that surrogates send elsewhere: use missing='learn'."
             )
 
+    def suited_to(self, table: Table) -> Self:
+        suited = super().suited_to(table)
+        if not self.forced_splits:
+            return suited
+        if not isinstance(table, Training):
+            raise SettingError("forced_splits needs a table in memory, not one in partitions.")
+        return replace(suited, forced_splits=read_forced_splits(self.forced_splits, table.schema))
+
+    def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
+        if self.forced_splits and len(rows) == training.n_rows:
+            suited, sample = self.suited_to(training), self.sample(training, rows)
+            splits = read_forced_splits(self.forced_splits, training.schema)
+            top = forced_top(splits, suited.as_grown(sample, sample), suited.limits_for(sample, 0.0))
+            top.check(self.max_depth, self.max_leaf_nodes)
+        return super().fit(training, rows, threads, validation)
+
     def limits(self, size: Size, alpha: float, find_penalties: Callable[[], tuple[float, ...]]) -> GrowthLimits:
         limits = super().limits(size, alpha, find_penalties)
         if self.cp is not None and self.classifies:
             limits = replace(limits, min_errors=limits.min_cost)
         return replace(limits, known_only=True) if self.missing == "surrogate" else limits
 
+    def limits_for(self, sample: Sample, alpha: float) -> GrowthLimits:
+        return self.limits(size_of(sample), alpha, lambda: penalties_of(sample))
+
     def grow(self, sample: Sample, threads: int, seed: int, alpha: float) -> Tree:
-        return self._grow(sample, self.limits(size_of(sample), alpha, lambda: penalties_of(sample)), seed, threads)
+        return self._grow(sample, self.limits_for(sample, alpha), seed, threads)
 
     def grow_for_fold(self, sample: Sample, seed: int, alpha: float) -> Tree:
         """Where no training row lacks a value, hardly a held-out row does, so surrogates are not worth their time."""
-        limits = self.limits(size_of(sample), alpha, lambda: penalties_of(sample))
-        return self._grow(sample, replace(limits, all_surrogates=False), seed, 1)
+        return self._grow(sample, replace(self.limits_for(sample, alpha), all_surrogates=False), seed, 1)
 
     def _grow(self, sample: Sample, limits: GrowthLimits, seed: int, threads: int) -> Tree:
-        return grow_binary(sample, limits, seed, threads)
+        grown_on = self.as_grown(sample, sample)
+        if self.forced_splits:
+            tree = grow_forced(list(self.forced_splits), grown_on, limits, seed, threads)
+        else:
+            tree = grow_binary(grown_on, limits, seed, threads)
+        return self.in_true_weights(tree, sample)
+
+    def as_grown(self, sample: Sample, whole: Sample) -> Sample:
+        """Some rows of the `whole` sample, with the weights by which splits are chosen."""
+        return sample
+
+    def in_true_weights(self, tree: Tree, whole: Sample) -> Tree:
+        """A tree that grew on the weights of `as_grown`, in those of the sample."""
+        return tree
 
     def growth_seed(self) -> int:
         return 0 if self.max_features is None and self.splitter == "best" else self.draw_seed()
@@ -135,12 +172,17 @@ class CartClassification(CartSettings):
         """Under altered priors, a node's impurity does not tell whether pruning will remove its split."""
         return super().limits(size, alpha if self.cost_matrix is None else 0.0, find_penalties)
 
-    def _grow(self, sample: Sample, limits: GrowthLimits, seed: int, threads: int) -> Tree:
+    def as_grown(self, sample: Sample, whole: Sample) -> Sample:
         if self.cost_matrix is None:
-            return grow_binary(sample, limits, seed, threads)
-        labels = sample.target[sample.rows]
-        factors = altered_priors(self._costs(sample.width), np.bincount(labels, sample.weights, sample.width))
-        return unweighted(grow_binary(sample.scaled(factors[labels]), limits, seed, threads), factors)
+            return sample
+        return sample.scaled(self._altered_priors(whole)[sample.target[sample.rows]])
+
+    def in_true_weights(self, tree: Tree, whole: Sample) -> Tree:
+        return tree if self.cost_matrix is None else unweighted(tree, self._altered_priors(whole))
+
+    def _altered_priors(self, whole: Sample) -> np.ndarray:
+        weights = np.bincount(whole.target[whole.rows], whole.weights, whole.width)
+        return altered_priors(self._costs(whole.width), weights)
 
     def _costs(self, n_classes: int) -> np.ndarray:
         try:

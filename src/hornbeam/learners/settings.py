@@ -15,6 +15,7 @@ from hornbeam.errors import InputTypeError, SettingError, did_you_mean
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.allowed import ALLOWED, Allowed
 from hornbeam.learners.fitting.rows import Table
+from hornbeam.learners.steering.site import Site
 from hornbeam.learners.training import Training
 from hornbeam.model.findings import Findings
 from hornbeam.model.model import Model
@@ -76,6 +77,17 @@ class Settings(ABC):
     def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
         """Learn from the ascending `rows`, and look at the target of no other row of the table."""
         raise NotImplementedError
+
+    def grow_below(self, site: Site, max_depth: int | None, max_leaves: int | None, *, prunes: bool) -> Tree:
+        """A finished subtree for the site's rows, within limits that count from its node.
+
+        With `prunes`, the learner chooses the size as in a fit. Without, it uses the leaves as far as splits gain.
+        """
+        raise NotImplementedError
+
+    def estimates(self, tree: Tree, site: Site) -> np.ndarray:
+        """The values of a subtree at the site, whose nodes come with the plain shares or means of their rows."""
+        return tree.value
 
     @property
     def threads(self) -> int:
@@ -202,6 +214,8 @@ def _plain(value: object) -> object:
         return None
     if isinstance(value, Mapping):
         return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    if isinstance(value, np.datetime64):
+        return str(value)
     if isinstance(value, np.generic | np.ndarray) or hasattr(value, "__array__"):
         return _plain(np.asarray(value).tolist())
     if isinstance(value, list | tuple | set | frozenset | range):

@@ -98,13 +98,21 @@ def places_in_runs(lengths: np.ndarray) -> np.ndarray:
 
 
 def stacked(trees: Sequence[Tree]) -> Stack:
-    surrogates = [tree.surrogates for tree in trees if tree.surrogates]
+    has_surrogates = any(tree.surrogates for tree in trees)
     nodes = Tree(
         tests=_joined_tests([tree.tests for tree in trees]),
-        surrogates=_joined_surrogates(surrogates) if surrogates else None,
+        surrogates=_joined_surrogates([_surrogates_of(tree) for tree in trees]) if has_surrogates else None,
         **{name: _joined(trees, name) for name in NODE_ARRAYS},
     )
     return Stack(Branching(np.array([tree.n_nodes for tree in trees], np.int64), nodes.n_children), nodes)
+
+
+def _surrogates_of(tree: Tree) -> Surrogates:
+    """A tree's surrogates, or an empty list of them for each node."""
+    if tree.surrogates:
+        return tree.surrogates
+    arrays = {name: np.empty(0, dtype) for name, dtype in SURROGATE_ARRAYS.items()}
+    return Surrogates(start=np.zeros(tree.n_nodes + 1, np.int64), tests=_sliced_tests(tree.tests, 0, 0), **arrays)
 
 
 def _joined(parts: Sequence[object], name: str) -> Any:

@@ -117,6 +117,7 @@ class Tree:
     is_unweighted: bool = False  # `weight`, `value` and a number's variance in `impurity` are those of the real rows
     counts: RowCounts | None = None  # otherwise these; a tree from a version 1 file may have neither
     moments: Moments | None = None  # with `counts`, in a single tree of one number
+    forced: np.ndarray | None = None  # bool, only during a fit: the user's own splits, which pruning must keep
 
     @property
     def n_nodes(self) -> int:

@@ -96,7 +96,9 @@ class Complexity:
 
     @cached_property
     def alpha(self) -> np.ndarray:
-        return node_alphas(self.tree.parent, self._saved, self._added)
+        """The smallest alpha at which each node is a leaf. No alpha prunes a forced split."""
+        saved = self._saved if self.tree.forced is None else np.where(self.tree.forced, np.inf, self._saved)
+        return node_alphas(self.tree.parent, saved, self._added)
 
     def pruned_at(self, alpha: float) -> Tree:
         return cut(self.tree, self.splits_at(alpha))
@@ -106,10 +108,11 @@ class Complexity:
 
     def path(self, lowest: float = 0.0) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The distinct alphas from `lowest` up at which the best subtree changes, with its risk and its leaves."""
-        alphas = np.concatenate(([lowest], np.sort(self.alpha[self.alpha > lowest * _SAME_ALPHA])))
+        finite = self.alpha[self.alpha < np.inf]
+        alphas = np.concatenate(([lowest], np.sort(finite[finite > lowest * _SAME_ALPHA])))
         alphas = alphas[np.concatenate(([True], alphas[1:] > alphas[:-1] * _SAME_ALPHA))]
-        if alphas[-1] * _SAME_ALPHA < self.alpha[0]:  # the end of a chain of nearly equal alphas
-            alphas[-1] = self.alpha[0]
+        if alphas[-1] * _SAME_ALPHA < finite.max():  # the end of a chain of nearly equal alphas
+            alphas[-1] = finite.max()
         steps = steps_split(self.alpha, alphas)
         lost = np.bincount(steps, self._saved, len(alphas) + 1)[:-1].cumsum()
         leaves = self.tree.n_leaves - np.bincount(steps, self._added, len(alphas) + 1)[:-1].cumsum()

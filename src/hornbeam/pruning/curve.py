@@ -28,7 +28,7 @@ class Trial(NamedTuple):
     @classmethod
     def of(cls, complexity: Complexity, losses: NodeLosses) -> Self:
         tree = complexity.tree
-        splits = tree.n_children > 0
+        splits = np.isfinite(complexity.alpha)  # those that some alpha prunes
         children = [np.bincount(tree.parent[1:], sums[1:], tree.n_nodes) for sums in losses.as_leaf.T]
         changes = (losses.as_leaf - losses.ending - np.column_stack(children))[splits]
         return cls(

@@ -1,5 +1,7 @@
 """Turning inner nodes into leaves."""
 
+import heapq
+
 import numpy as np
 
 from hornbeam.model.stack import starts_of
@@ -33,7 +35,12 @@ def _kept_surrogates(surrogates: Surrogates, kept: np.ndarray, splits: np.ndarra
 
 
 def cut(tree: Tree, splits: np.ndarray) -> Tree:
-    """The tree with only the marked nodes still split. A marked node's ancestors must be marked too."""
+    """The tree with only the marked nodes still split. A marked node's ancestors must be marked too.
+
+    Forced splits stay whether or not they are marked.
+    """
+    if tree.forced is not None:
+        splits = splits | tree.forced
     splits = splits & (tree.n_children > 0)
     kept = splits[tree.parent]
     kept[0] = True
@@ -51,7 +58,25 @@ def cut(tree: Tree, splits: np.ndarray) -> Tree:
         is_unweighted=tree.is_unweighted,
         counts=tree.counts and tree.counts.moved((kept.cumsum() - 1)[leaves_after_cut(tree, splits)]),
         moments=tree.moments and Moments(tree.moments.mean[kept], tree.moments.sd[kept]),
+        forced=None if tree.forced is None else tree.forced[kept],
     )
+
+
+def best_first(tree: Tree, max_leaves: int) -> Tree:
+    """The subtree that growth reaches within `max_leaves` if it always makes the split that gains most."""
+    gains = tree.drop_in(tree.cost)
+    if tree.forced is not None:
+        gains[tree.forced] = np.inf
+    splits, spare_leaves, candidates = np.zeros(tree.n_nodes, bool), max_leaves - 1, [(-gains[0], 0)]
+    while candidates and spare_leaves:
+        _, node = heapq.heappop(candidates)
+        first, n_children = int(tree.first_child[node]), int(tree.n_children[node])
+        if 0 < n_children - 1 <= spare_leaves:
+            splits[node] = True
+            spare_leaves -= n_children - 1
+            for child in range(first, first + n_children):
+                heapq.heappush(candidates, (-gains[child], child))
+    return cut(tree, splits)
 
 
 @kernel

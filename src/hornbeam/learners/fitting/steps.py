@@ -46,6 +46,8 @@ def fit_tree(settings: "TreeSettings", rows: Rows, validation: Validation | None
     else:
         tree, findings = _fit_on_all_rows(suited, rows, costs)
     tree = settings.finish(tree, rows.table)
+    if tree.forced is not None:
+        tree = replace(tree, forced=None)
 
     is_unweighted = rows.are_unweighted and settings.keeps_real_rows and tree.n_rows[0] == rows.size.n_rows
     has_rounded_shares = not is_unweighted or costs is not None or SHARES in tree.missing
