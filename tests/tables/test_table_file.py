@@ -16,7 +16,8 @@ from polars.testing import assert_frame_equal
 
 from hornbeam import read_table
 from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.tables import delimited, records, sources
+from hornbeam.tables import sources
+from hornbeam.tables.formats import delimited, records
 from tests.corpus import corpus_index, data_path
 
 pytestmark = pytest.mark.filterwarnings("ignore::hornbeam.errors.HornbeamWarning")
@@ -208,7 +209,7 @@ def test_a_file_that_unpacks_past_the_limit(read, monkeypatch):
 def test_what_is_left_out_is_told(read):
     with pytest.warns(HornbeamWarning, match="row 5.*total"):
         read(SAVED["total"])
-    with pytest.warns(HornbeamWarning, match="--no-header"):
+    with pytest.warns(HornbeamWarning, match="seems to have no header"):
         read("5.1,3.5,ash\n4.9,3.0,elm\n")
     with pytest.warns(HornbeamWarning, match="GB18030"):
         read(SAVED["gbk"])

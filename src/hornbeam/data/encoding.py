@@ -2,12 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from hornbeam.data.file_notes import with_file_notes
 from hornbeam.data.inference import learn_column, may_round
 from hornbeam.data.limits import MAX_ROWS
 from hornbeam.data.reading.cells import NATIVE_REALS, CellError, CellTypeError
@@ -49,9 +51,11 @@ def learn_schema(X: Any, categorical_features: Any = None) -> tuple[Schema, Colu
             column, values = learn_column(name, table.read(position), position in chosen)
         except CellError as error:
             raise naming_column(name, error) from None
+        if len(column.pandas_missing_levels) == 1 and values is not None and not np.isnan(values).any():
+            column = replace(column, nan_level=column.pandas_missing_levels[0])
         columns.append(column)
         encoded.append(_zeros(table.n_rows) if values is None else values)
-    return Schema(tuple(columns), named, table.numbered), encoded
+    return with_file_notes(Schema(tuple(columns), named, table.numbered), X, encoded), encoded
 
 
 def encode(schema: Schema, X: Any, needed: Iterable[int] | None = None, *, owner: str = "the model") -> Columns:

@@ -8,12 +8,14 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from hornbeam.data.reading.forks import polars_would_hang
 from hornbeam.errors import InputError, InputTypeError, SettingError
 
 FEW_WHOLE_NUMBERS = 20  # A target with no more distinct values than this is taken for classes.
 
 # From this many rows on, the shortcuts around a full sort repay their fixed cost.
 _MANY_ROWS = 2048
+_LONG_LABEL = 32  # characters
 _NUMBER_TYPES = (Real, np.bool_, Decimal)
 
 
@@ -40,8 +42,28 @@ def encode_labels(y: Any, name: str = "y") -> tuple[np.ndarray, np.ndarray]:
             pass  # The plain way below refuses too, and can name the row.
     if isinstance(y, list | tuple) and y and isinstance(y[0], str):
         classes, codes = _encode_objects(y, name)
-        return classes.astype(str), codes
-    return _encode_array(_vector(y, name), name)
+        return as_array(classes.tolist()), codes
+    classes, codes = _encode_array(_vector(y, name), name)
+    return compact_labels(classes), codes
+
+
+def compact_labels(labels: np.ndarray) -> np.ndarray:
+    """Long text as objects. NumPy's own text gives every row, and so every prediction, the room of the longest."""
+    is_long = labels.dtype.kind in "US" and labels.itemsize > _LONG_LABEL * np.dtype((labels.dtype.kind, 1)).itemsize
+    return labels.astype(object) if is_long else labels
+
+
+def as_array(y: Any) -> np.ndarray:
+    """`np.asarray`, but with long text as objects; see `compact_labels`."""
+    if _library(y) == "polars" and str(getattr(y, "dtype", "")).startswith(("String", "Categorical", "Enum")):
+        y = y.to_list()
+    if isinstance(y, list | tuple) and len(y):
+        first_cells = y[0] if isinstance(y[0], list | tuple) else y[:1]
+        if any(isinstance(cell, str | bytes) for cell in first_cells):
+            objects = np.array(y, dtype=object)
+            if any(len(cell) > _LONG_LABEL for cell in objects.flat if isinstance(cell, str | bytes)):
+                return objects
+    return np.asarray(y)
 
 
 def numeric_target(y: Any, name: str = "y") -> np.ndarray:
@@ -85,7 +107,9 @@ def _keys(labels: Iterable[Any]) -> list[Any]:
 
 
 def _library(y: Any) -> str:
-    return type(y).__module__.partition(".")[0]
+    """Where the type of `y` comes from. A subclass of a frame counts as the frame."""
+    libraries = (base.__module__.partition(".")[0] for base in type(y).__mro__)
+    return next((library for library in libraries if library in ("pandas", "polars", "pyarrow")), "")
 
 
 def _is_frame(y: Any) -> bool:
@@ -105,7 +129,7 @@ def _only_column(y: Any, name: str) -> Any:
 
 
 def _factorized_series(y: Any) -> tuple[np.ndarray, np.ndarray] | None:
-    """Distinct values and codes of a text or category series without gaps, by its own library's hashing."""
+    """Distinct values and codes of a text or category series without missing values, by its own library's hashing."""
     library = _library(y)
     if library == "pandas" and hasattr(y, "factorize") and y.dtype.kind == "O" and y.dtype != object:
         codes, distinct = getattr(y, "array", y).factorize()
@@ -115,9 +139,9 @@ def _factorized_series(y: Any) -> tuple[np.ndarray, np.ndarray] | None:
     if library == "polars":
         import polars as pl
 
-        if y.dtype in (pl.String, pl.Categorical, pl.Enum) and not y.null_count():
+        if y.dtype in (pl.String, pl.Categorical, pl.Enum) and not y.null_count() and not polars_would_hang():
             distinct = y.unique().cast(pl.String)
-            return np.asarray(distinct), y.cast(pl.String).cast(pl.Enum(distinct)).to_physical().to_numpy()
+            return as_array(distinct), y.cast(pl.String).cast(pl.Enum(distinct)).to_physical().to_numpy()
     elif "string" in str(y.type) and not y.type.num_fields:
         import pyarrow.compute as pc
 
@@ -138,7 +162,7 @@ def _vector(y: Any, name: str) -> np.ndarray:
         _refuse_missing(int(np.nonzero(np.atleast_1d(y.mask))[0][0]), name)
     library = _library(y)
     try:
-        values = np.asarray(y.array if library == "pandas" and hasattr(y, "array") else _without_dictionary(y))
+        values = as_array(y.array if library == "pandas" and hasattr(y, "array") else _without_dictionary(y))
     except ValueError:
         raise InputError(f"{name} should be a 1d array, but its rows differ in length.") from None
     if values.ndim == 0:
@@ -282,14 +306,24 @@ def _refuse_shape(shape: tuple[int, ...], name: str) -> NoReturn:
 
 
 def is_classification(y: Any, task: str | None = None) -> bool:
-    """Whether `task` says so; without one, whether the target is text or a few whole numbers."""
+    """Whether `task` says so; without one, whether the target is text or a few whole numbers that repeat."""
     if task not in (None, "classification", "regression"):
         raise SettingError(f"task must be 'classification', 'regression' or None, not {task!r}.")
     if task is not None:
         return task == "classification"
-    classes = encode_labels(y)[0]
+    classes, codes = encode_labels(y)
     try:
         numbers = numeric_target(classes)
     except InputError:
         return True
-    return len(numbers) <= FEW_WHOLE_NUMBERS and bool((numbers == np.floor(numbers)).all())
+    return why_not_classes(numbers, len(codes)) is None
+
+
+def why_not_classes(distinct: np.ndarray, n_rows: int) -> str | None:
+    """Why a target with these distinct numbers is a quantity; None if they are classes."""
+    if len(distinct) > FEW_WHOLE_NUMBERS or not (np.isfinite(distinct) & (distinct == np.floor(distinct))).all():
+        return f"it holds fractions or more than {FEW_WHOLE_NUMBERS} numbers"
+    # In a handful of rows, even real classes may occur only once.
+    if len(distinct) == n_rows > 3 or len(distinct) > max(4, n_rows / 2):
+        return "its numbers hardly repeat"
+    return None

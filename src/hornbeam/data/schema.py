@@ -12,9 +12,12 @@ from hornbeam.data.reading.date_text import DATE_ORDERS
 from hornbeam.data.reading.dates import to_datetime, zone_named
 from hornbeam.data.reading.matching import Level, LevelIndex
 from hornbeam.data.reading.number_text import DECIMAL_MARKS
+from hornbeam.data.reading.readings import PANDAS_MISSING_WORDS
 from hornbeam.errors import ModelFileError
 
 __all__ = ["Column", "Kind", "Level", "Schema"]
+
+REMEMBERED_OPTIONS = ("encoding", "separator", "sheet")
 
 
 class Kind(StrEnum):
@@ -40,6 +43,8 @@ class Column:
     spelling: str | None = None  # its decimal mark or date order, which settles a doubt in later text
     is_percent: bool = False  # whether a number column was written with percent signs
     missing: tuple[str, ...] = ()  # the text that stands for a missing value, beside the usual words among numbers
+    variants: tuple[str, ...] = ()  # other spellings of the levels, such as GRAZ for Graz, that were merged into them
+    nan_level: str | None = None  # the one level that pandas would read as NaN, if training had no missing value
 
     @property
     def contents(self) -> str:
@@ -51,6 +56,11 @@ class Column:
     @cached_property
     def level_index(self) -> LevelIndex:
         return LevelIndex(self.levels)
+
+    @cached_property
+    def pandas_missing_levels(self) -> list[str]:
+        """The levels that pandas would read as NaN."""
+        return sorted(PANDAS_MISSING_WORDS.intersection(self.levels))
 
     def datetime_at(self, microseconds: float) -> datetime:
         """An encoded date or threshold as a datetime in the column's zone; naive if it has none."""
@@ -64,6 +74,7 @@ class Schema:
     columns: tuple[Column, ...]
     named: bool  # False if the table had no names, and the columns are called x0, x1, ...
     numbered: bool = False  # True if, without names, it was a frame with the labels 0, 1, ...
+    file_options: tuple[tuple[str, str], ...] = ()  # those of REMEMBERED_OPTIONS that were given for the training file
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -81,13 +92,21 @@ class Schema:
 
     def to_plain(self) -> dict[str, Any]:
         """The schema as strict JSON. A plain number column is its name alone, and defaults are left out."""
-        plain = {"named": self.named, "columns": [_column_to_plain(column) for column in self.columns]}
-        return plain | {"numbered": True} if self.numbered else plain
+        plain: dict[str, Any] = {"named": self.named, "columns": [_column_to_plain(column) for column in self.columns]}
+        if self.numbered:
+            plain["numbered"] = True
+        if self.file_options:
+            plain["file_options"] = dict(self.file_options)
+        return plain
 
     @classmethod
     def from_plain(cls, plain: object) -> "Schema":
         """The inverse of `to_plain`. Raises ModelFileError for anything that it could not have written."""
-        fields = _fields(plain, {"named": bool, "columns": list}, {"numbered": bool}, "the schema")
+        fields = _fields(
+            plain, {"named": bool, "columns": list}, {"numbered": bool, "file_options": dict}, "the schema"
+        )
+        options = _fields(fields.get("file_options", {}), {}, dict.fromkeys(REMEMBERED_OPTIONS, str), "file_options")
+        fields["file_options"] = tuple(sorted(options.items()))
         if not 0 < len(fields["columns"]) <= MAX_COLUMNS:
             raise _damaged(f"the schema has {len(fields['columns']):,} columns")
         schema = cls(tuple(map(_column_from_plain, fields.pop("columns"))), **fields)
@@ -103,8 +122,8 @@ _FIELDS_OF_KIND: dict[str, dict[str, type]] = {
     Kind.NUMBER: {"is_duration": bool, "spelling": str, "is_percent": bool, "missing": list},
     Kind.BOOLEAN: {"missing": list},
     Kind.DATE: {"zone": str, "has_time": bool, "spelling": str, "missing": list},
-    Kind.ORDERED: {"levels": list, "missing": list},
-    Kind.CATEGORY: {"levels": list, "missing": list},
+    Kind.ORDERED: {"levels": list, "missing": list, "variants": list, "nan_level": str},
+    Kind.CATEGORY: {"levels": list, "missing": list, "variants": list, "nan_level": str},
     Kind.IDENTIFIER: {},
 }
 
@@ -128,6 +147,7 @@ def _column_from_plain(plain: object) -> Column:
         raise _damaged("a column is of no known kind")
     fields = _fields(plain, {"name": str, "kind": str}, _FIELDS_OF_KIND[kind], "a column")
     fields["missing"] = tuple(fields.get("missing", ()))
+    fields["variants"] = tuple(fields.get("variants", ()))
     column = Column(fields.pop("name"), Kind(fields.pop("kind")), tuple(fields.pop("levels", ())), **fields)
     if len(column.levels) > MAX_LEVELS or not all(map(_is_level, column.levels)):
         raise _damaged(f"column {column.name!r} has too many levels, or one that is not text or a number")
@@ -137,11 +157,18 @@ def _column_from_plain(plain: object) -> Column:
         raise _damaged(f"column {column.name!r} has an unknown spelling")
     if not all(isinstance(word, str) for word in column.missing):
         raise _damaged(f"column {column.name!r} has a word for missing that is not text")
+    if not all(isinstance(text, str) and column.level_index.find(text) is not None for text in column.variants):
+        raise _damaged(f"column {column.name!r} has a variant of no level")
+    if column.nan_level is not None and column.nan_level not in column.levels:
+        raise _damaged(f"column {column.name!r} has a nan_level that is not one of its levels")
     if column.zone is not None:
         try:
             zone_named(column.zone)
         except ValueError:
-            raise _damaged(f"column {column.name!r} has the unknown time zone {column.zone!r}") from None
+            raise ModelFileError(
+                f"The model's column {column.name!r} has the unknown time zone {column.zone!r}. "
+                "This machine's zone data may be absent or old: pip install --upgrade tzdata"
+            ) from None
     return column
 
 

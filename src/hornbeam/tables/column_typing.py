@@ -1,51 +1,53 @@
-"""The typing step: a sheet's text becomes numbers, dates, truth values or levels."""
+"""The typing step: a sheet's text becomes numbers, dates, truth values or levels.
 
-from collections.abc import Collection, Iterable, Mapping
+A "way" to read a column is its decimal mark or its order of day, month and year.
+"""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import polars as pl
 
-from hornbeam.data.reading.date_text import CENTURY_TURN, DATE_ORDERS, date_readings, duration_readings, short_years
-from hornbeam.data.reading.matching import fold, numbers_among, spelt_value
-from hornbeam.data.reading.number_text import (
-    DECIMAL_MARKS,
-    SURE_DECIMAL,
-    are_codes,
-    currencies,
-    number_readings,
-    percent_cells,
-)
-from hornbeam.data.reading.readings import (
-    MISSING_WORDS,
-    SPREADSHEET_ERRORS,
-    Readings,
-    read_text,
-    reader_of,
-    truth_readings,
-    without_words,
-)
+from hornbeam.data.reading.date_text import DATE_ORDERS
+from hornbeam.data.reading.level_index import fold, spelt_value
+from hornbeam.data.reading.matching import numbers_among
+from hornbeam.data.reading.number_text import DECIMAL_MARKS, SURE_DECIMAL
+from hornbeam.data.reading.readings import MISSING_WORDS, SPREADSHEET_ERRORS
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
 from hornbeam.tables.file_options import FileOptions
-from hornbeam.tables.layout import Notify, Sheet
+from hornbeam.tables.layout import Notify, Sheet, find_column
+from hornbeam.tables.text.checks import check_large_integers, check_units, holds_values
+from hornbeam.tables.text.dates import date_readings, duration_readings
+from hornbeam.tables.text.levels import in_order, merge_spellings
+from hornbeam.tables.text.numbers import are_codes, number_readings
+from hornbeam.tables.text.readings import Readings, read_text, reader_of, truth_readings, without_words
 
 _MISSING_TEXT = ("?",)
-_FEW_VALUES = 20
+_FIRST_CELLS = 20
 _SAMPLE_CELLS = 2000  # enough to rule out a kind, which spares reading a long column in vain
-_MAX_LEVELS_COMPARED = 10_000
 
 
 class ColumnTyper:
     """Types the columns of one sheet, and remembers what it decided."""
 
     def __init__(self, sheet: Sheet, options: FileOptions, notify: Notify) -> None:
-        self._sheet, self._options, self._notify = sheet, options, notify
+        self._sheet = sheet
+        self._options = options
+        self._notify = notify
         self._ways = dict(sheet.decimals)  # each column's decimal mark or date order, if it has one
         self._percents: set[str] = set()
+        self._variants: dict[str, tuple[str, ...]] = {}  # by column, the spellings that were merged into its levels
 
-    def inferred(self, names: Iterable[str], as_text: Collection[str] = ()) -> pl.DataFrame:
-        """The columns, each as the kind that its cells suggest."""
-        return self._settled({name: self._infer(name, name in as_text) for name in names}, {})
+    def inferred(
+        self, names: Iterable[str], as_text: Collection[str] = (), ordered: Mapping[str, Sequence[str]] | None = None
+    ) -> pl.DataFrame:
+        """The columns, each as the kind that its cells suggest, unless it is named in `as_text` or `ordered`."""
+        orders = {find_column(self._sheet, name, "--ordered"): order for name, order in (ordered or {}).items()}
+        frame = self._settled({name: self._infer(name, name in as_text, orders.get(name)) for name in names}, {})
+        for column in frame:
+            check_large_integers(self._sheet, column.name, column, self._notify)
+        return frame
 
     def as_trained(self, columns: Mapping[str, Column]) -> pl.DataFrame:
         """The columns that the keys name, each read as the model's column and under its name."""
@@ -58,7 +60,11 @@ class ColumnTyper:
     def with_decisions(self, column: Column) -> Column:
         """A column that was learnt from `inferred`, with what later files need to know of its spelling."""
         if column.kind in (Kind.CATEGORY, Kind.ORDERED):
-            return replace(column, missing=("", *(_MISSING_TEXT if self._options.na is None else self._options.na)))
+            missing = _MISSING_TEXT if self._options.na is None else self._options.na
+            variants = (
+                text for text in self._variants.get(column.name, ()) if column.level_index.find(text) is not None
+            )
+            return replace(column, missing=("", *missing), variants=tuple(variants))
         if column.kind is Kind.IDENTIFIER:
             return column
         ways = DATE_ORDERS if column.kind is Kind.DATE else DECIMAL_MARKS
@@ -91,8 +97,12 @@ class ColumnTyper:
         readings = read_text(levels, number_readings)
         return levels if readings.n_unread or not readings.values.count() or are_codes(levels) else readings.text
 
-    def _infer(self, name: str, as_text: bool) -> pl.Series | Readings:
+    def _infer(self, name: str, as_text: bool, order: Sequence[str] | None) -> pl.Series | Readings:
         cells, na = self._sheet.frame[name], self._options.na or ()
+        if order is not None:
+            return in_order(self._sheet, self.levels(name), order)
+        if isinstance(cells.dtype, pl.Enum) and na:
+            return self.levels(name, na).cast(pl.Enum([level for level in cells.dtype.categories if level not in na]))
         if cells.dtype != pl.String and (self._sheet.is_typed or not as_text):
             return _without_numbers(cells, na)
         if not as_text and not self._sheet.is_typed:
@@ -100,12 +110,11 @@ class ColumnTyper:
                 return _without_numbers(plain, na)
             if readings := self._values_in(name, na):
                 return readings
-        levels = self.levels(name)
-        distinct = levels.unique().drop_nulls()
-        if not distinct.str.normalize("NFC").equals(distinct):
-            levels, distinct = levels.str.normalize("NFC"), distinct.str.normalize("NFC").unique()
-        if len(distinct) <= _MAX_LEVELS_COMPARED:
-            self._report_lookalikes(name, sorted(distinct))
+        elif not as_text and name in self._sheet.untyped:
+            readings = read_text(self.levels(name), date_readings)
+            if readings.values.count() and not readings.n_unread:
+                return readings
+        levels, self._variants[name] = merge_spellings(self.levels(name), self._notify)
         return levels
 
     def _plain_numbers(self, text: pl.Series) -> pl.Series | None:
@@ -117,7 +126,7 @@ class ColumnTyper:
             is_short = -(10**14) < wholes.min() <= wholes.max() < 10**14  # type: ignore[operator]
             return wholes if is_short and wholes.cast(str).equals(text) else None
         reals = text.cast(float, strict=False)
-        if reals.count() < text.count() or not any(cell and SURE_DECIMAL.search(cell) for cell in text[:_FEW_VALUES]):
+        if reals.count() < text.count() or not any(cell and SURE_DECIMAL.search(cell) for cell in text[:_FIRST_CELLS]):
             return None
         if text.str.contains("^0[0-9]|[nN]").any():  # Perhaps a code, or NaN.
             return None
@@ -142,35 +151,15 @@ class ColumnTyper:
                 continue
             readings = read_text(text, reader)
             if readings.is_mixed or readings.values.count() > readings.n_unread:
-                return readings if self._are_values(name, readings) else None
+                return readings if holds_values(self._sheet, name, readings, self._notify) else None
         return None
-
-    def _are_values(self, name: str, readings: Readings) -> bool:
-        """Whether a column of mostly values is meant so. A few words in it are mistakes, and many are levels."""
-        n_words, n_values = readings.n_unread, readings.values.count()
-        if not n_words:
-            return True
-        n_distinct = readings.values.drop_nulls().n_unique()
-        is_varied = n_distinct > min(_FEW_VALUES, n_values / 2)
-        what = "numbers" if readings.values.dtype.is_numeric() else "dates or times"
-        position = readings.first_unread
-        start = self._sheet.cell(name, position)
-        if readings.is_mixed:
-            raise InputError(f"{start}, which is not written as its other {what} are. Write them all in one way.")
-        if 100 * n_words <= n_values or (n_words == 1 and n_values >= 4) or (is_varied and 10 * n_words <= n_values):
-            raise InputError(
-                f"{start}, among {what}. Correct it, or pass --na {readings.text[position][:40]!r} if it means "
-                f"missing, or --categorical {name!r} if the column is text."
-            )
-        self._notify(f"{start}, beside {what}, so it is read as categories. If such words mean missing, pass --na.")
-        return False
 
     def _read_as(self, name: str, column: Column, why: str | None = None) -> pl.Series | Readings:
         cells, na = self._sheet.frame[name], self._options.na
         if column.kind in (Kind.CATEGORY, Kind.ORDERED):
             if cells.dtype != pl.String and self._sheet.is_typed:
                 return cells
-            if na is None and not column.missing:
+            if na is None and "" not in column.missing:
                 # The model was fitted on a frame, whose reader took these for missing unless they are levels.
                 words = (word for word in self._sheet.text(name).unique().drop_nulls() if fold(word) in MISSING_WORDS)
                 na = tuple(word for word in words if column.level_index.find(word) is None)
@@ -204,10 +193,10 @@ class ColumnTyper:
         for name, entry in read.items():
             if isinstance(entry, Readings):
                 values = entry.by_way[self._ways.get(name, "")]
-                self._check_units(name, entry.text, values)
-                entry = _without_numbers(
-                    values, (*(self._options.na or ()), *(trained[name].missing if trained else ()))
-                )
+                if check_units(self._sheet, name, entry.text, values, self._notify):
+                    self._percents.add(name)
+                remembered = trained[name].missing if trained else ()
+                entry = _without_numbers(values, (*(self._options.na or ()), *remembered))
             columns.append(entry.alias(name))
         return pl.DataFrame(columns)
 
@@ -240,28 +229,6 @@ class ColumnTyper:
         """The one of these ways in which the file's columns are written, if they agree."""
         found = set(self._ways.values()).intersection(ways)
         return found.pop() if len(found) == 1 else None
-
-    def _check_units(self, name: str, text: pl.Series, values: pl.Series) -> None:
-        """Refuses numbers in mixed units, and says what century was assumed."""
-        if values.dtype in (pl.Date, pl.Datetime) and (is_short := short_years(text)).any():
-            years = f"{1900 + CENTURY_TURN} to {1999 + CENTURY_TURN}"
-            self._notify(f"{self._sheet.cell(name, is_short.arg_true()[0])}: two-digit years are read as {years}.")
-        if not values.dtype.is_numeric() or not text.str.contains("[^0-9.,eE+-]").any():
-            return
-        if (is_percent := percent_cells(text)).any():
-            self._percents.add(name)
-            if len(bare := (~is_percent & (values != 0)).arg_true()):
-                raise InputError(f"{self._sheet.cell(name, bare[0])}, among percentages. Give every cell the sign.")
-        signs = currencies(text)
-        if signs.count() and len(others := (signs != (first := signs.drop_nulls()[0])).arg_true()):
-            raise InputError(f"{self._sheet.cell(name, others[0])}, among amounts in {first}. Use one currency.")
-
-    def _report_lookalikes(self, name: str, levels: list[str]) -> None:
-        seen: dict[str, str] = {}
-        for level in levels:
-            if (other := seen.setdefault(fold(level).rstrip(".。") or level, level)) != level:
-                self._notify(f"Column {name!r} has both {other!r} and {level!r}, which count as different levels.")
-                return
 
 
 def _without_numbers(values: pl.Series, missing: Collection[str]) -> pl.Series:

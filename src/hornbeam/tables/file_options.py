@@ -1,20 +1,23 @@
 """What a user can say about how a table file is written."""
 
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hornbeam.data.reading.date_text import DATE_ORDERS
 from hornbeam.data.reading.number_text import DECIMAL_MARKS
+from hornbeam.data.schema import REMEMBERED_OPTIONS
 from hornbeam.errors import SettingError
 
 
 @dataclass(frozen=True)
 class FileOptions:
-    """None leaves the matter to the file."""
+    """An option that is None is found from the file."""
 
     sheet: str | int | None = None
     encoding: str | None = None
     separator: str | None = None
-    header: bool = True
+    header: bool | None = True
     na: tuple[str, ...] | None = None
     decimal: str | None = None
     date_order: str | None = None
@@ -24,3 +27,30 @@ class FileOptions:
             raise SettingError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
         if self.date_order not in (None, *DATE_ORDERS):
             raise SettingError(f"The date order must be dmy, mdy or ymd, not {self.date_order!r}.")
+
+    @property
+    def given(self) -> list[str]:
+        """The options that the user gave, as the command line names them."""
+        names = [name.replace("_", "-") for name, value in vars(self).items() if value is not None]
+        return ["--no-header" if name == "header" and not self.header else f"--{name}" for name in names]
+
+    @property
+    def remembered(self) -> tuple[tuple[str, str], ...]:
+        """The options that a model keeps as `Schema.file_options`."""
+        return tuple((name, str(value)) for name in REMEMBERED_OPTIONS if (value := getattr(self, name)) is not None)
+
+
+def split_names(entry: str) -> list[str]:
+    """The items of a list that was typed with commas, on a Western or a Chinese keyboard."""
+    return [name.strip() for name in re.split("[,，、]", entry) if name.strip()] or [entry]
+
+
+def parse_ordered(entries: Iterable[str] | None) -> dict[str, list[str]]:
+    """Each column's levels from lowest to highest, from entries such as size=S,M,L."""
+    ordered = {}
+    for entry in entries or ():
+        name, *levels = re.split("[=＝]", entry, maxsplit=1)
+        if not levels:
+            raise SettingError(f"--ordered takes a column and its levels in order, as in size=S,M,L, not {entry!r}.")
+        ordered[name.strip()] = split_names(levels[0])
+    return ordered

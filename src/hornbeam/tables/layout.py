@@ -1,4 +1,4 @@
-"""Where the table is among a file's cells: below any title, without empty rows and columns, above any total."""
+"""A file's table as a Sheet: its column names, and its rows without empty ones, units or a total."""
 
 import math
 import unicodedata
@@ -10,9 +10,8 @@ import numpy as np
 import polars as pl
 
 from hornbeam.data.limits import MAX_COLUMNS
-from hornbeam.data.reading.matching import fold, spelt_value
-from hornbeam.data.reading.readings import MISSING_WORDS
-from hornbeam.errors import InputError
+from hornbeam.data.reading.level_index import LevelIndex, fold
+from hornbeam.errors import InputError, SettingError, did_you_mean
 
 Row = Sequence[str]
 Notify = Callable[[str], None]
@@ -36,6 +35,8 @@ class Sheet:
     has_names: bool = True
     decimals: Mapping[str, str] = field(default_factory=dict)  # the decimal marks of text that came as floats
     is_typed: bool = False  # whether the file declares its types, so that text is meant as text
+    untyped: frozenset[str] = frozenset()  # in such a file, the text columns that may still hold dates
+    needs_bom: bool = False  # whether a CSV file for the same user should start with a byte-order mark
 
     def where(self, is_kept: pl.Series) -> "Sheet":
         return self if is_kept.all() else replace(self, frame=self.frame.filter(is_kept), rows=self.rows[is_kept])
@@ -51,38 +52,6 @@ class Sheet:
         value = self.frame[name][position]
         shown = "nothing" if value is None else repr(str(value)[:40])
         return f"Column {name!r} of {self.source} holds {shown} in row {self.rows[position]}"
-
-
-def table_start(head: Sequence[Row], has_header: bool) -> int:
-    """Which of the first rows is the header, or without one the first row of data. Cells have no padding."""
-    sizes = [sum(map(bool, row)) for row in head]
-    if not any(sizes):
-        raise InputError("it is empty.")
-    filled = [position for position, size in enumerate(sizes) if size]
-    width = Counter(len(head[position]) for position in reversed(filled)).most_common(1)[0][0]
-    most = max(sizes[position] for position in filled if len(head[position]) == width)
-    if not has_header:
-        return filled[0]
-
-    def names_all_but_an_index(position: int) -> bool:
-        return sizes[position] == most - 1 and len(head[position]) == width and not head[position][0]
-
-    start = next(p for p in filled if 2 * sizes[p] > most or names_all_but_an_index(p))
-    if sizes[start] < most:
-        # Export details and group names can be nearly as wide as the header, and a header can lack a name.
-        fuller = next(p for p in filled if p > start and sizes[p] >= most)
-        if _only_words(head[fuller]) and (not sizes[fuller - 1] or _has_numbers_below(head, fuller)):
-            start = fuller
-    is_data = start > 0 and sizes[start - 1] and looks_like_data(head[start], head[start + 1 :])
-    return start - 1 if is_data else start
-
-
-def looks_like_data(row: Row, below: Sequence[Sequence[object]]) -> bool:
-    """Whether a would-be header has numbers other than years, or mostly cells that come again in their column."""
-    if any(map(_is_data_number, row)):
-        return True
-    columns = zip(row, *(other for other in below if len(other) == len(row)), strict=True)
-    return 2 * sum(bool(name) and name in cells for name, *cells in columns) > len(row)
 
 
 def column_names(header: Row | None, width: int) -> list[str]:
@@ -142,16 +111,19 @@ def trimmed(sheet: Sheet, notify: Notify) -> Sheet:
 
 
 def rows_named(numbers: np.ndarray) -> str:
-    first = ", ".join(map(str, numbers[:3]))
-    return (
-        f"1 row (row {first})"
-        if len(numbers) == 1
-        else f"{len(numbers):,} rows ({first}{', ...' * (len(numbers) > 3)})"
-    )
+    if len(numbers) == 1:
+        return f"1 row (row {numbers[0]})"
+    return f"{len(numbers):,} rows ({first_few(list(map(str, numbers[:4])), 3)})"
+
+
+def first_few(items: Sequence[str], count: int) -> str:
+    """The start of a list, for a message."""
+    shown = ", ".join(items[:count])
+    return f"{shown}, ..." if len(items) > count else shown
 
 
 def _starts_with_units(frame: pl.DataFrame) -> bool:
-    """Whether the first row has gaps, and otherwise only signs such as $ or - that stand above numbers."""
+    """Whether the first row has empty cells, and otherwise only signs such as $ or - that stand above numbers."""
     signs = {name: cell for name, cell in frame.row(0, named=True).items() if cell is not None}
     if frame.height < 3 or not 0 < len(signs) < frame.width:
         return False
@@ -181,21 +153,11 @@ def _ends_in_sums(frame: pl.DataFrame) -> bool:
     return frame.width > 1 and all(is_summed(column) for column in frame if column[-1] is not None)
 
 
-def _is_data_number(cell: str) -> bool:
-    """A number that is not a year, since years do name columns."""
-    number = spelt_value(cell)
-    return number is not None and not 1900 <= number <= 2100
-
-
-def _only_words(row: Row) -> bool:
-    return all(any(map(str.isalpha, cell)) for cell in row if cell)
-
-
-def _has_numbers_below(head: Sequence[Row], position: int) -> bool:
-    columns = zip(
-        head[position], *(row for row in head[position + 1 :] if len(row) == len(head[position])), strict=True
-    )
-    return any(
-        fold(name) not in MISSING_WORDS and any(below) and not any(map(str.isalpha, "".join(below)))
-        for name, *below in columns
-    )
+def find_column(sheet: Sheet, name: str, option: str) -> str:
+    """The column that a user means by a name."""
+    names = sheet.frame.columns
+    position = LevelIndex(names).find(name)
+    if position is None:
+        hint = did_you_mean(name, names) or f" It has {first_few(list(map(repr, names)), 10)}."
+        raise SettingError(f"{option} names {name!r}, which is not a column of {sheet.source}.{hint}")
+    return names[position]

@@ -26,16 +26,35 @@ CHUNK_BYTES = 2**18  # what a scan looks at in one step, so that its temporaries
 _MAPPED_BYTES = 2**24  # Copying a larger file would take a third as long as parsing it.
 _TELLING_LINES = 2000  # Only lines that are not ASCII show the encoding, and they may come late.
 _CELL_ENDS = re.compile(rb"[,;\t\r\n]")
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "gb18030", "cp1252", "big5hkscs", "cp932", "cp949", "cp1251")
+# Digits, except those inside a four-byte character of GB18030.
+_AMOUNT = re.compile(rb"(?<![\x81-\xfe][0-9][\x81-\xfe])(?![0-9][\x81-\xfe][0-9])[0-9][0-9.]*")
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16")
+_ENCODINGS = (*_UNICODE, "gb18030", "cp1252", "big5hkscs", "cp932", "cp949", "cp1251")
 
 
 class Format(Enum):
     TEXT = auto()
     PARQUET = auto()
     WORKBOOK = auto()
+    JSON_LINES = auto()
+    ARFF = auto()
+    SPSS = auto()
+    STATA = auto()
+    SAS = auto()
+    SAS_TRANSPORT = auto()
 
 
-_FORMATS = {b"PAR1": Format.PARQUET, b"PK\x03\x04": Format.WORKBOOK, b"\xd0\xcf\x11\xe0": Format.WORKBOOK}
+# How the files of each format begin.
+_FORMATS = {
+    Format.PARQUET: rb"PAR1",
+    Format.WORKBOOK: rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    Format.JSON_LINES: rb'(?:\xef\xbb\xbf)?\{ *"',
+    Format.ARFF: rb"(?:\xef\xbb\xbf)?(?:\s|%[^\n]*+)*+(?i:@relation)\s",
+    Format.SPSS: rb"\$FL[23]",
+    Format.STATA: rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0",
+    Format.SAS: rb"\0{12}\xc2\xea\x81\x60",
+    Format.SAS_TRANSPORT: rb"HEADER RECORD\*{7}LIB",
+}
 _OTHER_FILES = {
     b"\x89hornbeam": "a hornbeam model",
     b"%PDF-": "a PDF document",
@@ -53,8 +72,7 @@ _OTHER_FILES = {
     b"7z\xbc\xaf": "a 7z archive",
     b"Rar!\x1a": "a RAR archive",
     **dict.fromkeys((b"<?xml", b"<!DOCTYPE", b"<!doctype", b"<html"), "a web page or XML"),
-    **dict.fromkeys((b'{"', b"[{", b"{\n", b"[\n", b"{\r", b"[\r"), "JSON"),
-    **dict.fromkeys((b"@relation", b"@RELATION"), "an ARFF file"),
+    **dict.fromkeys((b"[{", b"{\n", b"[\n", b"{\r", b"[\r"), "JSON"),
 }
 
 
@@ -81,13 +99,13 @@ def format_of(data: Bytes) -> Format:
     head = data[:32]
     for start, what in _OTHER_FILES.items():
         if head.startswith(start):
-            raise InputError(f"it is {what}, not a CSV, TSV, Excel or Parquet table.")
-    return next((found for start, found in _FORMATS.items() if head.startswith(start)), Format.TEXT)
+            raise InputError(f"it is {what}, not a table in a format that can be read, such as CSV or Excel.")
+    return next((found for found, start in _FORMATS.items() if re.match(start, data[:CHUNK_BYTES])), Format.TEXT)
 
 
-def encoding_of(data: Bytes) -> str | None:
-    """None for ASCII, which needs no decoding."""
-    return _detected(data) if np.frombuffer(data, np.uint8).max() > 0x7F else None
+def encoding_of(data: Bytes, trained: str | None = None) -> str | None:
+    """None for ASCII, which needs no decoding. `trained` is the encoding that was given for a training file."""
+    return _detected(data, trained) if np.frombuffer(data, np.uint8).max() > 0x7F else None
 
 
 def as_utf8(data: Bytes, encoding: str | None) -> Bytes:
@@ -122,14 +140,17 @@ def _unpacked(data: Bytes) -> bytes:
     return unpacked.getvalue()
 
 
-def _detected(data: Bytes) -> str:
+def _detected(data: Bytes, trained: str | None) -> str:
     import chardet
+    from chardet.registry import lookup_encoding
 
     lines = iter((io.BytesIO(data) if isinstance(data, bytes) else data).readline, b"")
     telling = b"".join(islice((line for line in lines if not line.isascii()), _TELLING_LINES))
-    # Each cell once: a column that repeats 是 and 否 among numbers looks like no language at all.
-    cells = dict.fromkeys(cell for cell in _CELL_ENDS.split(telling) if not cell.isascii())
-    found = chardet.detect(b"\n".join(cells), prefer_superset=True, include_encodings=_ENCODINGS)
+    # The detector knows languages, so it is shown each cell once, and without amounts. A column that repeats
+    # 是 and 否 looks like no language at all, and a column of prices in £ looks like Russian.
+    cells = dict.fromkeys(_AMOUNT.sub(b" ", cell) for cell in _CELL_ENDS.split(telling) if not cell.isascii())
+    likely = _ENCODINGS if trained is None or not lookup_encoding(trained) else (*_UNICODE, trained)
+    found = chardet.detect(b"\n".join(cells), prefer_superset=True, include_encodings=likely)
     if found["encoding"] is None:
         raise InputError(NOT_A_TABLE)
     return found["encoding"]

@@ -1,30 +1,27 @@
 """A table file of any format, as cells or as a typed frame."""
 
-import io
+import codecs
 import os
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 
-import numpy as np
 import polars as pl
 
-from hornbeam.data.reading.matching import LevelIndex, fold
-from hornbeam.errors import HornbeamWarning, InputError, SettingError, did_you_mean
+from hornbeam.data.reading.forks import require_polars
+from hornbeam.data.reading.level_index import fold
+from hornbeam.data.schema import Kind, Schema
+from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.tables.column_typing import ColumnTyper
-from hornbeam.tables.delimited import read_delimited
-from hornbeam.tables.file_options import FileOptions
-from hornbeam.tables.layout import (
-    HEAD_ROWS,
-    Notify,
-    Sheet,
-    column_names,
-    is_unnamed,
-    looks_like_data,
-    trimmed,
-    without_padding,
-)
+from hornbeam.tables.file_options import FileOptions, split_names
+from hornbeam.tables.formats import typed
+from hornbeam.tables.formats.delimited import read_delimited
+from hornbeam.tables.header import looks_like_data
+from hornbeam.tables.layout import HEAD_ROWS, Notify, Sheet, find_column, first_few, is_unnamed, trimmed
+from hornbeam.tables.noted_frame import with_notes
 from hornbeam.tables.sources import Format, as_utf8, encoding_of, format_of, read_bytes, source_name
+
+__all__ = ["find_column", "find_columns", "read_sheet", "read_table"]
 
 
 def read_table(
@@ -33,24 +30,69 @@ def read_table(
     sheet: str | int | None = None,
     encoding: str | None = None,
     separator: str | None = None,
-    header: bool = True,
+    header: bool | None = None,
     na: str | Sequence[str] | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
     categorical: str | Sequence[str] = (),
+    ordered: Mapping[str, Sequence[str]] | None = None,
 ) -> pl.DataFrame:
-    """A CSV, TSV, Excel or Parquet file as a typed Polars frame, read as the command line reads it.
+    """Read a table file into a typed Polars frame, as the command line reads it.
 
-    The keywords are the command line's options of the same names, and its notices come as HornbeamWarning.
+    Parameters
+    ----------
+    path : str or path
+        A CSV, TSV, Excel, Parquet, JSON Lines, ARFF, SPSS, Stata or SAS file, which may be compressed with gzip.
+        The content decides the format. "-" is standard input.
+    sheet : str or int, optional
+        An Excel sheet's name, or its number from 1. By default the first visible sheet that has a table.
+    encoding : str, optional
+        The text encoding, such as "gb18030". By default it is detected.
+    separator : str, optional
+        One ASCII character, "tab" or "space". By default it is detected.
+    header : bool, optional
+        Whether the first row holds the column names. By default it does, unless it is like the rows below it.
+        Without a header the columns are called x0, x1, and so on.
+    na : str or list of str, optional
+        Cells that mean a missing value, such as "-999". In text columns these replace the default, "?".
+    decimal : {".", ","}, optional
+        The decimal mark, for a column such as 1,234 that fits both.
+    date_order : {"dmy", "mdy", "ymd"}, optional
+        The order of day, month and year, for a column such as 01/02/2025 that fits several.
+    categorical : str or list of str, optional
+        Columns to keep as text, even if they look like numbers or dates.
+    ordered : dict, optional
+        For each ordered column, its levels from lowest to highest, as in ``{"size": ["S", "M", "L"]}``.
+
+    Returns
+    -------
+    polars.DataFrame
+        Numbers, dates, durations, booleans and text, with null for missing values. A model that is fitted on the
+        frame, or on rows and columns selected from it, remembers `na`, `decimal` and `date_order`.
+
+    Raises
+    ------
+    InputError
+        If the file cannot be read, or can be read in two ways. The message names the row, and the option to give.
+
+    Warns
+    -----
+    HornbeamWarning
+        For each thing that was skipped or assumed, such as a total row or an encoding.
+
+    Examples
+    --------
+    >>> frame = hornbeam.read_table("sales.xlsx", sheet="2025", na="-999")  # doctest: +SKIP
     """
     notices: list[str] = []
-    options = FileOptions(sheet, encoding, separator, header, None if na is None else _listed(na), decimal, date_order)
-    cells = read_sheet(path, options, notices.append, as_text=_listed(categorical))
-    as_text = {find_column(cells, name, "categorical") for name in _listed(categorical)}
-    frame = ColumnTyper(cells, options, notices.append).inferred(cells.frame.columns, as_text)
+    missing = None if na is None else _listed(na)
+    options = FileOptions(sheet, encoding, separator, header, missing, decimal, date_order)
+    cells = read_sheet(path, options, notices.append, as_text=[*_listed(categorical), *(ordered or ())])
+    typer = ColumnTyper(cells, options, notices.append)
+    frame = typer.inferred(cells.frame.columns, find_columns(cells, _listed(categorical), "categorical"), ordered)
     for notice in notices:
         warnings.warn(notice, HornbeamWarning, stacklevel=2)
-    return frame
+    return with_notes(frame, typer, options)
 
 
 def read_sheet(
@@ -58,78 +100,99 @@ def read_sheet(
     options: FileOptions,
     notify: Notify,
     as_text: Collection[str] | None = (),
-    as_numbers: Collection[str] = (),
+    schema: Schema | None = None,
 ) -> Sheet:
     """The cells of a file. The columns named in `as_text`, or all if that is None, keep their spelling.
 
-    Those in `as_numbers` are known to be numbers, which makes them faster to read.
+    With the `schema` of the model that the rows are for, the file is read as the training file was.
     """
+    require_polars("Reading a table file")
     source = source_name(path)
-    types = {fold(name): float for name in as_numbers} | {fold(name): str for name in as_text or ()}
     try:
-        sheet = _read(path, options, notify, lambda name: str if as_text is None else types.get(fold(name)))
+        sheet = _read(path, options, schema, notify, _wanted_types(as_text, schema))
         if sheet.is_typed:
             return sheet
-        header_row = sheet.rows[0] - 1
+        first_row = sheet.rows[0]
         sheet = trimmed(sheet, notify)
     except InputError as error:
         raise type(error)(f"Cannot read {source}: {error}") from None
-    names = sheet.frame.columns
-    is_odd = header_row > 1 or any(map(is_unnamed, names[1:]))
-    if sheet.has_names and ((is_data := looks_like_data(names, sheet.frame.head(HEAD_ROWS).rows())) or is_odd):
-        listed = ", ".join(names[:4]) + ", ..." * (len(names) > 4)
+    if sheet.separator == " " and options.separator is None:
+        notify(f"Took spaces as the separator of {source}. If it has only one column, pass --separator comma.")
+    if sheet.has_names:
+        _report_header(sheet, first_row - 1, notify)
+    elif options.header is None:
         notify(
-            f"Took row {header_row} of {source} as the header: {listed}" + " (--no-header takes it as data)" * is_data
+            f"{source} seems to have no header, so row {first_row} is read as data and the columns are "
+            f"{first_few(sheet.frame.columns, 2)} (--header takes it as names)"
         )
     return sheet
 
 
-def find_column(sheet: Sheet, name: str, option: str) -> str:
-    """The column that a user means by a name."""
+def find_columns(sheet: Sheet, entries: Iterable[str] | None, option: str) -> tuple[str, ...]:
+    """The columns of a repeatable option. An entry that is not itself a name may list several, with commas."""
+    known = set(map(fold, sheet.frame.columns)) if entries else set()
+    names = (name for entry in entries or () for name in ([entry] if fold(entry) in known else split_names(entry)))
+    return tuple(dict.fromkeys(find_column(sheet, name, option) for name in names))
+
+
+def _wanted_types(as_text: Collection[str] | None, schema: Schema | None) -> Callable[[str], type | None]:
+    """For a column's name, str if its spelling matters, float if it holds numbers, and otherwise None."""
+    if as_text is None:
+        return lambda name: str
+    types: dict[str, type] = {}
+    for position, column in enumerate(schema.columns if schema else ()):
+        if column.levels:
+            types[fold(column.name)] = types[f"x{position}"] = str  # Without a header, columns go by position.
+        elif column.kind is Kind.NUMBER:
+            types.setdefault(fold(column.name), float)
+    for entry in as_text:
+        types |= dict.fromkeys(map(fold, (entry, *split_names(entry))), str)
+    if schema and not schema.named and any(column.levels for column in schema.columns):
+        return lambda name: str
+    return lambda name: types.get(fold(name))
+
+
+def _report_header(sheet: Sheet, header_row: int, notify: Notify) -> None:
+    """Says which row gave the names, unless that is plain."""
     names = sheet.frame.columns
-    position = LevelIndex(names).find(name)
-    if position is None:
-        hint = (
-            did_you_mean(name, names) or f" It has {', '.join(map(repr, names[:10]))}{' and more' * (len(names) > 10)}."
-        )
-        raise SettingError(f"{option} names {name!r}, which is not a column of {sheet.source}.{hint}")
-    return names[position]
+    start = f"Took row {header_row} of {sheet.source} as the header: {first_few(names, 4)}"
+    if looks_like_data(names, sheet.frame.head(HEAD_ROWS).rows()):
+        notify(f"{start} (--no-header takes it as data)")
+    elif header_row > 1 or any(map(is_unnamed, names[1:])):
+        notify(start)
 
 
 def _read(
-    path: str | os.PathLike[str], options: FileOptions, notify: Notify, wanted: Callable[[str], type | None]
+    path: str | os.PathLike[str],
+    options: FileOptions,
+    schema: Schema | None,
+    notify: Notify,
+    wanted: Callable[[str], type | None],
 ) -> Sheet:
     data, source = read_bytes(path), source_name(path)
     file_format = format_of(data)
     if file_format is Format.WORKBOOK:
-        from hornbeam.tables.workbook import read_workbook
+        from hornbeam.tables.formats.workbook import read_workbook
 
-        return read_workbook(bytes(data), source, options.sheet, options.header, notify)
+        return read_workbook(bytes(data), source, options, schema, notify)
     if file_format is Format.PARQUET:
-        return _read_parquet(bytes(data), source)
+        return typed.read_parquet(bytes(data), source, notify)
+    if file_format in typed.STATISTICS_FORMATS:
+        return typed.read_statistics_file(bytes(data), source, file_format, options.encoding)
     if os.fspath(path).lower().endswith(".parquet"):
         raise InputError("it is named as a Parquet file, but is not one.")
-    encoding = options.encoding or encoding_of(data)
+
+    encoding = options.encoding or encoding_of(data, dict(schema.file_options).get("encoding") if schema else None)
     if encoding and not options.encoding and not encoding.lower().startswith("utf"):
         notify(f"Read {source} as {encoding} text. If names look garbled, give its --encoding.")
-    data = as_utf8(data, encoding)
-    sheet = read_delimited(data, source, options.separator, options.header, wanted)
-    return sheet if sheet.frame.width > 1 else replace(sheet, separator=None)
-
-
-def _read_parquet(data: bytes, source: str) -> Sheet:
-    try:
-        frame = pl.read_parquet(io.BytesIO(data))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"it is a damaged or truncated Parquet file ({str(error).splitlines()[0]}).") from None
-    frame = frame.drop("__index_level_0__", strict=False)  # pandas' row labels
-    if frame.is_empty():
-        raise InputError("it has no rows.")
-    frame.columns = column_names(frame.columns, frame.width)
-    frame = frame.with_columns(pl.col(pl.Categorical).cast(pl.String), pl.selectors.float().fill_nan(None))
-    frame = without_padding(frame)
-    return Sheet(source, frame, np.arange(1, frame.height + 1), is_typed=True)
+    text = as_utf8(data, encoding)
+    if file_format is Format.JSON_LINES:
+        return typed.read_json_lines(bytes(text), source)
+    if file_format is Format.ARFF:
+        return typed.read_arff(bytes(text), source)
+    is_plain_utf8 = codecs.lookup(encoding or "utf-8").name in ("utf-8", "ascii") and data[:3] != codecs.BOM_UTF8
+    return replace(read_delimited(text, source, options, schema, wanted), needs_bom=not is_plain_utf8)
 
 
 def _listed(words: str | Sequence[str]) -> tuple[str, ...]:
-    return (words,) if isinstance(words, str) else tuple(map(str, words))
+    return tuple(map(str, words)) if isinstance(words, Iterable) and not isinstance(words, str) else (str(words),)

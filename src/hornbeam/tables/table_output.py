@@ -1,18 +1,25 @@
 """Writing a table as CSV, TSV, Excel or Parquet."""
 
+import codecs
 import gzip
 import io
 from collections.abc import Iterable
 from contextlib import ExitStack
+from datetime import date, timedelta
+from decimal import Decimal
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import polars as pl
 
+from hornbeam.data.reading.date_text import duration_text
+from hornbeam.data.reading.forks import require_polars
 from hornbeam.errors import InputError
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.tables.layout import Notify
 
+_SHEET_DIGITS = 15
+_FIRST_SHEET_DAY = (1900, 3, 1)  # Excel has no dates before 1900, and takes that year for a leap year.
 _CHUNK_ROWS = 100_000
 _SHEET_SHAPE = 1_048_575, 16_384
 _SHEET_CELL_CHARACTERS = 32_767
@@ -22,19 +29,28 @@ _PLAIN_NUMBER = r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,2})?
 _HARMLESS = r"^[+-](?:[+\-/]*|\p{Sc}?[0-9.,' ]+(?:[eE][+-]?[0-9]+)? ?[%\p{Sc}]?|inf)$"
 
 
-def write_table(frame: pl.DataFrame, path: Path, notify: Notify, verbatim: bool = False) -> None:
-    """Writes atomically, in the format that the extension names; CSV if it names none."""
+def write_table(frame: pl.DataFrame, path: Path, notify: Notify, verbatim: bool = False, bom: bool = False) -> None:
+    """Writes atomically, in the format that the extension names; CSV if it names none.
+
+    With `bom`, text starts with a byte-order mark, without which Excel does not read it as UTF-8.
+    """
+    require_polars("Writing a table file")
     if not has_types(path):
-        write_pieces([frame], path, notify, verbatim)
+        write_pieces([frame], path, notify, verbatim, bom)
         return
     with atomic_write(path) as stream:
         # These writers would hide a full disk behind errors of their own.
         whole = io.BytesIO()
-        (_write_workbook if path.suffix.lower() == ".xlsx" else pl.DataFrame.write_parquet)(frame, whole)
+        if path.suffix.lower() == ".xlsx":
+            _write_workbook(frame, whole)
+        else:
+            frame.write_parquet(whole)
         stream.write(whole.getbuffer())
 
 
-def write_pieces(pieces: Iterable[pl.DataFrame], path: Path, notify: Notify, verbatim: bool = False) -> None:
+def write_pieces(
+    pieces: Iterable[pl.DataFrame], path: Path, notify: Notify, verbatim: bool = False, bom: bool = False
+) -> None:
     """`write_table` for a table that comes a piece at a time, as text or Parquet."""
     name = path.name.lower()
     if name.endswith(".xlsx"):
@@ -49,7 +65,10 @@ def write_pieces(pieces: Iterable[pl.DataFrame], path: Path, notify: Notify, ver
                 writer.write_table(table.cast(writer.schema))
             return
         text = stack.enter_context(gzip.GzipFile("", "wb", 6, stream, 0)) if name.endswith(".gz") else stream
-        separator, notify = "\t" if name.removesuffix(".gz").endswith(".tsv") else ",", once(notify)
+        separator = "\t" if name.removesuffix(".gz").endswith(".tsv") else ","
+        notify = once(notify)
+        if bom:
+            text.write(codecs.BOM_UTF8)
         for number, piece in enumerate(pieces):
             write_csv(piece if verbatim else without_formulas(piece, notify), text, separator, header=not number)
 
@@ -109,20 +128,33 @@ def _write_workbook(frame: pl.DataFrame, stream: BinaryIO) -> None:
         raise InputError(
             f"{frame.height:,} rows of {frame.width:,} columns do not fit on a sheet. Write CSV or Parquet."
         )
-    options = {"in_memory": True, "nan_inf_to_errors": True, "remove_timezone": True}
+    options = {"in_memory": True, "nan_inf_to_errors": True}
     with Workbook(stream, options) as book:
         sheet = book.add_worksheet()
         for position, column in enumerate(frame):
             sheet.write_string(0, position, column.name)
             style = None
-            if column.dtype in (pl.Date, pl.Datetime):
-                style = book.add_format({"num_format": "yyyy-mm-dd" + " hh:mm:ss" * (column.dtype == pl.Datetime)})
-            is_native = style or column.dtype.is_numeric() or column.dtype == pl.Boolean
+            if column.dtype == pl.Date:
+                style = book.add_format({"num_format": "yyyy-mm-dd"})
+            elif column.dtype == pl.Datetime:
+                style = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
+                column = column.dt.replace_time_zone(None)
             for row, cell in enumerate(column, 1):
-                if is_native and not (isinstance(cell, int) and abs(cell) >= 10**15):
+                if _fits_a_cell(cell):
                     sheet.write(row, position, cell, style)
-                elif cell is not None and sheet.write_string(row, position, str(cell)):
+                elif sheet.write_string(
+                    row, position, duration_text(cell) if isinstance(cell, timedelta) else str(cell)
+                ):
                     raise InputError(
                         f"Column {column.name!r} has more than {_SHEET_CELL_CHARACTERS:,} characters in a cell, "
                         "which a sheet cannot hold. Write CSV or Parquet."
                     )
+
+
+def _fits_a_cell(value: Any) -> bool:
+    """Whether a sheet holds the value as a number or date without loss. Any other is written as text."""
+    if isinstance(value, date):
+        return (value.year, value.month, value.day) >= _FIRST_SHEET_DAY
+    if isinstance(value, int | Decimal):
+        return abs(value) < 10**_SHEET_DIGITS and Decimal(f"{float(value):.{_SHEET_DIGITS}g}") == value
+    return value is None or isinstance(value, float)

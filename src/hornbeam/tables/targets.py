@@ -5,21 +5,28 @@ import unicodedata
 import numpy as np
 import polars as pl
 
-from hornbeam.data.labels import FEW_WHOLE_NUMBERS, is_classification
-from hornbeam.data.reading.matching import Level, LevelIndex, spelt_value
+from hornbeam.data.labels import FEW_WHOLE_NUMBERS, why_not_classes
+from hornbeam.data.reading.level_index import Level, LevelIndex, spelt_value
 from hornbeam.data.reading.objects import as_level
+from hornbeam.tables.layout import Notify
+from hornbeam.tables.text.levels import merge_spellings
+
+
+def regression_reason(values: pl.Series) -> str | None:
+    """Why a target is a quantity; None if it holds classes."""
+    if not values.dtype.is_numeric() or not values.count():
+        return None
+    distinct = values.drop_nulls().unique().head(FEW_WHOLE_NUMBERS + 1)
+    return why_not_classes(distinct.cast(float).to_numpy(), values.count())
 
 
 def are_classes(values: pl.Series) -> bool:
-    """`is_classification` for a column that may hold gaps and infinity, which are reported later with their rows."""
-    if not values.dtype.is_numeric() or not values.count():
-        return True
-    distinct = values.drop_nulls().unique().head(FEW_WHOLE_NUMBERS + 1)
-    return distinct.cast(float).is_finite().all() and is_classification(distinct)
+    return regression_reason(values) is None
 
 
-def labels_as_written(text: pl.Series) -> pl.Series:
+def labels_as_written(text: pl.Series, notify: Notify) -> pl.Series:
     """Integers, whole floats or booleans if those print as the very same text, and otherwise the text."""
+    text = merge_spellings(text, notify)[0]
     spellings = text.drop_nulls().value_counts(sort=True, name=f"{text.name} count").to_series().to_list()
     commonest: dict[object, str] = {}
     merged = {label: commonest.setdefault(_meaning(label), label) for label in spellings}

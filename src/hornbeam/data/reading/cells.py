@@ -20,7 +20,11 @@ class Numbers:
     """Numbers or booleans, not yet rounded to float64."""
 
     values: np.ndarray  # of a real dtype, or objects such as Decimal
-    missing: np.ndarray | None = None  # the gaps, beside any NaN
+    missing: np.ndarray | None = None  # which rows are missing, beside any NaN
+
+    @property
+    def may_be_from_pandas(self) -> bool:
+        return self.values.dtype.kind == "f"
 
     def reals(self) -> np.ndarray:
         """The values in a dtype that the engine takes, with NaN for missing, and copied only if need be."""
@@ -43,6 +47,8 @@ class Times:
     zone: str | None = None  # if there is one, the values are in UTC
     mixed_zones: bool = False  # whether the zone is UTC only because the cells had several
 
+    may_be_from_pandas = False
+
     @property
     def are_durations(self) -> bool:
         return self.values.dtype.kind == "m"
@@ -59,6 +65,7 @@ class Coded:
     values: Sequence[Any]  # some may repeat, or be None for missing
     ordered: bool = False
     declared: bool = False  # whether the values were listed beforehand, so that some may be unused
+    may_be_from_pandas: bool = False  # whether missing is NaN or pandas' NA, and so perhaps a word such as "None"
 
     def counts(self) -> np.ndarray:
         """How many rows have each value."""

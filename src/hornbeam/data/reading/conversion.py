@@ -1,6 +1,7 @@
 """A column that arrives at prediction, read as the kind that it had in training."""
 
 import reprlib
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -10,11 +11,14 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.reading.cells import CellError, Cells, Coded, Numbers, Times
+from hornbeam.data.reading.date_text import read_date, read_duration
 from hornbeam.data.reading.dates import to_microseconds, to_seconds, utc_to_wall_clock, wall_clock_to_utc
 from hornbeam.data.reading.matching import numbers_among, spelt_value
+from hornbeam.data.reading.number_text import read_number
 from hornbeam.data.reading.objects import Family, as_coded, as_level, family_of, from_objects
-from hornbeam.data.reading.readings import SPREADSHEET_ERRORS, read_text, reader_of, without_words
+from hornbeam.data.reading.readings import MISSING_WORDS, PANDAS_MISSING_WORDS, SPREADSHEET_ERRORS
 from hornbeam.data.schema import Column, Kind, Level
+from hornbeam.errors import HornbeamWarning
 
 
 def convert_column(column: Column, cells: Cells) -> np.ndarray:
@@ -51,6 +55,8 @@ def find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
         # Someone else's codes for the levels, say: all would be unseen, and every answer quietly wrong.
         _refuse_any(cells, cells.present(), f"levels such as {reprlib.repr(column.levels[0])}")
     coded = as_coded(cells)
+    if column.pandas_missing_levels and cells.may_be_from_pandas:
+        coded = _with_lost_level(column, coded)
     if len(coded.codes) < len(coded.values):
         per_row = [None if code < 0 else coded.values[code] for code in coded.codes.tolist()]
         coded = Coded(np.arange(len(per_row)), per_row)
@@ -66,6 +72,23 @@ def find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
     return coded, positions
 
 
+def _with_lost_level(column: Column, cells: Coded) -> Coded:
+    """pandas reads levels such as NA and None as NaN. This puts the level back, if NaN can mean nothing else."""
+    is_present = cells.present()
+    if is_present.all() or not PANDAS_MISSING_WORDS.isdisjoint(cells.used_values()):
+        return cells  # Whatever read this column kept such words, so its missing values are real.
+    if column.nan_level is not None:
+        return Coded(np.where(is_present, cells.codes, len(cells.values)), [*cells.values, column.nan_level])
+    warnings.warn(
+        f"Column {column.name!r} has the level {column.pandas_missing_levels[0]!r}, which pandas reads as NaN, and "
+        "the NaN here is taken as missing. To keep the two apart, read the file with hornbeam.read_table, or give "
+        "pandas keep_default_na=False.",
+        HornbeamWarning,
+        stacklevel=2,
+    )
+    return cells
+
+
 def _with_text_read(column: Column, cells: Coded) -> Coded:
     """The cells, with text such as "1,234.5", "9/3/2025" or "?" read as in a file. Other text stays, to be refused."""
     values = list(cells.used_values())
@@ -74,17 +97,39 @@ def _with_text_read(column: Column, cells: Coded) -> Coded:
     is_plain = not (column.is_duration or column.missing or column.spelling == ",")
     if not texts or (is_plain and all(plain(text) is not None for text in texts.values())):
         return cells
-    import polars as pl
-
-    readings = read_text(without_words(pl.Series(list(texts.values())), column.missing), reader_of(column))
-    read = readings.by_way.get(column.spelling or "", readings.values)
-    if len(readings.by_way) > 1 and column.spelling not in readings.by_way:
-        doubtful = readings.text[readings.first_in_doubt]
-        if column.kind is Kind.DATE or "," in doubtful:
-            raise CellError(f"holds {doubtful!r}, which can be read in more than one way. Convert the column first.")
-    for code, text, value in zip(texts, readings.text, read, strict=True):
-        values[code] = text if value is None else value
+    readings = {}
+    for code, text in texts.items():
+        if text in column.missing or text.lower() in MISSING_WORDS:
+            values[code] = None
+        elif by_way := _read_cell(column, text):
+            readings[code] = by_way
+    way = _choose_way(column, readings, texts)
+    for code, by_way in readings.items():
+        values[code] = by_way.get(way, texts[code])
     return replace(cells, values=values)
+
+
+def _read_cell(column: Column, text: str) -> dict[str, Any]:
+    """The cell's value under each decimal mark or date order that fits it."""
+    if column.kind is Kind.DATE:
+        return read_date(text)
+    if column.is_duration:
+        duration = read_duration(text)
+        return {} if duration is None else {"": duration}
+    return read_number(text)
+
+
+def _choose_way(column: Column, readings: dict[int, dict[str, Any]], texts: dict[int, str]) -> str:
+    """The decimal mark or date order that fits the most cells. The training file's settles a tie."""
+    n_fitting = Counter(way for by_way in readings.values() for way in by_way)
+    ways = [way for way, count in n_fitting.items() if count == max(n_fitting.values())]
+    if column.spelling in ways:
+        return column.spelling
+    for code, by_way in readings.items():
+        is_in_doubt = len(set(map(by_way.get, ways))) > 1
+        if is_in_doubt and (column.kind is Kind.DATE or "," in texts[code]):
+            raise CellError(f"holds {texts[code]!r}, which can be read in more than one way. Convert the column first.")
+    return "." if "." in ways else next(iter(ways), "")
 
 
 def _could_be_levels(column: Column, cells: Cells) -> bool:
@@ -103,7 +148,7 @@ def _to_numbers(cells: Cells, trained: str) -> np.ndarray:
     if isinstance(cells, Times):
         return _all_missing(cells, trained)
     parsed = _parse(cells, (Family.NUMBER, Family.BOOLEAN), spelt_value, trained)
-    return cells.spread(_to_numbers(parsed, trained).astype(np.float64), np.nan) if parsed else _gaps(cells)
+    return cells.spread(_to_numbers(parsed, trained).astype(np.float64), np.nan) if parsed else _nans(cells)
 
 
 def _to_booleans(cells: Cells) -> np.ndarray:
@@ -116,7 +161,7 @@ def _to_booleans(cells: Cells) -> np.ndarray:
 def _to_durations(cells: Cells) -> np.ndarray:
     if isinstance(cells, Coded):
         parsed = _parse(cells, (Family.DURATION,), lambda text: None, "durations")
-        return cells.spread(_to_durations(parsed), np.nan) if parsed else _gaps(cells)
+        return cells.spread(_to_durations(parsed), np.nan) if parsed else _nans(cells)
     if isinstance(cells, Times) and cells.are_durations:
         return to_seconds(cells.values)
     return _all_missing(cells, "durations")
@@ -125,7 +170,7 @@ def _to_durations(cells: Cells) -> np.ndarray:
 def _to_dates(column: Column, cells: Cells) -> np.ndarray:
     if isinstance(cells, Coded):
         parsed = _parse(cells, (Family.INSTANT,), _iso_date, "dates, which as text must read like 2025-03-09")
-        return cells.spread(_to_dates(column, parsed), np.nan) if parsed else _gaps(cells)
+        return cells.spread(_to_dates(column, parsed), np.nan) if parsed else _nans(cells)
     if isinstance(cells, Numbers) or cells.are_durations:
         return _all_missing(cells, "dates")
     microseconds, present = to_microseconds(cells.values), cells.present()
@@ -163,14 +208,14 @@ def _parse(cells: Coded, families: tuple[Family, ...], from_text: Callable[[str]
     return None if isinstance(result, Coded) else result
 
 
-def _gaps(cells: Cells) -> np.ndarray:
+def _nans(cells: Cells) -> np.ndarray:
     return np.full(len(cells.codes if isinstance(cells, Coded) else cells.values), np.nan)
 
 
 def _all_missing(cells: Cells, trained: str) -> np.ndarray:
     """A column of the wrong type will do if it holds nothing, since then its type means nothing."""
     _refuse_any(cells, cells.present(), trained)
-    return _gaps(cells)
+    return _nans(cells)
 
 
 def _refuse_any(cells: Cells, is_wrong: np.ndarray, trained: str) -> None:

@@ -16,15 +16,18 @@ DAY = 86_400_000_000  # in microseconds
 _EARLIEST = (datetime.min - EPOCH) // MICROSECOND + 2 * DAY
 _LATEST = (datetime.max - EPOCH) // MICROSECOND - 2 * DAY
 _OFFSET = re.compile(r"([+-])([0-9]{2}):?([0-5][0-9])")
+_FIXED_ZONE = re.compile(r"Etc/GMT([+-]1?[0-9])")
 
 
 def zone_named(name: str) -> tzinfo:
     """The zone for an IANA name or an offset such as +08:00. Raises ValueError if there is none."""
-    if name == "UTC":
+    if name in ("UTC", "Etc/UTC"):
         return UTC
     if offset := _OFFSET.fullmatch(name):
         span = timedelta(hours=int(offset[2]), minutes=int(offset[3]))
         return timezone(-span if offset[1] == "-" else span)
+    if fixed := _FIXED_ZONE.fullmatch(name):  # Polars' name for an offset, whose sign is reversed
+        return timezone(timedelta(hours=-int(fixed[1])))
     try:
         return ZoneInfo(name)
     except (KeyError, OSError, ValueError):

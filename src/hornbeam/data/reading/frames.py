@@ -12,6 +12,7 @@ import numpy as np
 
 from hornbeam.data.reading.cells import Cells, Coded, Numbers, Times
 from hornbeam.data.reading.dates import name_of_zone
+from hornbeam.data.reading.forks import polars_would_hang
 from hornbeam.data.reading.objects import from_numpy, from_objects, is_long_text, shares_objects
 
 _FEW_ROWS = 32  # below this, Python lists beat the libraries' hash tables, which are slow to set up
@@ -19,6 +20,13 @@ _FEW_ROWS = 32  # below this, Python lists beat the libraries' hash tables, whic
 
 def from_pandas(array: Any) -> Cells:
     """The NumPy or extension array behind a pandas column."""
+    cells = _from_pandas_array(array)
+    if isinstance(cells, Coded):
+        cells.may_be_from_pandas = True
+    return cells
+
+
+def _from_pandas_array(array: Any) -> Cells:
     if isinstance(array, np.ndarray):
         if is_long_text(array) and "pyarrow" in sys.modules and not shares_objects(array):
             # Arrow reads separate strings twice as fast as Python, and refuses a column with anything else.
@@ -45,6 +53,8 @@ def from_pandas(array: Any) -> Cells:
 def from_polars(series: Any) -> Cells:
     pl = sys.modules["polars"]
     dtype = series.dtype
+    if polars_would_hang():
+        return _from_polars_without_threads(series)
     if dtype.is_float():
         return Numbers(series.to_numpy())
     series = series.alias("")  # Polars' own methods would take a name such as "*" for a pattern.
@@ -63,6 +73,15 @@ def from_polars(series: Any) -> Cells:
     return from_objects(series.to_list())
 
 
+def _from_polars_without_threads(series: Any) -> Cells:
+    """Listing the values is slower, but leaves Polars' thread pool alone."""
+    if isinstance(series.dtype, sys.modules["polars"].Enum):
+        levels = series.dtype.categories.to_list()
+        code_of = {level: code for code, level in enumerate(levels)}
+        return Coded(np.array([code_of.get(value, -1) for value in series.to_list()]), levels, True, declared=True)
+    return from_objects(series.to_list())
+
+
 def _polars_text(series: Any) -> Coded:
     pl = sys.modules["polars"]
     if series.dtype == pl.String:
@@ -70,7 +89,7 @@ def _polars_text(series: Any) -> Coded:
         categories = pl.Categories.random()
         series = series.cast(pl.Categorical(categories))
         return Coded(_polars_codes(series), categories.to_series().to_list())
-    # The numbers are shared with other columns, so they may have wide gaps.
+    # The numbers are shared with other columns, so they need not be consecutive.
     distinct = series.unique().drop_nulls()
     numbers = _polars_codes(distinct)
     code_of_number = np.full(int(numbers.max(initial=0)) + 2, -1)

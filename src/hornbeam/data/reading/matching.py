@@ -1,33 +1,12 @@
-"""Finding names and levels that arrive spelt a little differently from training."""
+"""Finding column names that arrive spelt a little differently from training."""
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Sequence
 
-import numpy as np
-
+from hornbeam.data.reading.level_index import Level, LevelIndex, fold, spelt_value, unique_positions
 from hornbeam.errors import InputError, did_you_mean
 
-Level = str | int | float | bool
-
-_WHOLE_NUMBER = re.compile(r"[+-]?[0-9]{1,300}")
-_NUMBER = re.compile(r"[+-]?(([0-9]+(\.[0-9]*)?|\.[0-9]+)(e[+-]?[0-9]+)?|inf|infinity)")
-_TRUTHS = {"true": True, "false": False}
-
-
-def fold(text: str) -> str:
-    """The text without its letter case, surrounding spaces and Unicode form."""
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).strip()
-
-
-def spelt_value(text: str) -> int | float | None:
-    """The number or truth value that the text plainly spells, if any."""
-    text = text.strip().lower()
-    if _WHOLE_NUMBER.fullmatch(text):
-        return int(text)
-    return float(text) if _NUMBER.fullmatch(text) else _TRUTHS.get(text)
+__all__ = ["Level", "LevelIndex", "fold", "match_names", "numbers_among", "spelt_value"]
 
 
 def numbers_among(words: Iterable[str]) -> list[float]:
@@ -37,7 +16,7 @@ def numbers_among(words: Iterable[str]) -> list[float]:
 
 def match_names(wanted: Sequence[str], given: Sequence[str], optional: frozenset[str], table: str = "X") -> list[int]:
     """Where each wanted name is among the given ones; -1 for an optional one, which is not looked for."""
-    exact = _unique_positions(given)
+    exact = unique_positions(given)
     found = [-1 if name in optional else exact.get(name) for name in wanted]
     if None not in found:
         return found  # type: ignore[return-value]
@@ -47,7 +26,7 @@ def match_names(wanted: Sequence[str], given: Sequence[str], optional: frozenset
     for position, name in enumerate(given):
         if name not in known:
             spare[fold(name)].append(position)
-    unmatched = _unique_positions(None if name in exact else fold(name) for name in wanted)
+    unmatched = unique_positions(None if name in exact else fold(name) for name in wanted)
     absent = []
     for index, name in enumerate(wanted):
         if found[index] is not None:
@@ -69,58 +48,3 @@ def match_names(wanted: Sequence[str], given: Sequence[str], optional: frozenset
             + did_you_mean(absent[0], (name for name in given if name not in known))
         )
     return found  # type: ignore[return-value]
-
-
-class LevelIndex:
-    """Finds a value among a column's levels: exactly, or else by a spelling that only one level has."""
-
-    def __init__(self, levels: Sequence[Level]) -> None:
-        self._levels = levels
-        self._exact = {level: position for position, level in enumerate(levels)}
-
-    def find(self, value: Level) -> int | None:
-        position = self._exact.get(value)
-        if position is not None:
-            return position
-        if isinstance(value, str):
-            # Text is not compared with text as a number, since the codes "01" and "1" differ. But pandas
-            # writes 1 as 1.0 once a column has a gap.
-            folded = fold(value)
-            position = self._by_folded_text.get(folded)
-            if position is None and _WHOLE_NUMBER.fullmatch(whole := folded.removesuffix(".0")):
-                position = self._exact.get(f"{whole}.0" if whole == folded else whole)
-            number = spelt_value(value) if position is None else None
-            return position if number is None else self._exact.get(number)
-        position = self._exact.get(str(value))
-        return self._by_number.get(_rounded(value)) if position is None else position
-
-    def fits_several(self, value: Level) -> bool:
-        """Whether a number could be more than one level, as 1 could be "01" or "001"."""
-        return not isinstance(value, str) and self._by_number.get(_rounded(value), 0) is None
-
-    @property
-    def takes_numbers(self) -> bool:
-        return any(key is not None for key in self._by_number)
-
-    @cached_property
-    def _by_folded_text(self) -> dict[Hashable, int | None]:
-        return _unique_positions(fold(level) if isinstance(level, str) else None for level in self._levels)
-
-    @cached_property
-    def _by_number(self) -> dict[Hashable, int | None]:
-        return _unique_positions(
-            _rounded(spelt_value(level) if isinstance(level, str) else level) for level in self._levels
-        )
-
-
-def _rounded(number: int | float | None) -> int | float | None:
-    """A fraction at float32's precision, so that 0.1 is one level at either width."""
-    return float(np.float32(number)) if isinstance(number, float) and number % 1 > 0 else number
-
-
-def _unique_positions(keys: Iterable[Hashable]) -> dict[Hashable, int | None]:
-    """Each key's position; None for a key that repeats."""
-    positions: dict[Hashable, int | None] = {}
-    for position, key in enumerate(keys):
-        positions[key] = None if key in positions else position
-    return positions

@@ -3,6 +3,7 @@
 import reprlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum, auto
@@ -102,7 +103,7 @@ def _from_shared_objects(array: np.ndarray) -> Cells:
     except CellError:
         return from_objects(array.tolist())  # fails again, with the right row number
     rows[kept] = coded.codes
-    return Coded(rows.take(stand_ins), coded.values)
+    return replace(coded, codes=rows.take(stand_ins))
 
 
 def from_objects(values: Sequence[Any]) -> Cells:
@@ -118,8 +119,10 @@ def from_objects(values: Sequence[Any]) -> Cells:
         # The masked constant cannot be hashed.
         is_masked = any(issubclass(cell_type, np.ndarray) for cell_type in types)
         coded = _factorize(_with_none(values) if is_masked else values)
-        return Coded(coded.codes, _with_none(coded.values))
+        has_nan = any(isinstance(value, float) and value != value for value in coded.values)
+        return Coded(coded.codes, _with_none(coded.values), may_be_from_pandas=has_nan)
 
+    has_nan = float in types
     if types != {int}:
         values = _with_none(values)
         types = set(map(type, values)) - {type(None)}
@@ -130,7 +133,7 @@ def from_objects(values: Sequence[Any]) -> Cells:
         return Times(_from_nanoseconds([None if value is None else _length(value) for value in values], "m"))
     if families and families <= {Family.BOOLEAN, Family.NUMBER}:
         return _from_numbers(values, types)
-    return _factorize(values)
+    return replace(_factorize(values), may_be_from_pandas=has_nan)
 
 
 def as_level(value: Any) -> Level | None:
@@ -191,8 +194,8 @@ def _as_text(value: Any) -> str:
 
 def _with_none(values: Sequence[Any]) -> list[Any]:
     """The values with None for every spelling of missing."""
-    gaps = {cell_type for cell_type in set(map(type, values)) if family_of(cell_type) is Family.MISSING}
-    return [None if type(value) in gaps or value != value else value for value in values]
+    missing_types = {cell_type for cell_type in set(map(type, values)) if family_of(cell_type) is Family.MISSING}
+    return [None if type(value) in missing_types or value != value else value for value in values]
 
 
 def _factorize(values: Sequence[Any]) -> Coded:

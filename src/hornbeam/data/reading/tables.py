@@ -10,6 +10,7 @@ import numpy as np
 
 from hornbeam.data.limits import check_shape
 from hornbeam.data.reading.cells import Cells
+from hornbeam.data.reading.forks import require_polars
 from hornbeam.data.reading.frames import from_arrow, from_pandas, from_polars
 from hornbeam.data.reading.objects import from_numpy, from_objects
 from hornbeam.data.sparse import is_sparse
@@ -44,6 +45,7 @@ def open_table(X: Any) -> Table:
         names = tuple(X.schema.names)
         return Table(X.num_rows, len(names), lambda position: from_arrow(X.column(position)), names)
     if _is_instance(X, "polars", "LazyFrame"):
+        require_polars("Collecting a LazyFrame")
         return open_table(X.collect())
     if is_sparse(X):
         raise InputTypeError("X is a sparse matrix, which this call does not take. Pass X.toarray().")

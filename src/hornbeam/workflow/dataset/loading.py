@@ -7,7 +7,6 @@ import polars as pl
 
 from hornbeam.data.identifiers import is_identifier_number, is_identifier_text
 from hornbeam.data.inference import are_identifiers
-from hornbeam.data.labels import FEW_WHOLE_NUMBERS
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.errors import InputError
 from hornbeam.learners.targets import check_class_count
@@ -15,8 +14,8 @@ from hornbeam.learners.training import Training, prepare
 from hornbeam.tables.column_typing import ColumnTyper
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify, Sheet
-from hornbeam.tables.targets import are_classes, labels_as_written
-from hornbeam.workflow.dataset.roles import ColumnRoles, find_roles, possible_names
+from hornbeam.tables.targets import are_classes, labels_as_written, regression_reason
+from hornbeam.workflow.dataset.roles import ColumnRoles, find_roles
 from hornbeam.workflow.dataset.row_checks import refuse_infinity, refuse_missing, rows_with_target, weights_in
 from hornbeam.workflow.dataset.sources import open_sheet
 from hornbeam.workflow.dataset.summary import Summary
@@ -36,10 +35,10 @@ class Dataset:
 
 def load_dataset(source: Source, reading: FileOptions, asked: Roles, threads: int, notify: Notify) -> Dataset:
     text_target = asked.target if asked.task == "classification" else None
-    as_text = possible_names([*asked.categorical, *filter(None, (asked.group, text_target))])
+    as_text = [*asked.categorical, *filter(None, (asked.group, text_target))]
     sheet = open_sheet(source, reading, notify, as_text)
     roles = find_roles(sheet, asked)
-    y, classify, reason = _read_target(ColumnTyper(sheet, reading, notify), sheet, roles, is_path(source))
+    y, classify, reason = _read_target(ColumnTyper(sheet, reading, notify), sheet, roles, is_path(source), notify)
     n_without_target = y.null_count()
     sheet, y = rows_with_target(sheet, y, notify)
 
@@ -71,7 +70,8 @@ def load_dataset(source: Source, reading: FileOptions, asked: Roles, threads: in
         Column(column.name, Kind.IDENTIFIER) if column.name in identifiers else typer.with_decisions(column)
         for column in training.schema.columns
     )
-    training = replace(training, schema=replace(training.schema, columns=columns)).with_repeats()
+    schema = replace(training.schema, columns=columns, file_options=reading.remembered)
+    training = replace(training, schema=schema).with_repeats()
     refuse_only_identifiers(training.schema, sheet.source)
     summary = Summary(
         source=sheet.source,
@@ -118,12 +118,14 @@ def refuse_only_identifiers(schema: Schema, source: str) -> None:
 def task_reason(task: str | None, classify: bool, values: pl.Series) -> str:
     if task is not None:
         return "as asked"
-    if not classify:
-        return f"it holds fractions, more than {FEW_WHOLE_NUMBERS} numbers, or numbers that do not repeat"
+    if reason := regression_reason(values):
+        return reason
     return "it holds a few whole numbers" if values.dtype.is_numeric() else "it is not numbers"
 
 
-def _read_target(typer: ColumnTyper, sheet: Sheet, roles: ColumnRoles, is_file: bool) -> tuple[pl.Series, bool, str]:
+def _read_target(
+    typer: ColumnTyper, sheet: Sheet, roles: ColumnRoles, is_file: bool, notify: Notify
+) -> tuple[pl.Series, bool, str]:
     """The labels or numbers, with null for missing; whether they are classes; and why."""
     name, task = roles.target, roles.task
     if task == "regression":
@@ -145,7 +147,7 @@ def _read_target(typer: ColumnTyper, sheet: Sheet, roles: ColumnRoles, is_file: 
     declared = sheet.frame[name].dtype
     if (sheet.is_typed or not is_file) and (declared == pl.Boolean or declared.is_integer()):
         return values, True, reason
-    return labels_as_written(sheet.text(name).set(values.is_null(), None)), True, reason
+    return labels_as_written(sheet.text(name).set(values.is_null(), None), notify), True, reason
 
 
 def _as_array(numbers: pl.Series) -> np.ndarray:

@@ -39,11 +39,7 @@ def open_rows(
     source: Source, reading: FileOptions, schema: Schema, as_text: Sequence[str] | None, notify: Notify
 ) -> Sheet:
     """The table's cells. `as_text` names more columns whose spelling matters; None means all."""
-    levels = [column.name for column in schema.columns if column.levels]
-    by_position = reading.header is False or not schema.named
-    spelt = None if as_text is None or (levels and by_position) else [*levels, *as_text]
-    numbers = [column.name for column in schema.columns if column.kind is Kind.NUMBER and not by_position]
-    return open_sheet(source, reading, notify, spelt, numbers, frame_name="the test table")
+    return open_sheet(source, reading, notify, as_text, schema, frame_name="the test table")
 
 
 def typed_rows(

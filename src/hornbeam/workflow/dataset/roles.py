@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from hornbeam.errors import InputError, SettingError
 from hornbeam.tables.layout import Sheet
-from hornbeam.tables.table_file import find_column
+from hornbeam.tables.table_file import find_column, find_columns
 from hornbeam.workflow.options import Roles
 
 # A Chinese keyboard types the full-width comma, or the enumeration comma between the items of a list.
@@ -55,18 +55,6 @@ def find_roles(sheet: Sheet, roles: Roles) -> ColumnRoles:
 
 def optional_column(sheet: Sheet, name: str | None, option: str) -> str | None:
     return None if name is None else find_column(sheet, name, option)
-
-
-def find_columns(sheet: Sheet, entries: Sequence[str], option: str) -> tuple[str, ...]:
-    """The columns of a repeatable option. An entry that is not itself a name may list several, with commas."""
-    names = []
-    for entry in entries:
-        try:
-            names.append(find_column(sheet, entry, option))
-        except SettingError:
-            listed = [name for name in COMMAS.split(entry) if name.strip()] or [entry]
-            names += [find_column(sheet, name, option) for name in listed]
-    return tuple(dict.fromkeys(names))
 
 
 def possible_names(entries: Sequence[str]) -> list[str]:

@@ -9,6 +9,7 @@ from hornbeam.data.encoding import naming_column
 from hornbeam.data.reading.cells import CellError, Cells, Coded, Numbers
 from hornbeam.data.reading.objects import as_level
 from hornbeam.data.reading.tables import open_table
+from hornbeam.data.schema import Schema
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify, Sheet, column_names, without_padding
 from hornbeam.tables.table_file import read_sheet
@@ -20,12 +21,12 @@ def open_sheet(
     options: FileOptions,
     notify: Notify,
     as_text: Collection[str] | None = (),
-    as_numbers: Collection[str] = (),
+    schema: Schema | None = None,
     frame_name: str = "the table",
 ) -> Sheet:
     """The arguments are those of `read_sheet`. `frame_name` is what messages call a table that is not a file."""
     if is_path(source):
-        return read_sheet(source, options, notify, as_text, as_numbers)
+        return read_sheet(source, options, notify, as_text, schema)
     table = open_table(source)
     has_names = table.names is not None and not table.numbered
     names = column_names(table.names if table.names and has_names else None, table.n_columns)

@@ -1,8 +1,10 @@
 """The records of delimited text: reading them one by one, and checking that all have the same width."""
 
 import csv
+import importlib.util
 import io
 from collections.abc import Iterator
+from types import ModuleType
 
 import numpy as np
 
@@ -11,6 +13,19 @@ from hornbeam.tables.layout import PADDING
 from hornbeam.tables.sources import CHUNK_BYTES, Bytes
 
 _QUOTE, _LINE_FEED = b'"\n'
+
+
+def _private_csv_module() -> ModuleType:
+    """A second instance of the csv module's parser, whose limit on a cell's size is not shared with the program."""
+    spec = importlib.util.find_spec("_csv")
+    assert spec is not None and spec.loader is not None
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2**31 - 1)
+    return module
+
+
+_CSV = _private_csv_module()
 
 
 def records(data: Bytes, separator: str) -> Iterator[tuple[list[str], int, int]]:
@@ -24,8 +39,8 @@ def records(data: Bytes, separator: str) -> Iterator[tuple[list[str], int, int]]
             yield data[begin:offset].decode()
         is_past_end = True
 
-    csv.field_size_limit(2**31 - 1)
-    reader, n_lines = csv.reader(lines(), delimiter=separator, skipinitialspace=True), 0
+    reader = _CSV.reader(lines(), delimiter=separator, skipinitialspace=separator != " ")
+    n_lines = 0
     for row in reader:
         if is_past_end:
             raise InputError(f"line {n_lines + 1} opens a quote that is never closed.")
@@ -85,15 +100,16 @@ def _counts_before(flags: np.ndarray, positions: np.ndarray) -> np.ndarray:
 
 
 def made_regular(data: Bytes, first: int, separator: str, width: int) -> bytes:
-    """The records from `first` on, quoted by the book and with blank lines filled. A ragged one is refused."""
+    """The records from `first` on, quoted as RFC 4180 says and with blank lines filled. A ragged one is refused."""
     written = io.TextIOWrapper(io.BytesIO(), encoding="utf-8", newline="")
     writer = csv.writer(written, delimiter=separator, lineterminator="\n")
     line = 1
     for position, (row, n_lines, _) in enumerate(records(data, separator)):
         if position >= first:
             if len(row) != width and "".join(row).strip(PADDING):
+                cells = "1 cell" if len(row) == 1 else f"{len(row):,} cells"
                 raise InputError(
-                    f"line {line} has {len(row):,} cell{'s' * (len(row) != 1)} where the table has {width:,}. "
+                    f"line {line} has {cells} where the table has {width:,}. "
                     f"Correct it, or give the --separator if it is not {separator!r}."
                 )
             writer.writerow(row if len(row) == width else [""] * width)

@@ -9,16 +9,19 @@ import numpy as np
 import polars as pl
 
 from hornbeam.data.reading.number_text import SURE_DECIMAL
-from hornbeam.data.reading.readings import MISSING_WORDS, without_words
-from hornbeam.errors import InputError, SettingError
+from hornbeam.data.reading.readings import MISSING_WORDS
+from hornbeam.data.schema import Schema
+from hornbeam.errors import InputError
 from hornbeam.runtime.threads import count_threads, map_on_threads
-from hornbeam.tables.layout import HEAD_ROWS, PADDING, Row, Sheet, column_names, table_start
-from hornbeam.tables.records import blocks_of_records, is_regular, made_regular, records
+from hornbeam.tables.file_options import FileOptions
+from hornbeam.tables.formats.records import blocks_of_records, is_regular, made_regular, records
+from hornbeam.tables.formats.separators import SNIFFED_BYTES, find_separator, named_separator, with_single_spaces
+from hornbeam.tables.header import find_header
+from hornbeam.tables.layout import HEAD_ROWS, PADDING, Row, Sheet, column_names
 from hornbeam.tables.sources import NOT_A_TABLE, Bytes
+from hornbeam.tables.text.numbers import EXACT_INTEGERS
+from hornbeam.tables.text.readings import without_words
 
-_SEPARATORS = ",;\t|"
-_SEPARATOR_NAMES = {"comma": ",", "semicolon": ";", "tab": "\t", "\\t": "\t", "bar": "|", "space": " "}
-_SNIFFED_BYTES = 20_000
 _BLOCK_BYTES = 2**22
 _BLOCKS_AT_ONCE = 4  # Polars has threads of its own; these only keep them fed.
 _MANY_VALUES = 20  # more than labels such as 0.5 and 1.0 would have
@@ -28,39 +31,36 @@ _BINARY = re.compile(rb"[\0-\x08\x0e-\x19]")
 
 
 def read_delimited(
-    data: Bytes, source: str, separator: str | None, has_header: bool, wanted: Callable[[str], type | None]
+    data: Bytes, source: str, options: FileOptions, schema: Schema | None, wanted: Callable[[str], type | None]
 ) -> Sheet:
     """`data` is UTF-8 with line feeds. `wanted` gives str, float or None for a column's name.
 
     Columns of plain decimals may come as floats unless text is wanted, and whole numbers only if floats are.
     """
-    sample = data[:_SNIFFED_BYTES]
+    sample = data[:SNIFFED_BYTES]
     if len(_BINARY.findall(sample)) > max(2, len(sample) // 4):
         raise InputError(NOT_A_TABLE)
-    separator = _sniffed(sample.decode(errors="ignore")) if separator is None else _checked(separator)
+    if options.separator is None:
+        separator = find_separator(data, dict(schema.file_options).get("separator") if schema else None)
+    else:
+        separator = named_separator(options.separator)
+    if separator == " ":
+        data = with_single_spaces(data)
     first_records = list(islice(records(data, separator), HEAD_ROWS))
     head = [[cell.strip(PADDING) for cell in row] for row, _, _ in first_records]
-    start = table_start(head, has_header)
-    first = start + has_header
+    start, has_header = find_header(head, options.header, schema)
+    first = start + 1 if has_header else start
     rows = [row for row in head[first:] if any(row)]
     width = _width(head[start], rows)
     names = column_names(head[start] if has_header else None, width)
 
-    floats = {}
-    if len(head) == HEAD_ROWS:
-        # Parsing straight to floats takes half the time and a third of the memory. The last column is often labels.
-        columns = zip(names[:-1], *(row for row in rows if len(row) == width), strict=False)
-        for name, *cells in columns:
-            if wanted(name) is not str and (mark := _decimal_mark(cells)):
-                floats[name] = mark
-            elif wanted(name) is float and separator == "," and _WHOLE_NUMBERS.fullmatch("\n".join(cells)):
-                floats[name] = ""
+    floats = _float_columns(names, rows, separator, wanted) if len(head) == HEAD_ROWS else {}
     offset = first_records[first - 1][2] if first else 0
     if offset == len(data):
         raise InputError("it has a header but no rows.")
     frame = None
     if data.find(b'"', offset) < 0:
-        # Polars refuses a long row, and a short one would show as a gap in the last column.
+        # Polars refuses a long row, and a short one would show as a missing value in the last column.
         frame = _parsed(data, offset, separator, names, floats)
         if frame is not None and frame[names[-1]].has_nulls() and not is_regular(data, offset, separator, width):
             frame = None
@@ -71,24 +71,8 @@ def read_delimited(
     if frame is None:
         raise InputError("its quotes cannot be matched.")
     decimals = {name: mark for name, mark in floats.items() if mark and frame[name].dtype.is_float()}
-    return Sheet(source, frame, np.arange(first + 1, first + 1 + frame.height), separator, has_header, decimals)
-
-
-def _checked(separator: str) -> str:
-    separator = _SEPARATOR_NAMES.get(separator.lower(), separator)
-    if len(separator.encode()) != 1 or separator in '"\r\n':
-        raise SettingError(f"the separator must be one ASCII character, or tab, not {separator!r}.")
-    return separator
-
-
-def _sniffed(sample: str) -> str:
-    present = [separator for separator in _SEPARATORS if separator in sample]
-    if len(present) < 2:
-        return "".join(present) or ","
-    from clevercsv.detect import Detector  # Its import takes as long as a small fit.
-
-    dialect = Detector().detect(sample[: sample.rfind("\n") + 1 or None], delimiters=present)
-    return (dialect and dialect.delimiter) or ","
+    row_numbers = np.arange(first + 1, first + 1 + frame.height)
+    return Sheet(source, frame, row_numbers, separator if width > 1 else None, has_header, decimals)
 
 
 def _width(header: Row, rows: Sequence[Row]) -> int:
@@ -97,6 +81,22 @@ def _width(header: Row, rows: Sequence[Row]) -> int:
     if len(widths) == 1 and not any(header[min(widths) :]) and not any(any(row[len(header) :]) for row in rows):
         return widths.pop()
     return len(header)
+
+
+def _float_columns(
+    names: list[str], rows: Sequence[Row], separator: str, wanted: Callable[[str], type | None]
+) -> dict[str, str]:
+    """The columns to parse straight to floats, which takes half the time and a third of the memory.
+
+    Each has its decimal mark, or "" for whole numbers. The last column is left out, since it often holds labels.
+    """
+    floats = {}
+    for name, *cells in zip(names[:-1], *(row for row in rows if len(row) == len(names)), strict=False):
+        if wanted(name) is not str and (mark := _decimal_mark(cells)):
+            floats[name] = mark
+        elif wanted(name) is float and separator == "," and _WHOLE_NUMBERS.fullmatch("\n".join(cells)):
+            floats[name] = ""
+    return floats
 
 
 def _decimal_mark(cells: list[str]) -> str | None:
@@ -118,12 +118,15 @@ def _parsed(data: Bytes, start: int, separator: str, names: list[str], floats: d
 
     def parse(position: int) -> list[pl.Series] | None:
         span, n_records = blocks[position]
-        last_line_feed = b"\n" * (data[span.stop - 1] != ord("\n"))
+        last_line_feed = b"" if data[span.stop - 1] == ord("\n") else b"\n"
         frame = _parsed_block(b"".join((header, memoryview(data)[span], last_line_feed)), separator, names, floats)
         if frame is None or frame.height != n_records:
             return None
         for name, values in numbers.items():
-            values[ends[position] - n_records : ends[position]] = frame[name].to_numpy()
+            block = frame[name].to_numpy()
+            if floats[name] and np.fmax.reduce(np.abs(block)) >= EXACT_INTEGERS:
+                return None  # Only the text can show whether a whole number was rounded.
+            values[ends[position] - n_records : ends[position]] = block
         return [column for column in frame if column.name not in floats]
 
     texts = map_on_threads(parse, range(len(blocks)), min(count_threads(None), _BLOCKS_AT_ONCE))
