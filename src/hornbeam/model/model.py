@@ -12,6 +12,7 @@ from hornbeam.data.matrix import count_rows, take_rows
 from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError, InputTypeError
 from hornbeam.model.findings import Findings
+from hornbeam.model.history import Edit, Recipe
 from hornbeam.model.outcome import Classes, Numbers, Outcome, SeveralClassTargets
 from hornbeam.model.tree import Tree
 
@@ -33,6 +34,8 @@ class Model:
     trees: tuple[Tree, ...]
     findings: Findings = field(default_factory=Findings)
     seed: int | None = None  # a forest's, from which the draws of its trees follow
+    recipe: Recipe | None = None  # if it was fitted on a table by `hornbeam fit` or `hornbeam.fit`
+    edits: tuple[Edit, ...] = ()  # oldest first
 
     @property
     def classifies(self) -> bool:

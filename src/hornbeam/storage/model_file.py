@@ -29,6 +29,7 @@ from hornbeam.runtime.threads import count_threads, map_on_threads
 from hornbeam.storage import version_1
 from hornbeam.storage.packing import ArrayReader, ArrayWriter, field
 from hornbeam.storage.stored_counts import read_real_rows, write_real_rows
+from hornbeam.storage.stored_history import read_edits, read_recipe, write_history
 from hornbeam.storage.stored_outcome import read_findings, read_outcome, write_outcome
 from hornbeam.storage.stored_trees import read_stack, write_stack
 
@@ -103,6 +104,7 @@ def _header(model: Model, arrays: ArrayWriter) -> dict[str, Any]:
         "target": model.target,
         "outcome": write_outcome(arrays, model.outcome),
         "seed": model.seed,
+        **write_history(model),
         "width": model.width,
         "stacks": stacks,
         "arrays": arrays.index,
@@ -163,6 +165,7 @@ def _model(version: int, header: object, data: memoryview) -> Model:
     if version == 1:
         header = version_1.upgraded_header(header)
     arrays, width = ArrayReader(field(header, "arrays", list), data), field(header, "width", int)
+    assert isinstance(header, dict)
     require(0 < width <= 8 * len(data), "the nodes' values do not fit in the file")
     for name in ("settings", "findings"):
         _check_plain(field(header, name, dict), name)
@@ -175,6 +178,8 @@ def _model(version: int, header: object, data: memoryview) -> Model:
         trees=(),
         findings=read_findings(field(header, "findings", dict)),
         seed=field(header, "seed", int, NoneType),
+        recipe=read_recipe(header),
+        edits=read_edits(header),
     )
     check_answers(model, width)
     entries = field(header, "stacks", list)
