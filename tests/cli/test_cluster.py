@@ -67,6 +67,21 @@ def test_predict_and_evaluate_agree_with_one_file(hornbeam, on_cluster):
     assert found.out.splitlines()[1:] == expected.out.splitlines()[1:]
 
 
+@pytest.mark.parametrize("data", ["hive", "hive/**/*.parquet"])
+def test_the_columns_in_the_names_of_folders_are_read(hornbeam, on_cluster, data):
+    rows = pl.DataFrame({"region": ["a b", "c/d", None] * 40, "year": [2024] * 60 + [2025] * 60, "x": [1.5, 2.5] * 60})
+    rows = rows.with_columns(y=(pl.col("region").fill_null("") == "c/d") & (pl.col("year") == 2025))
+    rows.write_parquet("one.parquet")
+    rows.to_pandas().to_parquet("hive", partition_cols=["region", "year"])
+    Path("hive/_temporary").mkdir()
+    Path("hive/_temporary/cut.parquet").touch()
+    options = "--algorithm cart --set prune=none --cv 0 --json --out m"
+    expected = hornbeam(f"fit one.parquet {options}").json
+    found = on_cluster(f"fit {data} {options}").json
+    assert (found["tree"], found["columns"]) == (expected["tree"], expected["columns"])
+    assert on_cluster(f"evaluate m {data} --json").json["accuracy"] == 1
+
+
 def test_labels_of_another_type_are_matched(hornbeam, on_cluster):
     hornbeam("fit t.csv --algorithm cart --set prune=none --cv 0 --out m", t="x,y\n1,01\n2,01\n3,02\n4,02\n")
     pl.DataFrame({"x": [1, 4, 4], "y": [1, 2, 7]}).write_parquet("new.parquet")

@@ -192,3 +192,31 @@ def test_every_saved_file_gives_the_clean_files_tree_and_answers(hornbeam):
         assert hornbeam("fit --out m", path).out == tree
         answers = answers or hornbeam("predict m", clean).out
         assert {hornbeam("predict m", other).out for other in paths} == {answers}
+
+
+@pytest.mark.parametrize("names", ["性别，年龄", "性别、年龄", "性别, 年龄,"])
+def test_a_list_of_columns_may_have_chinese_commas(hornbeam, names):
+    content = "性别,年龄,收入，万元,y\n男,30,1,a\n女,40,2,b\n"
+    assert hornbeam("fit t.csv --json --ignore", names, t=content).json["ignored"] == ["性别", "年龄"]
+    assert hornbeam("fit t.csv --json --ignore 收入，万元").json["ignored"] == ["收入，万元"]
+
+
+def test_a_short_counter_is_left_out_and_a_sorted_measurement_is_not(hornbeam):
+    n = np.arange(14)
+    fitted = hornbeam("fit t.csv --json", t=table(RID=n + 1, x=n, colour=n % 3, y=n > 6)).json
+    assert fitted["columns"] == {"RID": "identifier", "x": "number", "colour": "number"}
+    assert any("RID. --use" in notice for notice in fitted["notices"])
+
+
+def test_long_lists_of_levels_are_shortened_by_fit_and_whole_in_a_file(hornbeam):
+    n = np.arange(3000)
+    cities = table(city=[f"city {row % 300}" for row in n], y=n % 2)
+    assert len(hornbeam("fit t.csv --set prune=none --set level_penalty=0 --cv 0 --out m", t=cities).out) < 600
+    hornbeam("show m --out tree.txt")
+    assert Path("tree.txt").read_text().count("city ") >= 150
+
+
+def test_a_tree_of_32_leaves_is_printed_whole(hornbeam):
+    zigzag = table(x=np.arange(64) + 0.5, y=np.arange(64) // 2 % 2)
+    out = hornbeam("fit t.csv --set prune=none --cv 0", t=zigzag).out
+    assert "32 leaves" in out and "folded" not in out

@@ -164,3 +164,13 @@ def test_a_long_file_of_whole_numbers(hornbeam):
         *"ba" * 100,
         *hornbeam("predict m v.csv", v="x\n?\n8.5\n").predictions,
     ]
+
+
+def test_probabilities_that_come_in_blocks_give_the_same_table(hornbeam, monkeypatch):
+    hornbeam(FIT, t=labelled(*"abcabcabca"))
+    expected = hornbeam("predict m t.csv --proba --keep").out
+    monkeypatch.setattr("hornbeam.model.model._VALUES_AT_ONCE", 9)
+    assert hornbeam("predict m t.csv --proba --keep").out == expected
+    assert "10 predictions" in hornbeam("predict m t.csv --proba --keep --out o.csv").err
+    hornbeam("predict m t.csv --proba --keep --out o.parquet")
+    assert Path("o.csv").read_text() == pl.read_parquet("o.parquet").write_csv() == expected

@@ -62,7 +62,7 @@ def test_a_closed_pipe_ends_quietly(fitted, line):
     process = start(line, stdout=writing)
     os.close(writing)
     _, errors = process.communicate(TABLE.encode())
-    assert process.returncode != 0 and b"Error" not in errors
+    assert process.returncode == 141 and b"Error" not in errors
 
 
 @pytest.mark.parametrize("line", ["fit t.csv --out out", "predict m t.csv --out out", "show m --out out"])
@@ -77,7 +77,8 @@ def test_a_signal_in_mid_write_leaves_the_earlier_file(fitted, number):
     process = start(
         "fit t.csv --out out", f"import os, signal; os.fsync = lambda _: signal.raise_signal({int(number)})"
     )
-    assert b"Traceback" not in process.communicate()[1] and process.returncode != 0
+    assert b"Traceback" not in process.communicate()[1]
+    assert process.returncode == (-9 if number == 9 else 128 + number)
     assert Path("out").read_bytes() == EARLIER
     assert number == 9 or len(list(Path().iterdir())) == 3
 
@@ -112,3 +113,17 @@ def test_a_pipe_gets_no_progress(fitted):
     process = start("tune t.csv", at_once, env=os.environ | {"FORCE_COLOR": "1"})
     errors = process.communicate()[1]
     assert process.returncode == 0 and b"\x1b" not in errors and b"Working" not in errors
+
+
+def test_only_ctrl_c_gives_130(hornbeam, monkeypatch):
+    def read_model(path):
+        raise EOFError("Ran out of input") if path.name == "cut" else KeyboardInterrupt
+
+    monkeypatch.setattr("hornbeam.storage.model_file.read_model", read_model)
+    assert "ended too early" in hornbeam("show cut", status=1).err
+    hornbeam("show other", status=130)
+
+
+def test_redirected_output_is_utf8_under_a_windows_code_page(fitted):
+    out, errors = start("fit t.csv", env=os.environ | {"PYTHONIOENCODING": "cp1252"}).communicate()
+    assert "是" in out.decode() and "是" in errors.decode()

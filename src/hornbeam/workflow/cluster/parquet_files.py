@@ -105,7 +105,9 @@ def open_parquet_files(data: Source, reading: FileOptions) -> ParquetFiles:
     in_folders = {part.partition("=")[0] for part in files[0].parent.relative_to(base).parts if "=" in part}
     fields = [field for field in dataset.schema if field.name in map(unquote, in_folders)]
     first = pl.DataFrame(dataset.head(_HEAD_ROWS, fragment_readahead=1, batch_readahead=1))
-    first = first.drop(_ROW_LABELS, strict=False)
+    # The folders' columns come first, so that the last column, which is the default target, is the files' own.
+    order = dict.fromkeys([*(field.name for field in fields), *first.columns])
+    first = first[[name for name in order if name not in _ROW_LABELS]]
     if first.is_empty():
         raise InputError(f"Cannot read {source}: it has no rows.")
     frame = dd.read_parquet(
@@ -125,17 +127,17 @@ def _find_files(path: Path) -> tuple[list[Path], Path]:
     if path.is_file():
         return [path], path.parent
     if path.is_dir():
-        base = path
-        # Writers keep unfinished work and logs under names that start with a dot or an underscore.
-        found = [
-            file
-            for file in path.rglob("*.parquet")
-            if file.is_file() and not any(part.startswith((".", "_")) for part in file.relative_to(path).parts)
-        ]
+        base, matches = path, list(path.rglob("*.parquet"))
     else:
         base = Path(*takewhile(lambda part: glob.escape(part) == part, path.parts))
-        found = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        matches = list(map(Path, glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    found = [file for file in matches if file.is_file() and not _is_hidden(file.relative_to(base))]
     return sorted(found, key=lambda file: dd.io.parquet.utils.natural_sort_key(str(file))), base
+
+
+def _is_hidden(path: Path) -> bool:
+    """Writers keep logs and unfinished work under names that start with a dot or an underscore."""
+    return any(part.startswith((".", "_")) and part != ".." and "=" not in part for part in path.parts)
 
 
 def _check_alike(files: list[Path]) -> None:

@@ -3,6 +3,7 @@
 Such a column makes excellent scores and a useless model. Only the user can know, so it is named and stays.
 """
 
+import shlex
 from collections.abc import Iterator
 
 import numpy as np
@@ -42,9 +43,10 @@ def leak_notices(model: Model, training: Training) -> Iterator[str]:
         return
     for position in leaks:
         name = training.schema.names[position]
+        typed = name if name.isidentifier() else shlex.quote(name)
         yield (
             f"Column {name!r} gives the target away nearly alone: it explains {percentage(shares[position], 0)} of "
-            f"its variation. If it is only known after the outcome, it is a leak: leave it out with --ignore {name}"
+            f"its variation. If it is only known after the outcome, it is a leak: leave it out with --ignore {typed}"
         )
 
 
