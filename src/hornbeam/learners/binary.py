@@ -42,7 +42,8 @@ class BinaryGrowth(Settings):
 
     def suited_to(self, table: Table) -> Self:
         """The settings, checked against a table, with `monotonic_cst` as one direction for each column."""
-        if not self.classifies:
+        # A criterion that centres the target takes any numbers, so the usual fit need not look for their range.
+        if not self.classifies and (self.compares_nodes or not CRITERIA[self.criterion].is_centred):
             self._check_target(*table.target_range)
         if self.monotonic_cst is None:
             return self

@@ -1,4 +1,7 @@
-"""Turning inner nodes into leaves."""
+"""Turning inner nodes into leaves.
+
+Nodes are numbered breadth first, and dropping whole subtrees keeps that order. So pruning is one mask over each array.
+"""
 
 import heapq
 
