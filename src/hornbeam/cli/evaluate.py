@@ -5,9 +5,19 @@ from typing import Annotated
 from typer import Option
 
 from hornbeam.cli.console import notice, say, say_json, working
-from hornbeam.cli.options import AsJson, Cluster, Data, ModelPath, Reading, ScoreChoice, with_option_groups
+from hornbeam.cli.options import (
+    AsJson,
+    Cluster,
+    Data,
+    ModelPath,
+    Reading,
+    ScoreChoice,
+    with_language,
+    with_option_groups,
+)
 
 
+@with_language
 @with_option_groups
 def evaluate(
     model_path: ModelPath,
@@ -22,7 +32,7 @@ def evaluate(
 ) -> None:
     """Score a model on a table that has the true answers."""
     from hornbeam.storage.model_file import read_model
-    from hornbeam.workflow.prediction import evaluate_table
+    from hornbeam.workflow.evaluation import evaluate_table
 
     model = read_model(model_path)
     with working():
@@ -30,6 +40,8 @@ def evaluate(
             model, data, reading.options, scores.scoring, notice, target=target, weight=weight, cluster=cluster
         )
     if as_json:
-        say_json(found.evaluation.to_dict())
+        say_json(found.to_dict())
     else:
         say(found)
+    for warning in found.assessment.warnings:
+        notice(warning)

@@ -5,10 +5,11 @@ from typing import Annotated
 from typer import Option
 
 from hornbeam.cli.console import notice, say, say_json, working
-from hornbeam.cli.options import AsJson, Data, ModelPath, Reading, with_option_groups
+from hornbeam.cli.options import AsJson, Data, ModelPath, Reading, with_language, with_option_groups
 from hornbeam.runtime.terminal import printable
 
 
+@with_language
 @with_option_groups
 def explain(
     model_path: ModelPath,

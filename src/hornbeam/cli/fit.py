@@ -16,13 +16,16 @@ from hornbeam.cli.options import (
     Reading,
     ScoreChoice,
     Test,
+    with_language,
     with_option_groups,
 )
+from hornbeam.language import tr
 
 if TYPE_CHECKING:
     from hornbeam.workflow.fitting import Fit
 
 
+@with_language
 @with_option_groups
 def fit(
     data: Data,
@@ -40,11 +43,16 @@ def fit(
     ] = None,
     test: Test = None,
     scores: ScoreChoice,
+    cutoff: Annotated[
+        str | None,
+        Option(metavar="RULE", help="Call a row an event from a probability on: 0.2, top=10%, recall=0.8 or f1."),
+    ] = None,
     cluster: Cluster = None,
     as_json: AsJson = False,
     reading: Reading,
 ) -> None:
     """Fit a tree or a forest, and print it with honest scores."""
+    from hornbeam.analysis.cutoffs import CutoffRule
     from hornbeam.workflow.fitting import fit_table
     from hornbeam.workflow.options import FitOptions
     from hornbeam.workflow.settings import parse_assignments
@@ -57,6 +65,7 @@ def fit(
         cv=cv,
         test=test,
         scoring=scores.scoring,
+        cutoff=None if cutoff is None else CutoffRule.parse(cutoff),
         cluster=cluster,
         out=out,
         report=report,
@@ -76,7 +85,7 @@ def fit(
     for warning in result.warnings:
         notice(warning)
     if report is not None:
-        notice(f"Wrote the report as {str(report)!r}.")
+        notice(tr("Wrote the report as {file}.", file=repr(str(report))))
     if out is not None or report is None:
         notice(saving_notice(out))
 
@@ -90,4 +99,6 @@ def save(result: "Fit", out: Path | None) -> None:
 
 
 def saving_notice(out: Path | None) -> str:
-    return f"Saved the model as {str(out)!r}." if out else "Nothing was saved. To keep the model, add --out MODEL."
+    if out is None:
+        return tr("Nothing was saved. To keep the model, add --out MODEL.")
+    return tr("Saved the model as {file}.", file=repr(str(out)))

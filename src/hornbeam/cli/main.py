@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from hornbeam.cli import demo, evaluate, explain, export, fit, gains, predict, show, tune
+from hornbeam.cli import demo, evaluate, explain, export, fit, gains, predict, segments, show, tune
 from hornbeam.cli.console import end_at_once_on_signals, notice, say, warnings_as_notices
 from hornbeam.errors import HornbeamError
 
@@ -21,6 +21,7 @@ for command in (
     demo.demo,
     fit.fit,
     tune.tune,
+    segments.segments,
     predict.predict,
     evaluate.evaluate,
     show.show,

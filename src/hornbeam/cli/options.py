@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
+from hornbeam.language import in_language
+
 if TYPE_CHECKING:
     from hornbeam.tables.file_options import FileOptions
     from hornbeam.workflow.options import Roles, Scoring
@@ -29,6 +31,8 @@ Cluster = Annotated[
 Assignments = Annotated[
     list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting, such as max_depth=4. Repeatable.")
 ]
+Positive = Annotated[str | None, Option(metavar="LABEL", help="The event class, whose rates and scores are shown.")]
+Language = Annotated[str | None, Option("--lang", metavar="en|zh", help="The language of the results.")]
 AsJson = Annotated[bool, Option("--json", help="Print one JSON document.")]
 
 
@@ -91,7 +95,7 @@ class FoldColumns(Columns):
 class ScoreChoice:
     """Which scores to give."""
 
-    positive: Annotated[str | None, Option(metavar="LABEL", help="The event class, for the headline scores.")] = None
+    positive: Positive = None
     beta: Annotated[float | None, Option(metavar="B", help="Add the F score with this beta.")] = None
 
     @property
@@ -99,6 +103,18 @@ class ScoreChoice:
         from hornbeam.workflow.options import Scoring
 
         return Scoring(self.positive, self.beta)
+
+
+def with_language(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the option --lang, and runs the command in that language. It goes above `with_option_groups`."""
+
+    @wraps(command)
+    def in_chosen_language(lang: str | None = None, **values: Any) -> None:
+        with in_language(lang):
+            command(**values)
+
+    option = inspect.Parameter("lang", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Language)
+    return _with_parameters(in_chosen_language, [*inspect.signature(command).parameters.values(), option])
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
@@ -116,6 +132,10 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
         for name, given in parameters.items()
         for parameter in (inspect.signature(groups[name]).parameters.values() if name in groups else [given])
     ]
-    gathered.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    gathered.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return gathered
+    return _with_parameters(gathered, flat)
+
+
+def _with_parameters(command: Callable[..., None], parameters: list[inspect.Parameter]) -> Callable[..., None]:
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return command

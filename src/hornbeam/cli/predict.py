@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from hornbeam.cli.console import announcing, notice, writing
-from hornbeam.cli.options import Cluster, Data, ModelPath, Reading, with_option_groups
+from hornbeam.cli.options import Cluster, Data, ModelPath, Positive, Reading, with_option_groups
 from hornbeam.runtime.terminal import printable
 from hornbeam.workflow.files import check_output
 
@@ -23,6 +23,11 @@ def predict(
     *,
     out: Annotated[Path | None, Option(metavar="FILE", help="Write a .csv, .tsv, .xlsx or .parquet file.")] = None,
     proba: Annotated[bool, Option("--proba", help="Add each class's probability.")] = False,
+    leaf: Annotated[bool, Option("--leaf", help="Add the number of the leaf that each row ends in.")] = False,
+    cutoff: Annotated[
+        str | None, Option(metavar="P", help="Answer the event from this probability on, whatever the model's cut-off.")
+    ] = None,
+    positive: Positive = None,
     keep: Annotated[bool, Option("--keep", help="Keep all the input's columns beside the answer.")] = False,
     keep_column: Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep this column. Repeatable.")] = None,
     verbatim: Annotated[bool, Option("--verbatim", help="Put no apostrophe before text such as =1+1.")] = False,
@@ -36,7 +41,16 @@ def predict(
     from hornbeam.storage.model_file import read_model
     from hornbeam.workflow.prediction import PredictOptions, predicting
 
-    options = PredictOptions(reading.options, proba, None if keep else keep_column or (), out, cluster)
+    options = PredictOptions(
+        reading=reading.options,
+        proba=proba,
+        leaf=leaf,
+        cutoff=cutoff,
+        positive=positive,
+        keep=None if keep else keep_column or (),
+        out=out,
+        cluster=cluster,
+    )
     with announcing(), predicting(read_model(model_path), data, options, notice) as predictions:
         if out is None:
             _print(predictions.pieces, verbatim)

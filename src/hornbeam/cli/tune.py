@@ -15,10 +15,12 @@ from hornbeam.cli.options import (
     Reading,
     ScoreChoice,
     Test,
+    with_language,
     with_option_groups,
 )
 
 
+@with_language
 @with_option_groups
 def tune(
     data: Data,

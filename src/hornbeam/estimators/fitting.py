@@ -4,7 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
+from hornbeam.analysis.cutoffs import CutoffRule
 from hornbeam.estimators.saving import estimator_of
+from hornbeam.language import current_language, in_language
 from hornbeam.runtime.terminal import printable
 from hornbeam.storage.model_file import write_model
 from hornbeam.tables.file_options import FileOptions
@@ -27,6 +29,9 @@ class FitResult:
         Scores on rows that the model could not have known, such as `scores.accuracy`. None if there are none.
     scores_from : str or None
         Which rows those were.
+    segments : Segments or None
+        A tree's segments, beside the rows of `test` if it was given. A forest has none, and neither has a tree of
+        more than two classes unless `positive` names the event.
     importances : Importances or None
         A forest's permutation importances.
     notices : list of str
@@ -35,14 +40,16 @@ class FitResult:
 
     def __init__(self, fit: Fit) -> None:
         self._fit = fit
+        self._language = current_language()
         scores, importance = fit.assessment.scores, fit.assessment.importance
         self.model = estimator_of(fit.model)
         self.scores = None if scores is None else scores.evaluation
         self.scores_from = None if scores is None else scores.origin
+        self.segments = fit.assessment.segments
         self.importances = None if importance is None else importance.importances
         self.notices = fit.notices
 
-    def write_report(self, path: FilePath, title: str | None = None) -> None:
+    def write_report(self, path: FilePath, title: str | None = None, language: str | None = None) -> None:
         """Write the report of `hornbeam fit --report`: one HTML file that works offline.
 
         Parameters
@@ -51,19 +58,24 @@ class FitResult:
             The file to write.
         title : str, optional
             The page's heading.
+        language : {"en", "zh"}, optional
+            By default that of the fit.
         """
         from hornbeam.report.page import write_page
 
-        write_page(self._fit.model, path, self._fit.assessment, title=title)
+        with in_language(language or self._language):
+            write_page(self._fit.model, path, self._fit.assessment, title=title)
 
     def to_dict(self) -> dict[str, object]:
         """The fields of `hornbeam fit --json`, apart from `model`, which says where the model was saved."""
-        return self._fit.to_dict()
+        with in_language(self._language):
+            return self._fit.to_dict()
 
     def __repr__(self) -> str:
         before = "\n".join(map(printable, self._fit.progress_notices))
         after = "\n".join(map(printable, self._fit.warnings))
-        return f"{before}\n\n{self._fit}\n\n{after}".rstrip()
+        with in_language(self._language):
+            return f"{before}\n\n{self._fit}\n\n{after}".rstrip()
 
 
 def fit(
@@ -82,6 +94,7 @@ def fit(
     cv: int | None = None,
     test: object = None,
     positive: object = None,
+    cutoff: float | str | None = None,
     beta: float | None = None,
     out: FilePath | None = None,
     report: FilePath | None = None,
@@ -93,6 +106,8 @@ def fit(
     na: Names | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
+    language: str | None = None,
+    lang: str | None = None,
     notify: Callable[[str], None] | None = None,
     **settings: object,
 ) -> FitResult:
@@ -124,6 +139,9 @@ def fit(
         A table to take the scores from, in place of folds.
     positive : label, optional
         The event class, which gets the headline scores. The model remembers it.
+    cutoff : float or str, optional
+        The probability from which a row is called an event, or a rule that chooses it: "top=10%", "recall=0.8" or
+        "f1". The model remembers it.
     beta : float, optional
         Adds the F score with this beta.
     out, report : path, optional
@@ -132,6 +150,8 @@ def fit(
         "local", or the address of a Dask scheduler. `data` then names Parquet files.
     sheet, encoding, separator, no_header, na, decimal, date_order : optional
         How the table is written, as for the command's options of the same names.
+    language, lang : {"en", "zh"}, optional
+        The language of the notices, the printed result and the report. `lang` is the command's name for it.
     notify : callable, optional
         It is called with each notice as it arises. Pass `print` to follow the work.
     **settings
@@ -140,7 +160,7 @@ def fit(
     Returns
     -------
     FitResult
-        It has `model`, `scores`, `notices` and `write_report(path)`.
+        It has `model`, `scores`, `segments`, `notices` and `write_report(path)`.
 
     Examples
     --------
@@ -163,12 +183,14 @@ def fit(
         cv=cv,
         test=test,
         scoring=Scoring(None if positive is None else str(positive), beta),
+        cutoff=None if cutoff is None else CutoffRule.parse(cutoff),
         cluster=cluster,
         out=None if out is None else Path(out),
         report=None if report is None else Path(report),
     )
-    found = fit_table(data, options, notify or (lambda _: None))
-    result = FitResult(found)
+    with in_language(language or lang):
+        found = fit_table(data, options, notify or (lambda _: None))
+        result = FitResult(found)
     if notify is not None:
         for warning in found.warnings:
             notify(warning)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from hornbeam.analysis.cutoffs import CutoffRule
 from hornbeam.errors import SettingError
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.workflow.files import Source, check_output, is_path
@@ -46,6 +47,7 @@ class FitOptions:
     cv: int | None = None  # None leaves the choice to the workflow, and 0 asks for no scores
     test: Source | None = None
     scoring: Scoring = field(default_factory=Scoring)
+    cutoff: CutoffRule | None = None
     cluster: str | None = None
     out: Path | None = None
     report: Path | None = None

@@ -1,4 +1,4 @@
-"""Using a saved model on a table: its answers, and their scores."""
+"""A saved model's answers for the rows of a table."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from hornbeam.analysis.cutoffs import CutoffRule, with_probability_cutoff
 from hornbeam.data.encoding import Columns, encode
 from hornbeam.errors import SettingError
 from hornbeam.model.model import Model
@@ -17,10 +18,8 @@ from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify, Sheet
 from hornbeam.tables.table_output import as_plain_numbers, has_types, write_pieces, write_table
 from hornbeam.tables.targets import label_names
-from hornbeam.workflow.assessment.assessing import table_origin
-from hornbeam.workflow.assessment.rows import HeldOutRows
-from hornbeam.workflow.assessment.scores import Scores, event_label, score_rows
-from hornbeam.workflow.dataset.new_rows import labelled_table, note_unseen_levels, open_rows, typed_rows
+from hornbeam.workflow.assessment.scores import event_label
+from hornbeam.workflow.dataset.new_rows import note_unseen_levels, open_rows, typed_rows
 from hornbeam.workflow.dataset.roles import find_columns, possible_names
 from hornbeam.workflow.files import check_output
 from hornbeam.workflow.options import Scoring
@@ -30,6 +29,9 @@ from hornbeam.workflow.options import Scoring
 class PredictOptions:
     reading: FileOptions
     proba: bool = False
+    leaf: bool = False
+    cutoff: str | None = None  # a probability, as typed
+    positive: str | None = None
     keep: Sequence[str] | None = ()  # the input's columns to put before the answers; None for all
     out: Path | None = None
     cluster: str | None = None
@@ -61,8 +63,7 @@ class Predictions:
 @contextmanager
 def predicting(model: Model, data: Path, options: PredictOptions, notify: Notify) -> Iterator[Predictions]:
     """The answers for a table's rows. A cluster stays connected within the context."""
-    if options.proba and not model.classifies:
-        raise SettingError("--proba applies to classification, but this model predicts numbers.")
+    model = _as_asked(model, options)
     if options.cluster is None:
         yield _predict_in_memory(model, data, options, notify)
         return
@@ -77,36 +78,31 @@ def predicting(model: Model, data: Path, options: PredictOptions, notify: Notify
         yield Predictions(predict_partitions(model, table, options), is_partitioned=True)
 
 
-def evaluate_table(
-    model: Model,
-    data: Path,
-    reading: FileOptions,
-    scoring: Scoring,
-    notify: Notify,
-    *,
-    target: str | None = None,
-    weight: str | None = None,
-    cluster: str | None = None,
-) -> Scores:
-    """The model's scores on a table that has the true answers."""
-    event_label(model.classes, scoring)
-    if cluster is None:
-        table = labelled_table(data, reading, model, notify, target, weight)
-        rows = HeldOutRows.of_table(table, model)
-        return score_rows(model, rows, table_origin(len(rows), table.source), scoring)
-    from hornbeam.distributed.connecting import connected
-
-    with connected(cluster):
-        from hornbeam.workflow.cluster.fitting import score_partitions
-        from hornbeam.workflow.cluster.parquet_files import open_parquet_files
-
-        return score_partitions(model, open_parquet_files(data, reading), target, weight, scoring, notify)
+def _as_asked(model: Model, options: PredictOptions) -> Model:
+    """The model under the cut-off of `options`. Options that it cannot honour are refused."""
+    if options.proba and not model.classifies:
+        raise SettingError("--proba applies to classification, but this model predicts numbers.")
+    if options.leaf and len(model.trees) > 1:
+        raise SettingError(f"--leaf needs a single tree, and this model is a forest of {len(model.trees):,}.")
+    if options.cutoff is None:
+        if options.positive is not None:
+            raise SettingError("--positive names the class that --cutoff applies to, so it needs --cutoff too.")
+        return model
+    rule = CutoffRule.parse(options.cutoff)
+    if rule.kind != "probability":
+        raise SettingError(f"predict takes a probability as its cut-off. The rule {rule} is for 'hornbeam fit'.")
+    return with_probability_cutoff(model, rule.amount, event_label(model.classes, Scoring(options.positive)))
 
 
-def answer_tables(model: Model, columns: Columns, inputs: pl.DataFrame, proba: bool) -> Iterator[pl.DataFrame]:
+def answer_tables(
+    model: Model, columns: Columns, inputs: pl.DataFrame, options: PredictOptions
+) -> Iterator[pl.DataFrame]:
     """The `inputs` with the answers beside them. The probabilities of many classes come in several pieces."""
     start = 0
-    for answers in _answers(model, columns, proba):
+    leaves = pl.Series("leaf", model.predictor.ends(columns, None)[0]) if options.leaf else None
+    for answers in _answers(model, columns, options.proba):
+        if leaves is not None:
+            answers = answers.with_columns(leaves.slice(start, answers.height))
         taken = {*inputs.columns, *answers.columns}
         kept = [
             column.alias(_free_name(column.name, taken)) if column.name in answers else column
@@ -128,7 +124,7 @@ def _predict_in_memory(model: Model, data: Path, options: PredictOptions, notify
         inputs = [as_plain_numbers(column) for column in inputs]
     frame = typed_rows(sheet, options.reading, model.schema, notify)
     note_unseen_levels(frame, model.schema, notify)
-    return Predictions(answer_tables(model, encode(model.schema, frame), pl.DataFrame(inputs), options.proba))
+    return Predictions(answer_tables(model, encode(model.schema, frame), pl.DataFrame(inputs), options))
 
 
 def _answers(model: Model, columns: Columns, proba: bool) -> Iterator[pl.DataFrame]:

@@ -17,14 +17,12 @@ from hornbeam.pruning.held_out import HeldOut
 from hornbeam.runtime.terminal import aligned, printable
 from hornbeam.tables.layout import Notify
 from hornbeam.views.wording import counted
-from hornbeam.workflow.assessment.assessing import assess
 from hornbeam.workflow.assessment.folds import USUAL_FOLDS, check_folds
 from hornbeam.workflow.assessment.rows import ScoredRows
 from hornbeam.workflow.assessment.scores import event_label
-from hornbeam.workflow.dataset.leaks import leak_notices
 from hornbeam.workflow.dataset.loading import load_dataset
 from hornbeam.workflow.files import Source
-from hornbeam.workflow.fitting import Fit, recording, start_work, with_asked_event
+from hornbeam.workflow.fitting import Fit, judged, recording, start_work, with_warnings
 from hornbeam.workflow.grids import Grid, as_fit_options, point_settings, points_of, usual_grid
 from hornbeam.workflow.model_text import score_text
 from hornbeam.workflow.options import FitOptions
@@ -148,7 +146,7 @@ def _tune(data: Source, options: FitOptions, grid: Grid, metric: str | None, nes
     by_fold = search.scores(training, training.all_rows(), base.threads)
     model = search.winner(by_fold).fit(training, training.all_rows(), base.threads)
 
-    assessment = assess(model, search, dataset, test, replace(options, cv=n_folds if nested else 0), notify)
+    model, assessment = judged(model, search, dataset, test, replace(options, cv=n_folds if nested else 0), notify)
     honest_score = None
     if (scores := assessment.scores) is not None:
         if scores.rows is not None:
@@ -156,8 +154,7 @@ def _tune(data: Source, options: FitOptions, grid: Grid, metric: str | None, nes
         if test is None:
             origin = f"nested {scores.origin}, chosen by a search of its own"
             assessment = replace(assessment, scores=replace(scores, origin=origin))
-    leaks = tuple(leak_notices(model, training))
-    fit = Fit(with_asked_event(model, options.scoring), dataset.summary, assessment, tuple(sent), leaks)
+    fit = Fit(model, dataset.summary, with_warnings(assessment, model, options), tuple(sent))
     ranked = _ranked(points, by_fold)
     best = as_fit_options(algorithm, {**fixed, **ranked[0].settings}, classes)
     return Tuning(fit, search.scorer, grid, ranked, best, honest_score)

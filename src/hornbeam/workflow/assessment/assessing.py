@@ -12,9 +12,11 @@ from hornbeam.learners.forest import ForestSettings
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
+from hornbeam.model.outcome import Classes
 from hornbeam.runtime.progress import map_counted
 from hornbeam.runtime.threads import count_threads
 from hornbeam.tables.layout import Notify
+from hornbeam.views.segments.table import Segments
 from hornbeam.views.wording import counted
 from hornbeam.workflow.assessment.folds import USUAL_FOLDS, fold_model_words, why_no_folds
 from hornbeam.workflow.assessment.importance import Importance, measure_importance
@@ -38,6 +40,8 @@ class Assessment:
     test_rows: HeldOutRows | None = None  # rows of another table, which the model never saw
     training: Training | None = None  # the rows for rival splits and histograms
     training_name: str = "the training rows"
+    segments: Segments | None = None  # a single tree's, beside the test rows if there are any
+    warnings: tuple[str, ...] = ()  # notices about the result, such as a leak
 
     def with_importance(self, model: Model) -> "Assessment":
         """With importances from the test rows, if it has none yet. A tree's are measured only when they are shown."""
@@ -112,6 +116,9 @@ def cross_validate(
     def test(fold: Fold) -> None:
         learnt, tested = fold[0], rows.take(fold[1])
         fold_model = model if is_constant else settings.fit(training, learnt, threads)
+        if isinstance(model.outcome, Classes) and isinstance(fold_model.outcome, Classes):
+            decision = replace(fold_model.outcome, event=model.outcome.event, cutoff=model.outcome.cutoff)
+            fold_model = replace(fold_model, outcome=decision)
         keeper.add(fold_model, tested, threads)
         if shuffle:
             with suppress(InputError):  # One fold may lack the rare class.

@@ -1,6 +1,6 @@
 """The scores of a model's answers, and the words that say which rows they come from."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,7 +32,8 @@ class Scores:
     caution: str | None = None  # why the scores may flatter
 
     def __str__(self) -> str:
-        return f"Scores from {printable(self.origin)}.\n{self.evaluation}"
+        caution = "" if self.caution is None else f" {self.caution}"
+        return f"Scores from {printable(self.origin)}.{caution}\n{self.evaluation}"
 
 
 def score_fields(scores: Scores | None) -> dict[str, object]:
@@ -96,18 +97,29 @@ class ScoreKeeper:
             tallied = self._tally.evaluation(self._tally.named, self._positive, self._beta)
             return Scores(origin, tallied, None, self._is_weighted)
         rows = ScoredRows.joined(self._parts)
-        classes = rows.truth.classes
-        evaluation = evaluate(
-            rows.truth.answers,
-            rows.predictions,
-            proba=None if classes is None else rows.values,
-            classes=classes,
-            sample_weight=rows.truth.weights,
-            positive=self._positive,
-            beta=self._beta,
-            task="regression" if classes is None else "classification",
-        )
-        return Scores(origin, evaluation, rows, self._is_weighted)
+        return Scores(origin, _evaluation(rows, self._positive, self._beta), rows, self._is_weighted)
+
+
+def rescored(scores: Scores, model: Model, scoring: Scoring) -> Scores:
+    """The scores of the same probabilities, when this model's cut-off decides. The rows must have been kept."""
+    assert scores.rows is not None and scores.rows.truth.classes is not None
+    classes = scores.rows.truth.classes
+    rows = replace(scores.rows, predictions=classes.take(model.decide(scores.rows.values)))
+    return replace(scores, rows=rows, evaluation=_evaluation(rows, event_label(classes, scoring, model), scoring.beta))
+
+
+def _evaluation(rows: ScoredRows, positive: object, beta: float | None) -> Evaluation:
+    classes = rows.truth.classes
+    return evaluate(
+        rows.truth.answers,
+        rows.predictions,
+        proba=None if classes is None else rows.values,
+        classes=classes,
+        sample_weight=rows.truth.weights,
+        positive=positive,
+        beta=beta,
+        task="regression" if classes is None else "classification",
+    )
 
 
 def score_rows(model: Model, rows: HeldOutRows, origin: str, scoring: Scoring, threads: int | None = None) -> Scores:

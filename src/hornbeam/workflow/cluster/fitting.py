@@ -23,8 +23,10 @@ from hornbeam.workflow.cluster.parquet_files import ParquetFiles, in_plain_words
 from hornbeam.workflow.dataset.loading import find_id_numbers, forced_categories, refuse_only_identifiers, task_reason
 from hornbeam.workflow.dataset.roles import find_roles, optional_column
 from hornbeam.workflow.dataset.summary import Summary
+from hornbeam.workflow.decision import check_decision, with_asked_decision
 from hornbeam.workflow.files import Source, check_output
 from hornbeam.workflow.options import FitOptions, Scoring
+from hornbeam.workflow.segments import segments_if_any
 from hornbeam.workflow.settings import settings_for, with_default_pruning
 
 _PRUNING = "validation"
@@ -45,18 +47,18 @@ def fit_partitions(data: Source, options: FitOptions, notify: Notify) -> tuple[M
     check_output(options.out, table.files if test is None else table.files + test.files)
     partitions, summary = _survey(table, algorithm, options, notify)
     settings = settings_for(algorithm, options.settings, summary.classes, _PRUNING)
-    positive = event_label(summary.classes, options.scoring)
+    check_decision(summary.classes, options)
     for line in summary.lines():
         notify(line)
-    model = partitions.fit(settings)
+    model = with_asked_decision(partitions.fit(settings), options)
     scores = None
     if test is not None:
         scores = score_partitions(model, test, None, summary.roles.weight, options.scoring, notify)
     elif options.cv != 0:
-        scores = _held_out_scores(partitions, settings, options.cv, positive, options.scoring.beta)
+        scores = _held_out_scores(partitions, settings, options)
         if scores is None:
             notify("No scores, since the table has too few rows to hold some out.")
-    return model, summary, Assessment(scores)
+    return model, summary, Assessment(scores, segments=segments_if_any(model, None))
 
 
 @in_plain_words()
@@ -104,16 +106,15 @@ def _survey(table: ParquetFiles, algorithm: str, options: FitOptions, notify: No
     return Partitions(parts, survey), summary
 
 
-def _held_out_scores(
-    partitions: Partitions, settings: Settings, cv: int | None, positive: object, beta: float | None
-) -> Scores | None:
-    seed, survey = _SCORING_SEEDS + settings.draw_seed(when_unset=0), partitions.survey
+def _held_out_scores(partitions: Partitions, settings: Settings, options: FitOptions) -> Scores | None:
+    seed, survey, cv = _SCORING_SEEDS + settings.draw_seed(when_unset=0), partitions.survey, options.cv
+    positive = event_label(survey.classes, options.scoring)
     shares = [Share(seed, k / cv, (k + 1) / cv) for k in range(cv)] if cv else [Share(seed, 0.0, _HELD_OUT_SHARE)]
     try:
-        tallies = [
-            tally_answers(partitions.fit(settings, (share,)), partitions.parts, positive, share, survey.first_rows)
-            for share in shares
-        ]
+        tallies = []
+        for share in shares:
+            model = with_asked_decision(partitions.fit(settings, (share,)), options)
+            tallies.append(tally_answers(model, partitions.parts, positive, share, survey.first_rows))
     except InputError:
         return None
     if not any(tallies):
@@ -121,4 +122,4 @@ def _held_out_scores(
     tally = reduce(lambda first, second: first.merge(second), filter(None, tallies))
     rows = f"{cv}-fold cross-validation" if cv else f"{counted(tally.n_rows, 'row', 'rows')} held out at random"
     origin = f"{rows}: each row was predicted by {fold_model_words(None)}"
-    return Scores(origin, scores_of(tally, survey.classes, positive, beta))
+    return Scores(origin, scores_of(tally, survey.classes, positive, options.scoring.beta))

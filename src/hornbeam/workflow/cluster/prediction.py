@@ -13,13 +13,13 @@ from hornbeam.workflow.prediction import PredictOptions, answer_tables
 
 def predict_partitions(model: Model, table: ParquetFiles, options: PredictOptions) -> Iterator[pl.DataFrame]:
     """In the table's order, and only a few partitions at a time, so that the driver's memory stays small."""
-    kept, proba = options.kept_columns(table.head), options.proba
+    kept = options.kept_columns(table.head)
 
     def predict(number: int, frame: pd.DataFrame, model: Model) -> list[pl.DataFrame]:
         if not len(frame):
             return []
         with in_partition(number):
-            return list(answer_tables(model, model.encode(frame), pl.from_pandas(frame[kept]), proba))
+            return list(answer_tables(model, model.encode(frame), pl.from_pandas(frame[kept]), options))
 
     (partitions,) = aligned(X=table.frame)
     tasks = each(predict, list(range(len(partitions))), partitions, model)

@@ -79,8 +79,20 @@ def labelled_table(
     target: str | None = None,
     weight: str | None = None,
 ) -> LabelledTable:
+    sheet = open_with_target(source, reading, model, notify, target)
+    table = labelled_rows(sheet, reading, model, notify, target, weight)
+    note_unseen_levels(table.frame, model.schema, notify)
+    return table
+
+
+def open_with_target(source: Source, reading: FileOptions, model: Model, notify: Notify, target: str | None) -> Sheet:
     wanted = target or model.target
-    sheet = open_rows(source, reading, model.schema, [wanted] if wanted and model.classifies else [], notify)
+    return open_rows(source, reading, model.schema, [wanted] if wanted and model.classifies else [], notify)
+
+
+def labelled_rows(
+    sheet: Sheet, reading: FileOptions, model: Model, notify: Notify, target: str | None, weight: str | None = None
+) -> LabelledTable:
     name = _target_column(sheet, model, target)
     typer, classes = ColumnTyper(sheet, reading, notify), model.classes
     if classes is None:
@@ -95,7 +107,6 @@ def labelled_table(
         typer = ColumnTyper(sheet, reading, notify)
         weights = weights_in(typer, sheet, find_column(sheet, weight, "--weight")).to_numpy()
     frame = typed_rows(sheet, reading, model.schema, notify, name)
-    note_unseen_levels(frame, model.schema, notify)
     if classes is None:
         return LabelledTable(sheet.source, frame, truth.to_numpy(), None, weights)
     names = label_names(classes)
