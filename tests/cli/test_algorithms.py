@@ -29,7 +29,7 @@ def test_cp_shows_held_out_loss_and_only_prune_cuts_by_it(hornbeam):
 def test_costs_change_the_answer(hornbeam):
     hornbeam("fit t.csv --out m --set cost_matrix=[[0,1],[5,0]]", t="x,y\n" + "1,a\n" * 3 + "1,b\n")
     assert hornbeam("predict m t.csv").predictions[0] == "b"
-    assert "b (25%, but of least expected cost)" in hornbeam("explain m t.csv").out
+    assert "b (b 25%, but of least expected cost)" in hornbeam("explain m t.csv").out
 
 
 def test_a_forest_is_scored_out_of_bag(hornbeam):

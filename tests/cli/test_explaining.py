@@ -62,4 +62,4 @@ def test_the_watermelons(hornbeam):
     found = hornbeam("gains --json", path).json
     assert found["entropy"] == pytest.approx(0.9975, abs=5e-5) and found["winners"]["id3"] == "纹理"
     tree = hornbeam("fit --algorithm id3 --json", path).json
-    assert (tree["leaves"], tree["depth"]) == (9, 4) and "色泽 = 浅白: 是 (no rows)" in tree["tree"]
+    assert (tree["leaves"], tree["depth"]) == (9, 4) and "色泽 = 浅白: 是 (是 66.7%; no rows)" in tree["tree"]

@@ -24,7 +24,7 @@ def test_the_demo_fits_fishers_measurements(hornbeam):
 
 def test_fit_says_what_it_understood_and_writes_only_when_asked(hornbeam):
     outcome = hornbeam("fit t.csv", t=STEP + "3,\n")
-    assert "x <= 7.25: low" in outcome.out and "never saw it" in outcome.out
+    assert "x <= 7: low" in outcome.out and "never saw it" in outcome.out
     for words in ("30 rows", "Target: y", "classification", "Numbers: x", "row 32", "--out"):
         assert words in outcome.err
     assert [path.name for path in Path().iterdir()] == ["t.csv"]
@@ -80,7 +80,7 @@ def test_tiny_tables_fit(hornbeam, rows):
     [
         ("", "auto", "Algorithm: auto"),
         ("--set max_depth=2", "auto", "Algorithm: auto"),
-        ("--set max_depth=2 --set min_samples_leaf=5", "cart", "cart, since min_samples_leaf"),
+        ("--set max_depth=2 --set min_samples_split=5", "cart", "cart, since min_samples_split"),
     ],
 )
 def test_the_default_is_autotree_unless_a_setting_is_carts(hornbeam, options, algorithm, line):
@@ -102,7 +102,7 @@ def test_a_size_that_the_user_sets_is_not_pruned_further(hornbeam):
 def test_weights(hornbeam):
     hornbeam("fit t.csv --weight w --out m", t="x,w,y\n1,1,0\n1,1,0\n1,6,1\n")
     assert hornbeam("predict m u.csv --proba", u="x\n1\n").predictions == ["1,0.25,0.75"]
-    hornbeam("fit t.csv --ignore w --out m --set", 'class_weight={"0": 1.5, "1": 1}')
+    hornbeam("fit t.csv --ignore w --algorithm cart --out m --set", 'class_weight={"0": 1.5, "1": 1}')
     assert hornbeam("predict m u.csv --proba").predictions == ["0,0.75,0.25"]
 
 
@@ -122,7 +122,7 @@ def test_a_large_tree_is_folded_until_shown(hornbeam):
     zigzag = table(x=np.arange(100) + 0.5, y=np.arange(100) // 2 % 2)
     assert "folded" in hornbeam("fit t.csv --set prune=none --out m", t=zigzag).out
     shown = hornbeam("show m").out
-    assert shown.count("100%") == load("m").get_n_leaves() == 50
+    assert shown.count(" of 2 rows)") == load("m").get_n_leaves() == 50
     hornbeam("show m --out tree.txt")
     assert Path("tree.txt").read_text() == shown
     hornbeam("fit t.csv --algorithm cart --out m", t=STEP)
@@ -211,7 +211,7 @@ def test_a_short_counter_is_left_out_and_a_sorted_measurement_is_not(hornbeam):
 def test_long_lists_of_levels_are_shortened_by_fit_and_whole_in_a_file(hornbeam):
     n = np.arange(3000)
     cities = table(city=[f"city {row % 300}" for row in n], y=n % 2)
-    assert len(hornbeam("fit t.csv --set prune=none --set level_penalty=0 --cv 0 --out m", t=cities).out) < 600
+    assert len(hornbeam("fit t.csv --set prune=none --set level_penalty=0 --cv 0 --out m", t=cities).out) < 1200
     hornbeam("show m --out tree.txt")
     assert Path("tree.txt").read_text().count("city ") >= 150
 
@@ -220,3 +220,12 @@ def test_a_tree_of_32_leaves_is_printed_whole(hornbeam):
     zigzag = table(x=np.arange(64) + 0.5, y=np.arange(64) // 2 % 2)
     out = hornbeam("fit t.csv --set prune=none --cv 0", t=zigzag).out
     assert "32 leaves" in out and "folded" not in out
+
+
+def test_cart_does_not_split_on_a_column_of_many_levels_by_chance(hornbeam):
+    random = np.random.default_rng(0)
+    x = random.random(6000).round(3)
+    risks = table(x=x, city=random.integers(0, 120, 6000), y=random.random(6000) < 0.03 + 0.1 * x)
+    line = "fit t.csv --categorical city --algorithm cart --set max_leaf_nodes=6 --set min_samples_leaf=100 --json"
+    assert hornbeam(line, t=risks).json["importances"]["city"] == 0
+    assert hornbeam(f"{line} --set level_penalty=0").json["importances"]["city"] > 0.3

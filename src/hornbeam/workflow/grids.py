@@ -8,9 +8,7 @@ from math import prod
 import numpy as np
 
 from hornbeam.errors import SettingError
-from hornbeam.learners.cart import CartSettings
 from hornbeam.learners.settings import Settings
-from hornbeam.learners.training import Training
 from hornbeam.workflow.dataset.roles import COMMAS
 from hornbeam.workflow.settings import Values, as_typed, parse_value, settings_for, split_assignment
 
@@ -61,11 +59,9 @@ def parse_grid(entries: Iterable[str] | None) -> Grid:
     return grid
 
 
-def usual_grid(base: Settings, fixed: Values, training: Training) -> Grid:
+def usual_grid(base: Settings, fixed: Values) -> Grid:
     """A grid over what `--set` has left free."""
     grid = dict(_GRIDS[base.algorithm, base.classifies])
-    if isinstance(base, CartSettings) and len(rivals := base.rivals(training)) > 1:
-        grid["level_penalty"] = [rival.level_penalty for rival in reversed(rivals)]
     if "ccp_alpha" in fixed:
         grid.pop("cp", None)
     if not (grid := {name: values for name, values in grid.items() if name not in fixed}):

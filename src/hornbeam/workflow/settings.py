@@ -75,10 +75,12 @@ def with_default_pruning(algorithm: str, values: Values, prune: str | None) -> V
 
 
 def settings_for(algorithm: str, values: Values, classes: np.ndarray | None, prune: str | None = "cv") -> Settings:
-    """The settings, over the workflow's defaults: a fixed seed, and CART's pruning."""
+    """The settings, over the workflow's defaults: a fixed seed, and CART's pruning and level penalty."""
     if "categorical_features" in values:
         raise SettingError("Name categorical columns with --categorical, not with categorical_features.")
     values = {"random_state": 0, **with_default_pruning(algorithm, values, prune)}
+    if algorithm == "cart":
+        values.setdefault("level_penalty", "auto")
     if classes is not None and isinstance(weights := values.get("class_weight"), dict):
         values["class_weight"] = _by_class(weights, classes)
     return learner_named(algorithm, classes is not None).named(values)

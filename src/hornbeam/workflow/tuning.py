@@ -132,7 +132,7 @@ def _tune(data: Source, options: FitOptions, grid: Grid, metric: str | None, nes
     dataset = load_dataset(data, options.reading, options.roles, threads_for(fixed), notify)
     training, classes = dataset.training, dataset.training.classes
     base = point_settings(algorithm, fixed, classes)
-    grid = grid or usual_grid(base, fixed, training)
+    grid = grid or usual_grid(base, fixed)
     points = points_of(grid, fixed)
     search = Search(
         points=tuple(point_settings(algorithm, {**fixed, **point}, classes) for point in points),
