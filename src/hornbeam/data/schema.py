@@ -11,8 +11,8 @@ from hornbeam.data.limits import MAX_COLUMNS, MAX_LEVELS
 from hornbeam.data.reading.date_text import DATE_ORDERS
 from hornbeam.data.reading.dates import to_datetime, zone_named
 from hornbeam.data.reading.matching import Level, LevelIndex
+from hornbeam.data.reading.missing_words import PANDAS_MISSING_WORDS
 from hornbeam.data.reading.number_text import DECIMAL_MARKS
-from hornbeam.data.reading.readings import PANDAS_MISSING_WORDS
 from hornbeam.errors import ModelFileError
 
 __all__ = ["Column", "Kind", "Level", "Schema"]

@@ -11,8 +11,8 @@ import polars as pl
 from hornbeam.data.reading.date_text import DATE_ORDERS
 from hornbeam.data.reading.level_index import fold, spelt_value
 from hornbeam.data.reading.matching import numbers_among
+from hornbeam.data.reading.missing_words import MISSING_WORDS, SPREADSHEET_ERRORS
 from hornbeam.data.reading.number_text import DECIMAL_MARKS, SURE_DECIMAL
-from hornbeam.data.reading.readings import MISSING_WORDS, SPREADSHEET_ERRORS
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
 from hornbeam.tables.file_options import FileOptions

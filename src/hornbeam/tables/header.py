@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from hornbeam.data.reading.date_text import read_date, read_duration
 from hornbeam.data.reading.level_index import fold, spelt_value
+from hornbeam.data.reading.missing_words import MISSING_WORDS
 from hornbeam.data.reading.number_text import read_number
-from hornbeam.data.reading.readings import MISSING_WORDS
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.errors import InputError
 from hornbeam.tables.layout import Row

@@ -14,9 +14,9 @@ from hornbeam.data.reading.cells import CellError, Cells, Coded, Numbers, Times
 from hornbeam.data.reading.date_text import read_date, read_duration
 from hornbeam.data.reading.dates import to_microseconds, to_seconds, utc_to_wall_clock, wall_clock_to_utc
 from hornbeam.data.reading.matching import numbers_among, spelt_value
+from hornbeam.data.reading.missing_words import MISSING_WORDS, PANDAS_MISSING_WORDS, SPREADSHEET_ERRORS
 from hornbeam.data.reading.number_text import read_number
 from hornbeam.data.reading.objects import Family, as_coded, as_level, family_of, from_objects
-from hornbeam.data.reading.readings import MISSING_WORDS, PANDAS_MISSING_WORDS, SPREADSHEET_ERRORS
 from hornbeam.data.schema import Column, Kind, Level
 from hornbeam.errors import HornbeamWarning
 

@@ -8,8 +8,8 @@ from itertools import islice
 import numpy as np
 import polars as pl
 
+from hornbeam.data.reading.missing_words import MISSING_WORDS
 from hornbeam.data.reading.number_text import SURE_DECIMAL
-from hornbeam.data.reading.readings import MISSING_WORDS
 from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError
 from hornbeam.runtime.threads import count_threads, map_on_threads

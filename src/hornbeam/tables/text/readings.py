@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from hornbeam.data.reading.readings import MISSING_WORDS
+from hornbeam.data.reading.missing_words import MISSING_WORDS
 from hornbeam.data.schema import Column, Kind
 from hornbeam.tables.text.dates import date_readings, duration_readings
 from hornbeam.tables.text.numbers import number_readings
