@@ -10,6 +10,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "interpreted: CI also runs it under NUMBA_DISABLE_JIT=1, to measure coverage")
+    config.addinivalue_line("markers", "slow_program: it starts a slow outside program, so CI runs it only once")
 
 
 def _fail_if_skipped_in_ci(report):

@@ -1,8 +1,11 @@
 """The estimators in the places where scikit-learn's own are used."""
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 import sklearn
+from scipy.sparse import csr_matrix
 from sklearn import ensemble, tree
 from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
@@ -11,6 +14,7 @@ from sklearn.inspection import partial_dependence
 from sklearn.model_selection import cross_validate
 
 import hornbeam
+from hornbeam.estimators import extra_trees
 from tests import naive
 
 RANDOM = np.random.default_rng(0)
@@ -19,21 +23,18 @@ NUMBERS = 2 * X[:, 0] - X[:, 1] ** 2 + RANDOM.normal(size=400)
 CLASSES = (NUMBERS > -1).astype(int)
 
 
+@pytest.mark.parametrize("task", ["Classifier", "Regressor"])
 @pytest.mark.parametrize(
     ("name", "home"),
-    [
-        ("DecisionTreeClassifier", tree),
-        ("DecisionTreeRegressor", tree),
-        ("RandomForestClassifier", ensemble),
-        ("RandomForestRegressor", ensemble),
-    ],
+    [("DecisionTree", tree), ("ExtraTree", tree), ("RandomForest", ensemble), ("ExtraTrees", ensemble)],
 )
-def test_every_parameter_default_and_attribute_is_there(name, home):
-    ours, theirs = getattr(hornbeam, name)(), getattr(home, name)()
+def test_every_parameter_default_and_attribute_is_there(name, home, task):
+    ours, theirs = getattr(extra_trees, name + task)(), getattr(home, name + task)()
+    assert isinstance(ours, type(theirs))
     assert theirs.get_params().items() <= ours.get_params().items()
     ours.fit(X, CLASSES), theirs.fit(X, CLASSES)
     absent = {name for name in dir(theirs) if name[0] != "_" and hasattr(theirs, name) and not hasattr(ours, name)}
-    assert absent <= {"class_weight", "estimator_params"}  # what its base classes store, and no parameter sets
+    assert absent <= {"estimator_params"}  # which its base class stores, and no parameter sets
 
 
 @pytest.mark.parametrize(
@@ -87,3 +88,35 @@ def test_a_forests_member_can_be_refitted_on_its_draw():
     forest = hornbeam.RandomForestRegressor(3, max_features=2, max_depth=4, random_state=0).fit(X, NUMBERS)
     weights = np.bincount(forest.estimators_samples_[2], minlength=400)
     assert naive.same_tree(clone(forest[2]).fit(X, NUMBERS, weights).model_.trees[0], forest.model_.trees[2])
+
+
+@pytest.mark.parametrize("kind", [extra_trees.ExtraTreesClassifier, extra_trees.ExtraTreesRegressor])
+def test_extra_trees_are_as_accurate_as_scikit_learns(kind):
+    y = CLASSES if "Class" in kind.__name__ else NUMBERS
+    pair = kind(random_state=0), getattr(ensemble, kind.__name__)(random_state=0)
+    ours, theirs = (cross_validate(each, X, y, cv=3)["test_score"].mean() for each in pair)
+    assert ours == pytest.approx(theirs, abs=0.02)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_file_keeps_extra_trees_apart_from_a_forest_with_the_same_settings(tmp_path):
+    settings = {"n_estimators": 2, "splitter": "random", "bootstrap": True}
+    for kind in (extra_trees.ExtraTreesRegressor, hornbeam.RandomForestRegressor):
+        forest = kind(**settings).fit(X, NUMBERS)
+        for fitted in (forest, forest[0]):
+            hornbeam.save(fitted, tmp_path / "model")
+            assert type(hornbeam.load(tmp_path / "model")) is type(fitted)
+
+
+@pytest.mark.parametrize("kind", [hornbeam.DecisionTreeRegressor, hornbeam.RandomForestRegressor])
+def test_from_dtype_takes_categorical_columns_without_their_order(kind):
+    sizes, levels, y = list("SML") * 9, list("SML"), [0, 1, 0] * 9
+    for frame in (
+        pd.DataFrame({"n": 0, "size": pd.Categorical(sizes, levels, ordered=True)}),
+        pl.DataFrame({"n": 0, "size": pl.Series(sizes, dtype=pl.Enum(levels))}),
+    ):
+        fitted = kind(max_depth=1, categorical_features="from_dtype", random_state=0).fit(frame, y)
+        assert fitted.is_categorical_.tolist() == [False, True]
+        assert fitted.predict(frame).tolist() == y
+    for numbers in (X, csr_matrix(X), pd.DataFrame(X)):
+        assert kind(max_depth=1, categorical_features="from_dtype").fit(numbers, NUMBERS).is_categorical_ is None

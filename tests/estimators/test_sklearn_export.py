@@ -93,25 +93,6 @@ def test_refusals(estimator, column, reason):
         to_sklearn(estimator.fit({"x": list(column), "copy": list(column)}, [0] * 4 + [1] * 4))
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_shap(name):
-    model, X, _ = fitted(name, max_depth=5)
-    explained = pytest.importorskip("shap").TreeExplainer(to_sklearn(model, X))(X)
-    wanted = model.predict_proba(X) if "Class" in name else model.predict(X)
-    np.testing.assert_allclose(explained.base_values + explained.values.sum(axis=1), wanted, atol=1e-9)
-
-
-@pytest.mark.parametrize("name", NAMES[:2])
-def test_dtreeviz(name):
-    model, X, y = fitted(name, max_depth=2, gaps=0, text=False)
-    viz = pytest.importorskip("dtreeviz").model(
-        to_sklearn(model, X), X.to_numpy(), y.to_numpy(), feature_names=list(X), target_name="y"
-    )
-    leaves, counts = viz.shadow_tree.get_leaf_sample_counts()
-    assert dict(zip(leaves, counts, strict=True)) == pd.Series(model.apply(X)).value_counts().to_dict()
-    assert any(name in viz.explain_prediction_path(X.to_numpy()[0]) for name in X)
-
-
 @pytest.mark.parametrize("name", ["DecisionTreeClassifier", "RandomForestClassifier"])
 def test_several_targets_of_classes_give_a_classifier(name):
     X = np.random.default_rng(0).integers(0, 9, (60, 3))

@@ -1,7 +1,7 @@
 """What every estimator shares: scikit-learn's protocol around a learner's settings and a Model."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
@@ -11,8 +11,10 @@ from sklearn.utils.metadata_routing import UNUSED
 
 from hornbeam import distributed, metrics
 from hornbeam.data.encoding import Columns
+from hornbeam.data.schema import Kind
 from hornbeam.errors import HornbeamError
 from hornbeam.estimators.docstrings import complete_docstring
+from hornbeam.estimators.interop.dependence import partial_dependence
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.targets import target_columns
 from hornbeam.learners.training import Training, prepare
@@ -28,6 +30,17 @@ def parameters(estimator: Class) -> Class:
     dataclass(eq=False, repr=False, kw_only=True)(estimator)
     complete_docstring(estimator)
     return estimator
+
+
+def listed_categories(settings: Settings, X: Any) -> Any:
+    """`categorical_features`, with "from_dtype" as the positions of the columns that it stands for."""
+    if not isinstance(settings.categorical_features, str):
+        return settings.categorical_features
+    import narwhals as nw
+
+    frame = nw.from_native(X, pass_through=True)
+    dtypes = frame.collect_schema().dtypes() if isinstance(frame, nw.DataFrame | nw.LazyFrame) else []
+    return [position for position, dtype in enumerate(dtypes) if dtype in (nw.Categorical, nw.Enum)] or None
 
 
 class NotFittedError(HornbeamError, exceptions.NotFittedError):
@@ -57,9 +70,10 @@ class Estimator(BaseEstimator):
     class_weight : dict or "balanced"
         A weight for each class, as `{label: weight}`. "balanced" makes every class weigh the same in total. Weights
         move the predicted probabilities away from the real rates.
-    categorical_features : list of str or int
-        The names or positions of further columns to treat as categories, such as numeric codes. Text and categorical
-        columns need not be listed.
+    categorical_features : list of str, int or bool, or "from_dtype"
+        The names, positions or mask of further columns to treat as categories, such as numeric codes. Text and
+        categorical columns need not be listed. "from_dtype" lists those of a categorical type, so that any order of
+        their levels is ignored.
     random_state : int, RandomState or Generator
         The seed of whatever is drawn at random. One seed gives one model, on any number of threads.
     n_jobs : int
@@ -93,8 +107,9 @@ class Estimator(BaseEstimator):
         self._fit_prepared(settings, self._prepare(settings, X, y, sample_weight))
         return self
 
-    def _fit_partitions(self, settings: Settings, *data: Any, **options: Any) -> Self:
-        self.model_ = distributed.fit(settings, *data, **options)
+    def _fit_partitions(self, settings: Settings, X: Any, *data: Any, **options: Any) -> Self:
+        settings = replace(settings, categorical_features=listed_categories(settings, X))
+        self.model_ = distributed.fit(settings, X, *data, **options)
         return self
 
     def _fit_prepared(self, settings: Settings, training: Training) -> None:
@@ -127,6 +142,12 @@ class Estimator(BaseEstimator):
         return np.array(self._model.schema.names, dtype=object)
 
     @property
+    def is_categorical_(self) -> Any:
+        """For each column, whether it holds categories, ordered or not. None if no column does."""
+        mask = np.array([column.kind in (Kind.CATEGORY, Kind.ORDERED) for column in self._model.schema.columns])
+        return mask if mask.any() else None
+
+    @property
     def n_outputs_(self) -> int:
         """The number of targets."""
         return len(self._model.by_output(self._model.trees[0].value[:1]))
@@ -157,7 +178,7 @@ class Estimator(BaseEstimator):
             y,
             classify=settings.classifies,
             sample_weight=sample_weight,
-            categorical_features=settings.categorical_features,
+            categorical_features=listed_categories(settings, X),
             groups=groups,
             threads=settings.threads,
             several_targets=settings.takes_several_targets,
@@ -186,6 +207,8 @@ class Classifier(ClassifierMixin, Estimator):
     """
 
     __metadata_request__predict_proba: ClassVar = {"check_input": UNUSED}
+
+    criterion = "entropy"  # Tools ask every tree for it, also one that has no such parameter.
 
     @property
     def classes_(self) -> Any:
@@ -244,8 +267,16 @@ class Regressor(RegressorMixin, Estimator):
         counts, and "gamma" positive amounts. "friedman_mse" is "squared_error".
     """
 
+    # Tools ask every tree for these, also one that has no such parameters.
+    criterion = "squared_error"
+    class_weight = None
+
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The R² of `predict(X)` against `y`."""
         if distributed.is_dask(X):
             return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="regression").r2
         return float(metrics.r2_score(y, self.predict(X), sample_weight=sample_weight))
+
+    def _compute_partial_dependence_recursion(self, grid: np.ndarray, target_features: np.ndarray) -> np.ndarray:
+        """scikit-learn's `partial_dependence` calls this on whatever passes for one of its regression trees."""
+        return partial_dependence(self._model, grid, target_features)

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from scipy.sparse import csr_matrix, hstack
+from sklearn import ensemble
 
 from hornbeam.analysis.out_of_bag import predict_out_of_bag
 from hornbeam.analysis.scoring import scorer_for
@@ -14,8 +15,10 @@ from hornbeam.distributed import on_active_client
 from hornbeam.errors import HornbeamWarning, InputError, SettingError
 from hornbeam.estimators.base import Classifier, Regressor, parameters
 from hornbeam.estimators.cart import BinarySplits, DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam.estimators.interop.registration import stand_in
+from hornbeam.estimators.interop.tree_arrays import path_matrix
 from hornbeam.estimators.single import SingleTree
-from hornbeam.estimators.tree_arrays import path_matrix
+from hornbeam.learners.extra_trees import EXTRA_TREES
 from hornbeam.learners.forest import Bags, ForestClassification, ForestRegression, ForestSettings, tree_seed
 from hornbeam.learners.settings import Settings, from_plain
 from hornbeam.learners.training import Training
@@ -60,6 +63,10 @@ class _Forest(BinarySplits):
     oob_score: Any = False
     warm_start: bool = False
     verbose: int = 0
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        stand_in(cls, ensemble.RandomForestClassifier, ensemble.RandomForestRegressor)
 
     def _fit_prepared(self, settings: Settings, training: Training) -> None:
         assert isinstance(settings, ForestSettings)
@@ -144,6 +151,8 @@ class _Forest(BinarySplits):
         """The fitted trees, each of which can be shown and saved."""
         if not vars(self).get("_members"):
             model, settings = self._model, self._member_settings()
+            if EXTRA_TREES in model.settings:
+                settings[EXTRA_TREES] = True
             assert model.seed is not None
             self._members = [self.estimator_ for _ in model.trees]
             for number, (member, tree) in enumerate(zip(self._members, model.trees, strict=True)):

@@ -8,8 +8,15 @@ from hornbeam.errors import HornbeamWarning, ModelFileError
 from hornbeam.estimators.auto import AutoTreeClassifier, AutoTreeRegressor
 from hornbeam.estimators.base import Estimator
 from hornbeam.estimators.cart import DecisionTreeClassifier, DecisionTreeRegressor
+from hornbeam.estimators.extra_trees import (
+    ExtraTreeClassifier,
+    ExtraTreeRegressor,
+    ExtraTreesClassifier,
+    ExtraTreesRegressor,
+)
 from hornbeam.estimators.forest import RandomForestClassifier, RandomForestRegressor
 from hornbeam.estimators.multiway import C45Classifier, ID3Classifier
+from hornbeam.learners.extra_trees import EXTRA_TREES
 from hornbeam.learners.settings import from_plain
 from hornbeam.model.model import Model, model_of
 from hornbeam.storage.model_file import read_model, write_model
@@ -24,6 +31,7 @@ _ESTIMATORS: tuple[type[Estimator], ...] = (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+_EXTRA_TREES = (ExtraTreeClassifier, ExtraTreeRegressor, ExtraTreesClassifier, ExtraTreesRegressor)
 
 
 def save(model: Any, path: str | PathLike[str]) -> None:
@@ -56,13 +64,14 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def estimator_of(model: Model) -> Estimator:
-    by_task = {(estimator.learner.algorithm, estimator.learner.classifies): estimator for estimator in _ESTIMATORS}
+    kinds = _EXTRA_TREES if EXTRA_TREES in model.settings else _ESTIMATORS
+    by_task = {(kind.learner.algorithm, kind.learner.classifies): kind for kind in kinds}
     estimator = by_task.get((model.algorithm, model.classifies))
     if estimator is None:
         raise ModelFileError(f"The model's algorithm, {model.algorithm!r}, is unknown to this version of hornbeam.")
     # Settings only steer a fit. One that a later version added cannot change what the saved trees predict.
     known = {name: value for name, value in model.settings.items() if name in estimator.learner.defaults()}
-    if unknown := sorted(model.settings.keys() - known):
+    if unknown := sorted(model.settings.keys() - {*known, EXTRA_TREES}):
         message = f"This version of hornbeam lacks the settings {unknown}. The model is whole; a new fit ignores them."
         warnings.warn(message, HornbeamWarning, stacklevel=3)
     try:

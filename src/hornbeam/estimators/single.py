@@ -6,13 +6,15 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.sparse import csr_matrix
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils import Bunch
 from sklearn.utils.metadata_routing import UNUSED
 
 from hornbeam.distributed import is_dask
 from hornbeam.errors import InputError
 from hornbeam.estimators.base import Estimator, parameters
-from hornbeam.estimators.tree_arrays import TreeArrays, path_matrix
+from hornbeam.estimators.interop.registration import stand_in
+from hornbeam.estimators.interop.tree_arrays import TreeArrays, path_matrix
 from hornbeam.learners.single import TreeSettings
 from hornbeam.model.model import Model
 
@@ -54,6 +56,10 @@ class SingleTree(Estimator):
     cp: float | None = None
     cv: Any = 10
     validation_fraction: float = 0.25
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        stand_in(cls, DecisionTreeClassifier, DecisionTreeRegressor)
 
     def fit(
         self,
@@ -118,7 +124,7 @@ class SingleTree(Estimator):
         """The tree as scikit-learn's read-only arrays."""
         model = self._model
         if model not in _ARRAYS:
-            _ARRAYS[model] = TreeArrays(model)
+            _ARRAYS[model] = TreeArrays.of(model)
         return _ARRAYS[model]
 
     def get_depth(self) -> int:

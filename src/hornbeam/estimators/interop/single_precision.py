@@ -1,49 +1,65 @@
-"""Thresholds for a program that rounds its input to float32.
+"""Thresholds for scikit-learn and its tools, which round their input to float32.
 
 The values that round to the same float32 as a threshold can only all go left, or all go right.
 """
 
+import warnings
 from dataclasses import replace
 
 import numpy as np
 
 from hornbeam.data.encoding import Columns
-from hornbeam.errors import InputError
-from hornbeam.exports.values import refusal
+from hornbeam.errors import HornbeamWarning, InputError
+from hornbeam.estimators.interop.refusals import refusal
 from hornbeam.model.model import Model
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import TestKind, Tree
 
 _HALVES_IN_FLOAT32 = 2**23
 _DIGITS_IN_FLOAT32 = 7
+_BITS_IN_MIDPOINT = 32
 _RESCALE = "Subtract an offset from the column, or rescale it"
 
 
-def plain_thresholds(tree: Tree) -> np.ndarray:
+def _plain_thresholds(tree: Tree) -> np.ndarray:
     """Each node's threshold, or 0 if it has none."""
     return np.where(tree.tests.kinds == TestKind.THRESHOLD, tree.tests.threshold, 0)
 
 
-def is_finer_than_float32(thresholds: np.ndarray) -> np.ndarray:
+def _is_finer_than_float32(thresholds: np.ndarray) -> np.ndarray:
     return np.array([float(f"{number:.{_DIGITS_IN_FLOAT32}g}") for number in thresholds.tolist()]) != thresholds
 
 
-def general_thresholds(model: Model, tree: Tree, target: str) -> np.ndarray:
+def general_thresholds(model: Model, tree: Tree) -> np.ndarray:
     """For rows that are not known. Refuses where float32 is sure or likely to merge training values."""
-    exact = plain_thresholds(tree)
-    thresholds, sent_left = _first_choice(model, tree, target)
+    exact = _plain_thresholds(tree)
+    thresholds, sent_left = _first_choice(model, tree)
     is_large = np.abs(exact) >= _HALVES_IN_FLOAT32
     is_lost = _empties_a_branch(tree, sent_left)
-    is_lost[is_large] |= is_finer_than_float32(exact[is_large])
+    is_lost[is_large] |= _is_finer_than_float32(exact[is_large])
     if is_lost.any():
-        advice = f"{_RESCALE}; or pass X, for an export that is right on those rows"
-        raise _too_coarse(model, tree, int(is_lost.argmax()), target, advice)
+        advice = f"{_RESCALE}; or pass X to hornbeam.to_sklearn, for a copy that is right on those rows"
+        raise _too_coarse(model, tree, int(is_lost.argmax()), advice)
     return thresholds
 
 
-def thresholds_for_rows(model: Model, tree: Tree, target: str, columns: Columns) -> np.ndarray:
+def warn_of_rounding(model: Model, stacklevel: int) -> None:
+    """Warns if the thresholds show that the training values had more digits than float32 holds."""
+    for tree in model.trees:
+        exact = _plain_thresholds(tree)
+        if _is_finer_than_float32(exact[~_is_midpoint_of_float32(exact)]).any():
+            warnings.warn(
+                "scikit-learn and its tools round their input to float32, so a value that matches a threshold to about "
+                "seven digits may take the other branch. hornbeam.to_sklearn(model, X) is a copy that is exact on X.",
+                HornbeamWarning,
+                stacklevel=stacklevel + 1,
+            )
+            return
+
+
+def thresholds_for_rows(model: Model, tree: Tree, columns: Columns) -> np.ndarray:
     """Thresholds that keep each of these rows on its path once it is rounded."""
-    thresholds, sent_left = _first_choice(model, tree, target)
+    thresholds, sent_left = _first_choice(model, tree)
     with np.errstate(over="ignore"):
         rounded = np.array([np.asarray(column, np.float32) for column in columns])
     ends, is_moved = Predictor([tree]).ends(columns)[0], np.zeros(tree.n_nodes, bool)
@@ -56,35 +72,39 @@ def thresholds_for_rows(model: Model, tree: Tree, target: str, columns: Columns)
         if is_moved[nodes].any():
             first = int(is_moved[nodes].argmax())
             advice = f"Row {rows[first]} and a row on the other side would become equal. {_RESCALE}"
-            raise _too_coarse(model, tree, int(nodes[first]), target, advice)
+            raise _too_coarse(model, tree, int(nodes[first]), advice)
         values = rounded[tree.tests.column[nodes], rows]
         thresholds[nodes] = np.where(values > sent_left[nodes], values, _below(values))
         is_moved[nodes] = True
 
 
-def _first_choice(model: Model, tree: Tree, target: str) -> tuple[np.ndarray, np.ndarray]:
+def _first_choice(model: Model, tree: Tree) -> tuple[np.ndarray, np.ndarray]:
     """Thresholds that send a value on the threshold left, and the last float32 that each sends left.
 
-    One halfway between two float32 values stays as it is, since it may be there to part them.
+    One that was learnt from float32 values stays as it is, since rounding does not move such values.
     """
     exact, limits = tree.tests.threshold, np.finfo(np.float32)
-    size = np.abs(plain_thresholds(tree))
+    size = np.abs(_plain_thresholds(tree))
     if (is_lost := (size >= limits.max) | ((size > 0) & (size < limits.smallest_normal))).any():
-        raise _too_coarse(model, tree, int(is_lost.argmax()), target, "Rescale the column")
+        raise _too_coarse(model, tree, int(is_lost.argmax()), "Rescale the column")
     nearest = exact.astype(np.float32)
-    with np.errstate(invalid="ignore"):
-        halfway = (_below(nearest).astype(float) + nearest) / 2
-        is_halfway = (exact < nearest) & (exact - halfway < 1e-5 * (nearest - halfway))
-    return np.where(is_halfway, exact, np.maximum(exact, nearest)), np.where(is_halfway, _below(nearest), nearest)
+    stays = (exact < nearest) & _is_midpoint_of_float32(_plain_thresholds(tree))
+    return np.where(stays, exact, np.maximum(exact, nearest)), np.where(stays, _below(nearest), nearest)
+
+
+def _is_midpoint_of_float32(thresholds: np.ndarray) -> np.ndarray:
+    """Such a midpoint has few more bits than float32's 24, but for its rounding to 15 digits. A decimal has 53."""
+    scaled = np.ldexp(np.frexp(thresholds)[0], _BITS_IN_MIDPOINT)
+    return np.abs(scaled - np.rint(scaled)) < 1e-4
 
 
 def _below(singles: np.ndarray) -> np.ndarray:
     return np.nextafter(singles, np.float32(-np.inf))
 
 
-def _too_coarse(model: Model, tree: Tree, node: int, target: str, advice: str) -> InputError:
+def _too_coarse(model: Model, tree: Tree, node: int, advice: str) -> InputError:
     test = f"{model.schema.names[tree.tests.column[node]]!r} <= {float(tree.tests.threshold[node])}"
-    return refusal(target, f"it compares in float32, which is too coarse for {test}. {advice}")
+    return refusal(f"it compares in float32, which is too coarse for {test}. {advice}")
 
 
 def _common_ancestors(tree: Tree, some: np.ndarray, others: np.ndarray) -> np.ndarray:

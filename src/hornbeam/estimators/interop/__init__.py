@@ -1,0 +1,1 @@
+"""What lets tools that were written for scikit-learn's trees read ours."""
