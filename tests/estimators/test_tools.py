@@ -100,7 +100,7 @@ def test_shap_gives_our_shap_values(fit, kind):
     X, y = table(0)
     model = fit(kind, X, y)
     theirs = pytest.importorskip("shap").TreeExplainer(model).shap_values(X)
-    np.testing.assert_allclose(theirs, hornbeam.shap_values(model, X).contributions, atol=1e-9)
+    np.testing.assert_allclose(theirs, hornbeam.shap_values(model, X), atol=1e-9)
 
 
 @pytest.mark.parametrize("kind", TREES + FORESTS)
