@@ -11,6 +11,7 @@ from sklearn.utils.metadata_routing import UNUSED
 
 from hornbeam import distributed, metrics
 from hornbeam.data.encoding import Columns
+from hornbeam.data.labels import as_array, check_index
 from hornbeam.data.schema import Kind
 from hornbeam.errors import HornbeamError
 from hornbeam.estimators.docstrings import complete_docstring
@@ -245,9 +246,10 @@ class Classifier(ClassifierMixin, Estimator):
         """The accuracy of `predict(X)` against `y`. With several targets, a row is right if all are."""
         if distributed.is_dask(X):
             return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="classification").accuracy
+        check_index(X, y=y, sample_weight=sample_weight)
         answers = self.predict(X)
         if answers.ndim == 2:
-            right = [np.asarray(true) == own for true, own in zip(target_columns(y), answers.T, strict=True)]
+            right = [as_array(true) == own for true, own in zip(target_columns(y), answers.T, strict=True)]
             y, answers = np.ones(len(answers), bool), np.all(right, axis=0)
         return metrics.accuracy_score(y, answers, sample_weight=sample_weight)
 
@@ -275,6 +277,7 @@ class Regressor(RegressorMixin, Estimator):
         """The R² of `predict(X)` against `y`."""
         if distributed.is_dask(X):
             return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="regression").r2
+        check_index(X, y=y, sample_weight=sample_weight)
         return float(metrics.r2_score(y, self.predict(X), sample_weight=sample_weight))
 
     def _compute_partial_dependence_recursion(self, grid: np.ndarray, target_features: np.ndarray) -> np.ndarray:

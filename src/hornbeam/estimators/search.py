@@ -15,7 +15,7 @@ from hornbeam.analysis.scoring import Scorer, is_ours, scorer_for
 from hornbeam.analysis.search import GridScores, ranks_of, score_grid
 from hornbeam.data.folds import Fold
 from hornbeam.data.inference import are_identifiers
-from hornbeam.data.labels import encode_labels
+from hornbeam.data.labels import check_index, encode_labels
 from hornbeam.data.schema import Kind
 from hornbeam.distributed import on_active_client
 from hornbeam.errors import SettingError
@@ -176,6 +176,7 @@ class TreeSearchCV(GridSearchCV):
         return isinstance(self.cv, Integral) and int(self.cv) > 1 and params.get("groups") is not None
 
     def _fit_each(self, X: Any, y: Any, params: dict[str, Any], cv: Any) -> Self:
+        check_index(X, y=y, **params)
         is_single = len(target_columns(y)) == 1
         classes, codes = encode_labels(y) if is_single and is_classifier(self.estimator) else (None, np.empty(0, int))
         scorers = {
