@@ -20,7 +20,12 @@ def _column(name: str, explanation: str) -> Any:
     return Option(name, metavar="COLUMN", help=explanation)
 
 
-Data = Annotated[Path, Argument(metavar="DATA", help="A CSV, TSV, Excel or Parquet table; - for standard input.")]
+Data = Annotated[
+    Path,
+    Argument(
+        metavar="DATA", help="A CSV, Excel, Parquet, JSON Lines, ARFF, SPSS, Stata or SAS table; - for standard input."
+    ),
+]
 ModelPath = Annotated[Path, Argument(metavar="MODEL", help="A model file, from fit --out or hornbeam.save.")]
 Out = Annotated[Path | None, Option(metavar="MODEL", help="Save the model, fitted on all rows.")]
 Test = Annotated[Path | None, Option(metavar="FILE", help="Score on this table, not by folds.")]
@@ -43,7 +48,10 @@ class Reading:
     sheet: Annotated[str | None, Option(metavar="NAME", help="An Excel sheet's name, or its number from 1.")] = None
     encoding: Annotated[str | None, Option(metavar="NAME", help="Such as utf-8, gb18030 or cp1252.")] = None
     separator: Annotated[str | None, Option(metavar="CHAR", help="Between cells, such as ';' or tab.")] = None
-    no_header: Annotated[bool, Option("--no-header", help="The first row is data. Columns are x0, x1, ...")] = False
+    header: Annotated[
+        bool | None,
+        Option("--header/--no-header", help="Whether the first row holds names; by default found.", show_default=False),
+    ] = None
     na: Annotated[
         list[str] | None, Option(metavar="TEXT", help="A cell that means missing, in place of ?. Repeatable.")
     ] = None
@@ -57,9 +65,7 @@ class Reading:
         from hornbeam.tables.file_options import FileOptions
 
         na = None if self.na is None else tuple(word.strip() for word in self.na)
-        return FileOptions(
-            self.sheet, self.encoding, self.separator, not self.no_header, na, self.decimal, self.date_order
-        )
+        return FileOptions(self.sheet, self.encoding, self.separator, self.header, na, self.decimal, self.date_order)
 
 
 @dataclass(frozen=True)

@@ -173,7 +173,7 @@ def fit(
             sheet=sheet,
             encoding=encoding,
             separator=separator,
-            header=not no_header,
+            header=False if no_header else None,
             na=None if na is None else _listed(na),
             decimal=decimal,
             date_order=date_order,

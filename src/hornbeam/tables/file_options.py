@@ -17,7 +17,7 @@ class FileOptions:
     sheet: str | int | None = None
     encoding: str | None = None
     separator: str | None = None
-    header: bool | None = True
+    header: bool | None = None
     na: tuple[str, ...] | None = None
     decimal: str | None = None
     date_order: str | None = None

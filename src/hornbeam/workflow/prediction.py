@@ -16,11 +16,11 @@ from hornbeam.model.model import Model
 from hornbeam.model.outcome import Classes
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify, Sheet
+from hornbeam.tables.table_file import find_columns
 from hornbeam.tables.table_output import as_plain_numbers, has_types, write_pieces, write_table
 from hornbeam.tables.targets import label_names
 from hornbeam.workflow.assessment.scores import event_label
 from hornbeam.workflow.dataset.new_rows import note_unseen_levels, open_rows, typed_rows
-from hornbeam.workflow.dataset.roles import find_columns, possible_names
 from hornbeam.workflow.files import check_output
 from hornbeam.workflow.options import Scoring
 
@@ -46,13 +46,14 @@ class Predictions:
 
     pieces: Iterator[pl.DataFrame]
     is_partitioned: bool = False
+    needs_bom: bool = False
     n_written: int = 0
 
     def write(self, out: Path, notify: Notify, verbatim: bool) -> None:
         if has_types(out) and not self.is_partitioned:
             write_table(pl.concat(self._counted()), out, notify, verbatim)
         else:
-            write_pieces(self._counted(), out, notify, verbatim)
+            write_pieces(self._counted(), out, notify, verbatim, self.needs_bom)
 
     def _counted(self) -> Iterator[pl.DataFrame]:
         for piece in self.pieces:
@@ -113,18 +114,18 @@ def answer_tables(
 
 
 def _predict_in_memory(model: Model, data: Path, options: PredictOptions, notify: Notify) -> Predictions:
-    as_text = None if options.keep is None else possible_names(options.keep)
     with ThreadPoolExecutor(1) as background:
         # Starting Numba takes as long as reading a million rows, and uses one core.
         started = background.submit(lambda: model.predictor)
-        sheet = open_rows(data, options.reading, model.schema, as_text, notify)
+        sheet = open_rows(data, options.reading, model.schema, options.keep, notify)
     started.result()
     inputs = [sheet.frame[name] for name in options.kept_columns(sheet)]
     if options.out is not None and has_types(options.out) and not sheet.is_typed:
         inputs = [as_plain_numbers(column) for column in inputs]
     frame = typed_rows(sheet, options.reading, model.schema, notify)
     note_unseen_levels(frame, model.schema, notify)
-    return Predictions(answer_tables(model, encode(model.schema, frame), pl.DataFrame(inputs), options))
+    pieces = answer_tables(model, encode(model.schema, frame), pl.DataFrame(inputs), options)
+    return Predictions(pieces, needs_bom=sheet.needs_bom)
 
 
 def _answers(model: Model, columns: Columns, proba: bool) -> Iterator[pl.DataFrame]:

@@ -88,10 +88,8 @@ def _as_classes(truth: pd.Series, classes: np.ndarray) -> pd.Series:
 
 def open_parquet_files(data: Source, reading: FileOptions) -> ParquetFiles:
     """A Parquet file, those in a folder and below it, or those that match a pattern."""
-    for name, default in vars(FileOptions()).items():
-        if getattr(reading, name) != default:
-            option = "no-header" if name == "header" else name.replace("_", "-")
-            raise SettingError(f"--{option} has no use with --cluster, which reads Parquet.")
+    if reading.given:
+        raise SettingError(f"{reading.given[0]} has no use with --cluster, which reads Parquet.")
     if not is_path(data):
         raise SettingError("A cluster reads Parquet files. For a Dask frame, call an estimator's fit.")
     source = source_name(data)
