@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
     from hornbeam.estimators.decision import with_cutoff as with_cutoff
+    from hornbeam.estimators.extra_trees import ExtraTreeClassifier as ExtraTreeClassifier
+    from hornbeam.estimators.extra_trees import ExtraTreeRegressor as ExtraTreeRegressor
+    from hornbeam.estimators.extra_trees import ExtraTreesClassifier as ExtraTreesClassifier
+    from hornbeam.estimators.extra_trees import ExtraTreesRegressor as ExtraTreesRegressor
     from hornbeam.estimators.fitting import fit as fit
     from hornbeam.estimators.forest import RandomForestClassifier as RandomForestClassifier
     from hornbeam.estimators.forest import RandomForestRegressor as RandomForestRegressor
@@ -86,6 +90,10 @@ _HOMES = {
     "bin_edges": "analysis.binning",
     "permutation_importance": "analysis.permutation",
     "shap_values": "analysis.shapley",
+    "ExtraTreeClassifier": "estimators.extra_trees",
+    "ExtraTreeRegressor": "estimators.extra_trees",
+    "ExtraTreesClassifier": "estimators.extra_trees",
+    "ExtraTreesRegressor": "estimators.extra_trees",
 }
 
 __all__ = ["metrics", *_HOMES]
