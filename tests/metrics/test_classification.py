@@ -70,7 +70,7 @@ def test_the_scale_of_weights_changes_nothing(weight):
 
 
 def test_a_zero_denominator_warns_at_the_caller_unless_a_value_is_chosen():
-    with pytest.warns(HornbeamWarning, match=r"Precision is 0/0.*\[1\]") as caught:
+    with pytest.warns(HornbeamWarning, match=r"Precision is 0/0.*never predicted: 1\.") as caught:
         assert metrics.precision_score([0, 1], [0, 0]) == 0
     assert caught[0].filename == __file__
     with warnings.catch_warnings(action="error"):

@@ -100,7 +100,7 @@ def test_classes_absent_from_the_rows_or_unknown_to_the_model():
     assert [scores["roc_auc"] for scores in found["per_class"].values()] == [0.75, 1, 0.5, None]
     assert (result.roc_auc, result.recall) == (0.75, 2 / 3)
     assert result.log_loss == pytest.approx(54 * np.log(2) / 3)
-    for phrase in ("Precision is 0/0", "does not know ['new']", "undefined for ['rare']"):
+    for phrase in ("Precision is 0/0", "does not know new:", "undefined for rare and"):
         assert phrase in str(result) and phrase in " ".join(found["notes"])
     assert evaluate(["a", "b"], ["a", "a"], proba=[[1], [1]], classes=["a"]).roc_auc == 0.5
 

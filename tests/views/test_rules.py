@@ -6,7 +6,7 @@ from hornbeam.data.schema import Column, Kind
 from hornbeam.model.conditions import IsMissing, LevelSet
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import TreeView
-from hornbeam.views.rules import rules_of
+from hornbeam.views.merged_conditions import rules_of
 from tests.exports.engines import telling_rows
 from tests.random_trees import build_model, chain, leaf, models, split
 

@@ -32,11 +32,16 @@ def current_language() -> str:
     return _language.get()
 
 
+def check_language(language: str | None) -> None:
+    """Refuse a language that has no catalogue."""
+    if language not in (None, ENGLISH, current_language()) and language not in languages():
+        raise SettingError(f"There is no language {language!r}. Choose from: {', '.join(languages())}.")
+
+
 @contextmanager
 def in_language(language: str | None) -> Iterator[None]:
     """Use a language in this thread until the block ends. None keeps the language that is in use."""
-    if language not in (None, ENGLISH, current_language()) and language not in languages():
-        raise SettingError(f"There is no language {language!r}. Choose from: {', '.join(languages())}.")
+    check_language(language)
     token = _language.set(language or current_language())
     try:
         yield

@@ -13,6 +13,7 @@ from hornbeam.language.choice import ENGLISH, current_language, translations
 class Message(str):
     """Translated text that remembers its source, so that a notice from a fit can appear in a report in any language."""
 
+    language: str
     template: Callable[[], str]
     values: Mapping[str, object]
 
@@ -38,13 +39,30 @@ def tr_later(text: str, /) -> str:
 
 
 def joined(items: Iterable[str]) -> str:
-    """A list within a sentence, with the current language's separator."""
-    return tr_context("between the items of a list", ", ").join(items)
+    """Names or values as a list within a sentence. Chinese has a comma of its own for these."""
+    return _join(tr_context("between the items of a list", "{one}, {next}"), items)
+
+
+def with_commas(phrases: Iterable[str]) -> str:
+    """Phrases with the current language's commas between them."""
+    return _join(tr_context("between phrases", "{one}, {next}"), phrases)
+
+
+def with_semicolons(clauses: Iterable[str]) -> str:
+    """Clauses with the current language's semicolons between them."""
+    return _join(tr_context("between clauses", "{one}; {next}"), clauses)
+
+
+def as_paragraph(sentences: Iterable[str]) -> str:
+    """Sentences in a row. Chinese puts no space between them."""
+    return _join(tr_context("between sentences", "{one} {next}"), sentences)
 
 
 def translated(text: str) -> str:
     """A result of `tr` in the language that is current now. Any other text is returned as it is."""
-    return _message(text.template, text.values) if isinstance(text, Message) else text
+    if isinstance(text, Message) and text.language != current_language():
+        return _message(text.template, text.values)
+    return text
 
 
 def count_text(count: float) -> str:
@@ -58,9 +76,19 @@ def _message(template: Callable[[], str], values: Mapping[str, object]) -> Messa
         current = {name: translated(value) if isinstance(value, Message) else value for name, value in values.items()}
         text = text.format_map(current)
     message = Message(text)
+    message.language = current_language()
     message.template = template
     message.values = values
     return message
+
+
+def _join(pair: str, parts: Iterable[str]) -> Message:
+    return _message(partial(_joined_text, pair, tuple(parts)), {})
+
+
+def _joined_text(pair: str, parts: tuple[str, ...]) -> str:
+    # The catalogue holds a pair and not the bare separator, since gettext takes an empty translation for none.
+    return translated(pair).format(one="", next="").join(map(translated, parts))
 
 
 def _lookup(context: str | None, text: str) -> str:

@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.labels import label_positions, listed
+from hornbeam.data.labels import label_positions
 from hornbeam.errors import HornbeamWarning, InputError, SettingError
+from hornbeam.language import tr
 from hornbeam.metrics.counts import Counts, count, mean_of_defined
 from hornbeam.metrics.inputs import binary_position, check_choice, checked_beta, class_labels, distinct_labels, united
+from hornbeam.metrics.tables import label_list
 
 
 def accuracy_score(y_true: Any, y_pred: Any, *, normalize: bool = True, sample_weight: Any = None) -> float:
@@ -221,10 +223,12 @@ def _score(counts: Counts, beta: float, labels: Any, pos_label: Any, average: st
 
 def undefined_note(beta: float, labels: np.ndarray) -> str:
     """Why the F score with this beta is 0/0 for these classes."""
-    score, reason = {0.0: ("Precision", "never predicted"), np.inf: ("Recall", "never the true class")}.get(
-        beta, ("F", "neither predicted nor true")
-    )
-    return f"{score} is 0/0 and counts as 0 for {listed(labels)}: {reason}."
+    names = label_list(labels)
+    if beta == 0:
+        return tr("Precision is 0/0 and counts as 0 where a class is never predicted: {classes}.", classes=names)
+    if beta == np.inf:
+        return tr("Recall is 0/0 and counts as 0 where a class is never the true class: {classes}.", classes=names)
+    return tr("F is 0/0 and counts as 0 where a class is neither predicted nor true: {classes}.", classes=names)
 
 
 def _substitute(zero_division: Any) -> float:

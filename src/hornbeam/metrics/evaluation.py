@@ -5,9 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.data.labels import FEW_WHOLE_NUMBERS, encode_labels, label_positions, listed, numeric_target
+from hornbeam.data.labels import FEW_WHOLE_NUMBERS, encode_labels, label_positions, numeric_target
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import tr
 from hornbeam.metrics.classification import undefined_note
 from hornbeam.metrics.counts import Counts, Outcomes, count, mean_of_defined
 from hornbeam.metrics.inputs import check_choice, checked_beta, distinct_labels, has_fractions, united
@@ -16,6 +17,7 @@ from hornbeam.metrics.probabilities import named_columns, read_probabilities
 from hornbeam.metrics.regression import ZEROS_NOTE, read_outputs
 from hornbeam.metrics.results import ClassificationEvaluation, RegressionEvaluation, Scores
 from hornbeam.metrics.roc import Curve, threshold_curve
+from hornbeam.metrics.tables import label_list
 
 _Encoded = tuple[np.ndarray, np.ndarray]
 _BETAS = {"precision": 0.0, "recall": np.inf, "f1": 1.0, "f2": 2.0, "f0_5": 0.5}
@@ -120,9 +122,9 @@ def _evaluate_numbers(y_true: Any, y_pred: Any, sample_weight: Any) -> Regressio
     mse, rmse, mae, mape, mean_r2 = (sum(scores) / len(scores) for scores in (*zip(*errors, strict=True), r2))
     notes = [note] if note else []
     if np.isnan(mape):
-        notes.append(ZEROS_NOTE)
+        notes.append(tr(ZEROS_NOTE))
     if len(errors) > 1:
-        notes.append(f"Each score is the mean over {len(errors):,} outputs.")
+        notes.append(tr("Each score is the mean over {count} outputs.", count=f"{len(errors):,}"))
     return RegressionEvaluation(outputs.n_rows, mse, rmse, mae, mean_r2, mape, tuple(notes))
 
 
@@ -175,7 +177,8 @@ def class_evaluation(
             notes.append(undefined_note(betas[name], counts.classes[undefined]))
     by_class = {name: np.where(np.isnan(scores), 0.0, scores) for name, scores in by_class.items()}
     if len(occurring) < len(counts.classes):
-        notes.append(f"The averages leave out {listed(np.delete(counts.classes, occurring))}: in no row.")
+        absent = label_list(np.delete(counts.classes, occurring))
+        notes.append(tr("The averages leave out the classes that are in no row: {classes}.", classes=absent))
     of_probabilities: dict[str, float] = {}
     if ranking is not None:
         ranked = ranking(counts, named, None if positive is None else position, notes)
@@ -228,9 +231,13 @@ def _ranking_scores(
             scores.update(top_tenth_capture=curve.capture(0.1))
     if not defined.all():
         notes.append(
-            f"ROC AUC is undefined for {listed(counts.classes[~defined])} and left out of the averages: "
-            "it needs true rows both in and outside a class."
+            tr(
+                "ROC AUC is undefined for {classes} and left out of the averages: it needs true rows both in and "
+                "outside a class.",
+                classes=label_list(counts.classes[~defined]),
+            )
         )
     if (unknown := present & (columns < 0)).any():
-        notes.append(f"The model does not know {listed(counts.classes[unknown])}: probability 0 is assumed.")
+        names = label_list(counts.classes[unknown])
+        notes.append(tr("The model does not know {classes}: probability 0 is assumed.", classes=names))
     return areas, scores

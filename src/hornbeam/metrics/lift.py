@@ -1,5 +1,6 @@
 """The lift table, also called a gains table: how many of the events the highest probabilities capture."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,8 @@ import numpy as np
 from hornbeam.data.labels import encode_labels, label_positions, listed
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import in_language, tr, tr_later
+from hornbeam.language.choice import check_language
 from hornbeam.metrics.inputs import distinct_labels, united
 from hornbeam.metrics.positive import choose_positive
 from hornbeam.metrics.probabilities import named_columns, read_probabilities
@@ -20,16 +23,17 @@ from hornbeam.runtime.terminal import aligned, printable
 if TYPE_CHECKING:
     import polars as pl
 
-_FORMATS: dict[str, Any] = {
-    "min_probability": number,
-    "rows": lambda rows: amount(round(rows, 1)),
-    "share": "{:.1%}".format,
-    "events": lambda events: amount(round(events, 1)),
-    "rate": "{:.2%}".format,
-    "lift": "{:.2f}".format,
-    "cumulative_share": "{:.1%}".format,
-    "capture": "{:.1%}".format,
-    "ks": number,
+# Each column's heading, and how its cells are written.
+_FORMATS: dict[str, tuple[str, Callable[[float], str]]] = {
+    "min_probability": (tr_later("min probability"), number),
+    "rows": (tr_later("rows"), lambda rows: amount(round(rows, 1))),
+    "share": (tr_later("share"), "{:.1%}".format),
+    "events": (tr_later("events"), lambda events: amount(round(events, 1))),
+    "rate": (tr_later("rate"), "{:.2%}".format),
+    "lift": (tr_later("lift"), "{:.2f}".format),
+    "cumulative_share": (tr_later("cumulative share"), "{:.1%}".format),
+    "capture": (tr_later("capture"), "{:.1%}".format),
+    "ks": (tr_later("KS"), number),
 }
 
 
@@ -40,6 +44,7 @@ class LiftTable:
     positive: Any
     columns: dict[str, np.ndarray]
     notes: tuple[str, ...]
+    language: str | None = None
 
     def __len__(self) -> int:
         return len(self.columns["rows"])
@@ -59,14 +64,23 @@ class LiftTable:
         return pl.DataFrame(self.columns)
 
     def __repr__(self) -> str:
-        headings = [name.replace("_", " ").replace("ks", "KS") for name in _FORMATS]
-        lines = [[at + 1, *(write(self[name][at]) for name, write in _FORMATS.items())] for at in range(len(self))]
-        title = f"Lift for the class {printable(self.positive)}, from the highest probability down."
-        return with_notes([title, aligned([["bin", *headings], *lines], left=0)], self.notes)
+        with in_language(self.language):
+            headings = [tr("bin"), *(tr(heading) for heading, _ in _FORMATS.values())]
+            columns = [map(write, self[name]) for name, (_, write) in _FORMATS.items()]
+            lines = zip(range(1, len(self) + 1), *columns, strict=True)
+            title = tr("Lift for the class {label}, from the highest probability down.", label=printable(self.positive))
+            return with_notes([title, aligned([headings, *lines], left=0)], self.notes)
 
 
 def lift_table(
-    y: Any, proba: Any, positive: Any = None, bins: int = 10, *, classes: Any = None, sample_weight: Any = None
+    y: Any,
+    proba: Any,
+    positive: Any = None,
+    bins: int = 10,
+    *,
+    classes: Any = None,
+    sample_weight: Any = None,
+    language: str | None = None,
 ) -> LiftTable:
     """Sort rows by descending probability, divide them into equal bins, and count the events in each.
 
@@ -88,6 +102,8 @@ def lift_table(
         The class of each column of `proba`, such as `model.classes_`. By default, the sorted classes of `y`.
     sample_weight : array-like of shape (n_rows,), default=None
         The weight of each row. Bins then hold equal weight, and counts are sums of weights.
+    language : {"en", "zh"}, default=None
+        The language of the printed table. By default it is English.
 
     Returns
     -------
@@ -95,6 +111,7 @@ def lift_table(
         It prints as a table and has `to_dict()` and `to_frame()`. Its columns are `min_probability`, `rows`,
         `share`, `events`, `rate`, `lift`, and, down to the end of each bin, `cumulative_share`, `capture` and `ks`.
     """
+    check_language(language)
     if not isinstance(bins, Integral) or isinstance(bins, bool) or bins < 1:
         raise SettingError(f"bins must be a whole number, at least 1, not {bins!r}.")
     true_classes, codes = encode_labels(y, "y")
@@ -121,8 +138,8 @@ def lift_table(
     if weights is None:
         edges = edges.round()
         if not np.isin(edges, curve.called).all():
-            notes.append("Rows of equal probability that span two bins share their events in proportion.")
-    return LiftTable(known[event], _columns(curve, edges), tuple(notes))
+            notes.append(tr("Rows of equal probability that span two bins share their events in proportion."))
+    return LiftTable(known[event], _columns(curve, edges), tuple(notes), language)
 
 
 def _columns(curve: Curve, edges: np.ndarray) -> dict[str, np.ndarray]:

@@ -7,11 +7,12 @@ import numpy as np
 
 from hornbeam.data.labels import encode_labels, label_positions
 from hornbeam.data.weights import row_weights
+from hornbeam.language import tr
 from hornbeam.metrics.counts import Counts, count
 from hornbeam.metrics.evaluation import Ranking, are_amounts, class_evaluation, starts_with_fractions
 from hornbeam.metrics.inputs import distinct_labels, united
 from hornbeam.metrics.probabilities import named_columns, read_probabilities
-from hornbeam.metrics.regression import ZEROS_NOTE, read_outputs
+from hornbeam.metrics.regression import CONSTANT_NOTE, ONE_ROW_NOTE, ZEROS_NOTE, read_outputs
 from hornbeam.metrics.results import ClassificationEvaluation, RegressionEvaluation
 from hornbeam.metrics.roc import Curve
 
@@ -83,12 +84,12 @@ class NumberTally:
         varies, notes = self.variance > 0, []
         r2 = np.where(varies, 1 - self.mse / np.where(varies, self.variance, 1), self.mse == 0).mean()
         if self.n_rows < 2:
-            r2, notes = np.nan, ["R² is undefined for a single row."]
+            r2, notes = np.nan, [tr(ONE_ROW_NOTE)]
         elif not varies.all():
-            notes = ["y_true is constant, so R² counts as 1 for exact predictions and 0 otherwise."]
+            notes = [tr(CONSTANT_NOTE, exact=1, inexact=0)]
         mse, rmse, mae, mape = (float(scores.mean()) for scores in (self.mse, np.sqrt(self.mse), self.mae, self.mape))
         if np.isnan(mape):
-            notes.append(ZEROS_NOTE)
+            notes.append(tr(ZEROS_NOTE))
         return RegressionEvaluation(self.n_rows, mse, rmse, mae, float(r2), mape, tuple(notes))
 
 
@@ -167,7 +168,10 @@ class ClassTally:
             notes.extend(self.notes)
             if any(steps.is_rounded for steps in self.steps):
                 notes.append(
-                    f"ROC AUC and other scores of rank are of probabilities rounded to steps of 1/{MAX_STEPS:,}."
+                    tr(
+                        "ROC AUC and other scores of rank are of probabilities rounded to steps of 1/{steps}.",
+                        steps=f"{MAX_STEPS:,}",
+                    )
                 )
             columns = label_positions(counts.classes, self.named)
             return Ranking(self.loss / weight, self.brier / weight, columns, lambda at: self.steps[columns[at]].curve())

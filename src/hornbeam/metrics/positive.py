@@ -6,6 +6,7 @@ import numpy as np
 
 from hornbeam.data.labels import label_positions, listed
 from hornbeam.errors import InputError
+from hornbeam.language import tr
 from hornbeam.metrics.inputs import distinct_labels, united
 
 _MEANS_YES = ("1", "true", "yes", "是")
@@ -28,17 +29,17 @@ def choose_positive(classes: np.ndarray, support: np.ndarray, positive: Any) -> 
         position = _position(positive, classes)
         if position < 0:
             raise InputError(f"The positive class {positive!r} is not among the classes {listed(classes)}.")
-        return position, "as asked"
+        return position, tr("as asked")
     if len(classes) > 2:
         return None, None
     means_yes = [_means_yes(label) for label in classes]
     if sum(means_yes) == 1:
-        return means_yes.index(True), "it means yes"
+        return means_yes.index(True), tr("it means yes")
     if len(classes) == 1:
         return None, None
     if support[0] == support[1]:
-        return 1, "the later of two equally common classes"
-    return int(support.argmin()), "the rarer class"
+        return 1, tr("the later of two equally common classes")
+    return int(support.argmin()), tr("the rarer class")
 
 
 def _means_yes(label: Any) -> bool:

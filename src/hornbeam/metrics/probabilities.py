@@ -8,6 +8,7 @@ import numpy as np
 from hornbeam.data.labels import label_positions, listed
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import HornbeamWarning, InputError, SettingError
+from hornbeam.language import tr
 from hornbeam.metrics.inputs import binary_position, check_same_rows, class_labels, distinct_labels, number_columns
 
 _CELLS_A_BLOCK = 1 << 18
@@ -76,7 +77,7 @@ def named_columns(
     if n_columns == 1 and len(named) == 2:
         if asked is not None and label_positions(classes[[asked]], named)[0] == 0:
             named = named[::-1]
-        notes.append(f"The one column of proba is taken as the probability of {listed(named[1:])}.")
+        notes.append(tr("The one column of proba is taken as the probability of {label}.", label=str(named[1])))
         return probabilities.with_complement(), named
     if n_columns != len(named):
         raise InputError(
@@ -84,7 +85,7 @@ def named_columns(
             "Name the class of each column with `classes`, such as the model's `classes_`."
         )
     if not probabilities.sum_to_one:
-        notes.append("The rows of proba do not sum to one.")
+        notes.append(tr("The rows of proba do not sum to one."))
     return probabilities, named
 
 

@@ -8,11 +8,14 @@ import numpy as np
 
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import HornbeamWarning, InputError
+from hornbeam.language import tr, tr_later
 from hornbeam.metrics.inputs import check_choice, check_same_rows, number_columns
 
 # Numbers divided by 2 to this power can be subtracted and summed without overflow.
 _HEADROOM = 64
-ZEROS_NOTE = "The percentage error (MAPE) has no meaning here, since y_true holds zeros."
+ZEROS_NOTE = tr_later("The percentage error (MAPE) has no meaning here, since y_true holds zeros.")
+ONE_ROW_NOTE = tr_later("R² is undefined for a single row.")
+CONSTANT_NOTE = tr_later("y_true is constant, so R² counts as {exact} for exact predictions and {inexact} otherwise.")
 
 
 class _MeanSquare(NamedTuple):
@@ -111,11 +114,11 @@ class Outputs(NamedTuple):
     def r2(self, force_finite: bool = True) -> tuple[list[float], str | None]:
         """R² of each output, and a note if any has a zero denominator."""
         if self.n_rows < 2:
-            return [np.nan] * len(self.each), "R² is undefined for a single row."
+            return [np.nan] * len(self.each), tr(ONE_ROW_NOTE)
         note = None
         if not all(output.variance.mantissa for output in self.each):
             exact, inexact = ("1", "0") if force_finite else ("NaN", "-inf")
-            note = f"y_true is constant, so R² counts as {exact} for exact predictions and {inexact} otherwise."
+            note = tr(CONSTANT_NOTE, exact=exact, inexact=inexact)
         return [output.r2(force_finite) for output in self.each], note
 
     def relative_variances(self) -> np.ndarray | None:

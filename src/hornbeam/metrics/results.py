@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from hornbeam.language import as_paragraph, tr, tr_plural
 from hornbeam.metrics.counts import Counts
 from hornbeam.metrics.tables import amount, class_table, confusion_table, number, score_row, with_notes
 from hornbeam.runtime.terminal import aligned, printable
@@ -35,9 +36,11 @@ class Scores:
 
     @classmethod
     def at(cls, by_class: dict[str, np.ndarray], position: int) -> "Scores":
+        """The scores of the class at a position."""
         return cls(**{name: values[position].item() for name, values in by_class.items()})
 
     def to_dict(self) -> dict[str, Any]:
+        """Strict JSON, with None for what is undefined."""
         return {name.replace("0_5", "0.5"): json_value(value) for name, value in vars(self).items()}
 
 
@@ -47,9 +50,35 @@ def _from_headline(name: str) -> Any:
 
 @dataclass(frozen=True, repr=False, eq=False)
 class ClassificationEvaluation:
-    """Scores of predicted classes. The headline is the positive class's, or without one the macro average.
+    """The scores of predicted classes, as `evaluate` gives them. It prints as tables.
 
-    `evaluate` makes it. It prints as tables, and docs/metrics.md lists its attributes.
+    Attributes
+    ----------
+    accuracy, baseline_accuracy : float
+        The share of rows that are right, and the share that always answering the commonest class would get right.
+    precision, recall, f1, f2, f0_5, fbeta, roc_auc : float or None
+        The headline scores: those of the positive class, or without one the macro averages.
+    tp, tn, fp, fn : float or None
+        The true and false positives and negatives of the positive class.
+    log_loss, brier : float or None
+        Scores of the probabilities, if they were given.
+    ks, average_precision, top_tenth_capture : float or None
+        How well the probabilities rank the positive class. The last is the share of its rows that lie in the tenth of
+        all rows with the highest probability.
+    classes : list
+        The classes, sorted.
+    positive, positive_reason : label and str, or None
+        The class that has the headline scores, and why it was chosen.
+    confusion_matrix : ndarray of shape (n_classes, n_classes)
+        The true classes down, and the predicted ones across.
+    per_class : dict of Scores
+        The scores of each class against the rest, by label.
+    micro, macro, weighted : Scores
+        Averages over the classes that occur in the rows.
+    n_rows : int
+        The number of rows that were scored.
+    notes : tuple of str
+        An explanation of each score that is undefined.
     """
 
     task: ClassVar[str] = "classification"
@@ -64,13 +93,11 @@ class ClassificationEvaluation:
     positive_reason: str | None
     beta: float | None
     notes: tuple[str, ...]
-    # With probabilities:
     log_loss: float | None = None
     brier: float | None = None
-    # With probabilities and a positive class:
     ks: float | None = None
     average_precision: float | None = None
-    top_tenth_capture: float | None = None  # the share of its rows that lie in the tenth with the highest probability
+    top_tenth_capture: float | None = None
 
     precision = _from_headline("precision")
     recall = _from_headline("recall")
@@ -86,6 +113,7 @@ class ClassificationEvaluation:
 
     @property
     def accuracy(self) -> float:
+        """The share of rows whose predicted class is the true one."""
         return self.counts.accuracy
 
     @property
@@ -96,19 +124,23 @@ class ClassificationEvaluation:
 
     @cached_property
     def classes(self) -> list[Any]:
+        """The classes, sorted."""
         classes = self.counts.classes
         return list(classes) if classes.dtype.kind in "mM" else classes.tolist()
 
     @property
     def positive(self) -> Any:
+        """The class that has the headline scores, or None."""
         return None if self.positive_position is None else self.classes[self.positive_position]
 
     @cached_property
     def headline(self) -> Scores:
+        """The scores of the positive class, or without one the macro averages."""
         return self.macro if self.positive_position is None else Scores.at(self.by_class, self.positive_position)
 
     @cached_property
     def per_class(self) -> dict[Any, Scores]:
+        """The scores of each class against the rest, by label."""
         return {label: Scores.at(self.by_class, position) for position, label in enumerate(self.classes)}
 
     @cached_property
@@ -135,42 +167,63 @@ class ClassificationEvaluation:
             "confusion_matrix": self.confusion_matrix.tolist() if dense else None,
             **({} if dense else {"confusion_cells": [list(cell) for cell in cells]}),
             "per_class": {str(label): scores.to_dict() for label, scores in self.per_class.items()},
-            **{name: scores.to_dict() for name, scores in self._averages.items()},
+            **{name: getattr(self, name).to_dict() for name in ("micro", "macro", "weighted")},
             "notes": list(self.notes),
         }
 
-    @property
-    def _averages(self) -> dict[str, Scores]:
-        return {"micro": self.micro, "macro": self.macro, "weighted": self.weighted}
-
     def __repr__(self) -> str:
-        title = f"Classification of {self.n_rows:,} rows. "
-        if self.positive_position is not None:
-            title += f"Positive class: {printable(self.positive)} ({self.positive_reason})."
-        else:
-            title += "Precision, recall and F are macro averages over the classes."
-        leading = ["roc_auc", "ks", "top_tenth_capture", "accuracy", "baseline_accuracy"]
-        following = ["average_precision", "brier", "log_loss", "tp", "tn", "fp", "fn"]
-        if len(self.classes) == 2:  # Both classes have the same ROC AUC, and averages over them add nothing.
+        of_probabilities = ["average_precision", "brier", "log_loss"]
+        if len(self.classes) == 2:
+            # The matrix names TP, TN, FP and FN. Both classes have the same ROC AUC, and averages add nothing.
+            lines = [["roc_auc", "ks", "top_tenth_capture", "accuracy", "baseline_accuracy"], of_probabilities]
             by_class = {name: scores for name, scores in self.by_class.items() if name != "roc_auc"}
             averages = {}
         else:
-            leading = ["accuracy", "baseline_accuracy", "precision", "recall", "f1", "f2", "f0_5", "fbeta", "roc_auc"]
-            following = ["ks", "top_tenth_capture", *following]
+            lines = [
+                ["accuracy", "baseline_accuracy", "precision", "recall", "f1", "f2", "f0_5", "fbeta", "roc_auc"],
+                ["ks", "top_tenth_capture", *of_probabilities, "tp", "tn", "fp", "fn"],
+            ]
             by_class = self.by_class
-            averages = {name: vars(scores) for name, scores in self._averages.items()}
+            averages = {
+                tr("micro average"): vars(self.micro),
+                tr("macro average"): vars(self.macro),
+                tr("weighted average"): vars(self.weighted),
+            }
         parts = [
-            title,
-            *(score_row({name: getattr(self, name) for name in names}, self.beta) for names in (leading, following)),
-            confusion_table(self.counts, self.classes),
+            self._title(),
+            *(score_row({name: getattr(self, name) for name in names}, self.beta) for names in lines),
+            confusion_table(self.counts, self.classes, self.positive_position),
             class_table(self.classes, by_class, averages, self.beta),
         ]
         return with_notes([part for part in parts if part], self.notes)
 
+    def _title(self) -> str:
+        size = tr_plural("Classification of {count} row.", "Classification of {count} rows.", self.n_rows)
+        if self.positive_position is None:
+            return as_paragraph([size, tr("Precision, recall and F are macro averages over the classes.")])
+        positive = tr(
+            "Positive class: {label} ({reason}).", label=printable(self.positive), reason=self.positive_reason
+        )
+        return as_paragraph([size, positive])
+
 
 @dataclass(frozen=True, repr=False)
 class RegressionEvaluation:
-    """Scores of predicted numbers, as `evaluate` gives them. With several outputs, each score is their mean."""
+    """The scores of predicted numbers, as `evaluate` gives them. With several outputs, each score is their mean.
+
+    Attributes
+    ----------
+    mse, rmse, mae : float
+        The mean squared error, its root, and the mean absolute error.
+    mape : float
+        The mean absolute percentage error, as a fraction. It is NaN if a true value is 0.
+    r2 : float
+        The share of the variance that the predictions explain.
+    n_rows : int
+        The number of rows that were scored.
+    notes : tuple of str
+        An explanation of each score that is undefined.
+    """
 
     task: ClassVar[str] = "regression"
 
@@ -179,7 +232,7 @@ class RegressionEvaluation:
     rmse: float
     mae: float
     r2: float
-    mape: float  # a fraction; NaN if a true value is 0
+    mape: float
     notes: tuple[str, ...]
 
     def to_dict(self) -> dict[str, Any]:
@@ -189,9 +242,10 @@ class RegressionEvaluation:
 
     def __repr__(self) -> str:
         errors = map(amount, (self.mse, self.rmse, self.mae))
-        mape = "n/a" if math.isnan(self.mape) else f"{amount(round(100 * self.mape, 2))}%"
+        mape = tr("n/a") if math.isnan(self.mape) else f"{amount(round(100 * self.mape, 2))}%"
         table = aligned([["MSE", "RMSE", "MAE", "MAPE", "R²"], [*errors, mape, number(self.r2)]], left=0)
-        return with_notes([f"Regression of {self.n_rows:,} rows.", table], self.notes)
+        title = tr_plural("Regression of {count} row.", "Regression of {count} rows.", self.n_rows)
+        return with_notes([title, table], self.notes)
 
 
 def json_value(value: Any) -> Any:

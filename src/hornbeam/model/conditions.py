@@ -8,6 +8,8 @@ from dataclasses import KW_ONLY, dataclass
 from datetime import date
 from typing import NamedTuple, assert_never
 
+import numpy as np
+
 from hornbeam.data.schema import Column, Kind, Level, Schema
 from hornbeam.model.tree import STOP, TestKind, Tests
 
@@ -29,6 +31,7 @@ class Threshold(_OnColumn):
 
     @property
     def operator(self) -> str:
+        """The comparison, as it is written."""
         return ">" if self.is_above else "<="
 
     @property
@@ -42,7 +45,10 @@ class Threshold(_OnColumn):
         if self.column.kind is Kind.DATE:
             moment = self.column.datetime_at(self.threshold)
             return moment if self.column.has_time else moment.date()
-        return self.threshold
+        # C4.5 raises a short decimal, such as 0.3, to its float32. Float32 data has such values too.
+        short = float(f"{self.threshold:.6g}")
+        is_raised = self.threshold % 1 > 0 and float(np.float32(short)) == self.threshold
+        return short if is_raised else self.threshold
 
 
 @dataclass(frozen=True)

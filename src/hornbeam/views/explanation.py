@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from hornbeam.analysis.explanation import Rows
+from hornbeam.language import as_paragraph, in_language, tr, tr_plural
 from hornbeam.model.model import model_of
 from hornbeam.views.explanations.base import Explanation, Subject
 from hornbeam.views.explanations.forest import ForestExplanation
 from hornbeam.views.explanations.tree import TreeExplanation
-from hornbeam.views.wording import counted
 
 _ROWS_SHOWN = 5
 
@@ -32,16 +32,18 @@ class Explanations(Sequence[Explanation]):
         return kind(self._subject, self._numbers[index])
 
     def to_dict(self) -> dict[str, Any]:
+        """Strict JSON, with one entry in "rows" for each explanation."""
         return {"rows": [explanation.to_dict() for explanation in self]}
 
     def __repr__(self) -> str:
-        shown = [f"Row {explanation.row}. {explanation}" for explanation in self[:_ROWS_SHOWN]]
-        if rest := len(self) - len(shown):
-            shown.append(f"... and {counted(rest, 'more row', 'more rows')}.")
+        with in_language(self._subject.language):
+            shown = [as_paragraph([tr("Row {row}.", row=one.row), str(one)]) for one in self[:_ROWS_SHOWN]]
+            if rest := len(self) - len(shown):
+                shown.append(tr_plural("... and {count} more row.", "... and {count} more rows.", rest))
         return "\n\n".join(shown)
 
 
-def explain(model: Any, X: Any) -> Explanations:
+def explain(model: Any, X: Any, *, language: str | None = None) -> Explanations:
     """Explain why each row gets its answer.
 
     For a tree, that is the tests that the row passed, and the training rows behind the answer. For a forest, it is the
@@ -53,6 +55,8 @@ def explain(model: Any, X: Any) -> Explanations:
         A fitted estimator or search.
     X : table or array-like of shape (n_rows, n_columns)
         The rows to explain.
+    language : {"en", "zh"}, default=None
+        The language of the words. By default it is English.
 
     Returns
     -------
@@ -61,4 +65,5 @@ def explain(model: Any, X: Any) -> Explanations:
     """
     fitted = model_of(model)
     rows = Rows(fitted, X)
-    return Explanations(Subject(fitted, rows), range(len(rows)))
+    with in_language(language):
+        return Explanations(Subject(fitted, rows), range(len(rows)))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum, auto
 
+from hornbeam.language import tr, tr_later, with_semicolons
 from hornbeam.model.conditions import IsMissing, LevelSet
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import Node
@@ -20,15 +21,15 @@ class _Rule(Enum):
 
 _RULE_OF_CODE = {STOP: _Rule.STOP, SHARES: _Rule.SHARES, AS_MISSING: _Rule.AS_MISSING}
 _WORDS = {
-    _Rule.STOP: "stops at the test and takes the answer of all its rows",
-    _Rule.SHARES: "is shared among the branches by weight",
-    _Rule.AS_MISSING: "counts as missing",
+    _Rule.STOP: tr_later("stops at the test and takes the answer of all its rows"),
+    _Rule.SHARES: tr_later("is shared among the branches by weight"),
+    _Rule.AS_MISSING: tr_later("counts as missing"),
 }
 
 
 def rule_words(code: int) -> str:
     """What happens to a value under STOP, SHARES or AS_MISSING."""
-    return _WORDS[_RULE_OF_CODE[code]]
+    return tr(_WORDS[_RULE_OF_CODE[code]])
 
 
 @dataclass(frozen=True)
@@ -50,14 +51,27 @@ def fallbacks_of(opened: Iterable[Node], *, weighted: bool) -> Fallbacks:
     missing, odd_missing = _common_rule(unseen, weighted)
     unlisted, odd_unlisted = _common_rule(by_level, weighted)
     if missing and any(node.surrogates for node, _ in unseen):
-        missing = f"follows the test's surrogates, or failing those {missing}"
-    said = {"a missing value": missing, "an unlisted level": unlisted}
-    if missing == unlisted:
-        said = {" or ".join(said): missing}
-    clauses = "; ".join(f"{subject} {words}" for subject, words in said.items() if words)
+        missing = tr("follows the test's surrogates, or failing those {rule}", rule=missing)
     shown = learnt | odd_missing
-    opening = "Where not shown" if shown or odd_unlisted else "At every test"
-    return Fallbacks(frozenset(shown), frozenset(odd_unlisted), clauses and f"{opening}, {clauses}.", missing)
+    clauses = _clauses(missing, unlisted)
+    if not clauses:
+        sentence = ""
+    elif shown or odd_unlisted:
+        sentence = tr("Where not shown, {clauses}.", clauses=with_semicolons(clauses))
+    else:
+        sentence = tr("At every test, {clauses}.", clauses=with_semicolons(clauses))
+    return Fallbacks(frozenset(shown), frozenset(odd_unlisted), sentence, missing)
+
+
+def _clauses(missing_rule: str, unlisted_rule: str) -> list[str]:
+    if missing_rule and missing_rule == unlisted_rule:
+        return [tr("a missing value or an unlisted level {rule}", rule=missing_rule)]
+    clauses = []
+    if missing_rule:
+        clauses.append(tr("a missing value {rule}", rule=missing_rule))
+    if unlisted_rule:
+        clauses.append(tr("an unlisted level {rule}", rule=unlisted_rule))
+    return clauses
 
 
 def _common_rule(ways: list[tuple[Node, int]], weighted: bool) -> tuple[str, set[int]]:
@@ -69,10 +83,14 @@ def _common_rule(ways: list[tuple[Node, int]], weighted: bool) -> tuple[str, set
     if not votes:
         return "", others
     if rule in _WORDS:
-        return _WORDS[rule], others
-    ties = any(len(rules) == 1 and rule in rules for rules in followed.values())
-    on_tie = f" (the {'last' if rule is _Rule.HEAVIEST_LAST else 'first'}, in a tie)" if ties else ""
-    return f"takes the branch with the most {'weight' if weighted else 'rows'}{on_tie}", others
+        return tr(_WORDS[rule]), others
+    words = tr("takes the branch with the most weight") if weighted else tr("takes the branch with the most rows")
+    has_ties = any(rules == {rule} for rules in followed.values())
+    if not has_ties:
+        return words, others
+    if rule is _Rule.HEAVIEST_LAST:
+        return tr("{rule} (the last, in a tie)", rule=words), others
+    return tr("{rule} (the first, in a tie)", rule=words), others
 
 
 def _rules_followed(node: Node, way: int) -> set[_Rule]:

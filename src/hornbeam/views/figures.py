@@ -9,12 +9,26 @@ from typing import Any
 import numpy as np
 
 from hornbeam.analysis.event import find_event
+from hornbeam.language import joined, tr, tr_later, tr_plural, with_commas, with_semicolons
 from hornbeam.model.outcome import Classes
 from hornbeam.model.view import Node, TreeView, check_count
-from hornbeam.views.wording import Wording, counted, exact_number, percentage, rounded_number, row_count
+from hornbeam.views.wording import Wording, exact_number, percentage, rounded_number, row_count, rows_text
+
+# The labels of the criteria. One that is not listed here stays in English.
+_IMPURITIES = (
+    tr_later("impurity"),
+    tr_later("gini"),
+    tr_later("entropy"),
+    tr_later("variance"),
+    tr_later("absolute error"),
+    tr_later("Poisson deviance"),
+    tr_later("Gamma deviance"),
+)
 
 
 class Figures:
+    """The figures of one tree's nodes. `event` is the position of the class whose rate is shown, if there is one."""
+
     def __init__(self, view: TreeView, wording: Wording, decimals: int | None = None, positive: Any = None) -> None:
         if decimals is not None:
             check_count("decimals", decimals, 0)
@@ -29,7 +43,7 @@ class Figures:
 
     def answer(self, node: Node) -> str:
         """The class, or the number of each output."""
-        return ", ".join(map(self.number, node.values)) if node.choice is None else self._wording.classes[node.choice]
+        return joined(map(self.number, node.values)) if node.choice is None else self._wording.classes[node.choice]
 
     def focus(self, node: Node) -> int | None:
         """The class whose figures are shown: the event, or failing that the node's answer."""
@@ -47,31 +61,39 @@ class Figures:
             return None
         if focus is not None and node.counts is not None:
             rate = percentage(node.counts[focus] / node.rows, self._decimals)
-            return None if rate == percentage(node.values[focus], self._decimals) else f"real rate {rate}"
+            is_same = rate == percentage(node.values[focus], self._decimals)
+            return None if is_same else tr("real rate {rate}", rate=rate)
         if node.mean is None or self.number(node.mean) == self.number(node.values[0]):
             return None
-        return f"real mean {self.number(node.mean)}"
+        return tr("real mean {mean}", mean=self.number(node.mean))
 
     def rows(self, node: Node) -> str:
         """Such as "146 of 620 rows", or "620 rows" where there are no counts by class."""
-        focus, rows = self.focus(node), counted(node.rows, "row", "rows")
-        return rows if focus is None or node.counts is None else f"{row_count(node.counts[focus])} of {rows}"
+        focus = self.focus(node)
+        if focus is None or node.counts is None:
+            return rows_text(node.rows)
+        events = row_count(node.counts[focus])
+        return tr_plural("{events} of {count} row", "{events} of {count} rows", node.rows, events=events)
 
     def weight(self, node: Node) -> list[str]:
-        return [f"weight {rounded_number(node.weight, self._decimals)}"] if self.weighted else []
+        """The node's weight, unless each row weighed 1."""
+        return [tr("weight {weight}", weight=rounded_number(node.weight, self._decimals))] if self.weighted else []
 
     def details(self, node: Node) -> str:
         """What follows the answer in brackets, such as "bad 23%; 146 of 620 rows" or "sd 2.5, 40 rows"."""
         if not (node.rows or node.weight):
-            return "no rows" if self.event is None else f"{self.probability(node)}; no rows"
+            return tr("no rows") if self.event is None else with_semicolons([self.probability(node), tr("no rows")])
         real = self.real_figure(node)
         facts = [] if real is None else [real]
         if node.spread is not None:
-            facts.append(f"sd {rounded_number(node.spread, self._decimals)}")
-        of_rows = ", ".join([*facts, self.rows(node), *self.weight(node)])
+            facts.append(tr("sd {sd}", sd=rounded_number(node.spread, self._decimals)))
+        of_rows = with_commas([*facts, self.rows(node), *self.weight(node)])
         if node.choice is None:
             return of_rows
-        return f"{self.probability(node)}{' predicted' if real else ''}; {of_rows}"
+        probability = self.probability(node)
+        if real:
+            probability = tr("{probability} predicted", probability=probability)
+        return with_semicolons([probability, of_rows])
 
     def notes(self) -> Iterator[str]:
         """What a reader must know to understand the answers and the counts."""
@@ -79,14 +101,28 @@ class Figures:
         if not isinstance(outcome, Classes):
             return
         if outcome.event is not None and outcome.cutoff is not None:
-            event = self._wording.classes[outcome.event]
-            whose = "the forest's" if len(self._view.model.trees) > 1 else "its"
-            yield f"The answer is {event} where {whose} probability is at least {cutoff_words(outcome.cutoff)}."
+            if len(self._view.model.trees) > 1:
+                sentence = tr_later("The answer is {event} where the forest's probability is at least {cutoff}.")
+            else:
+                sentence = tr_later("The answer is {event} where its probability is at least {cutoff}.")
+            yield tr(sentence, event=self._wording.classes[outcome.event], cutoff=cutoff_words(outcome.cutoff))
         elif outcome.costs is not None:
-            yield "The answer is the class of least expected cost."
+            yield tr("The answer is the class of least expected cost.")
         if self.root.counts is None:
-            yield "The model was saved by an earlier version, which did not count the real rows of each class."
+            yield tr("The model was saved by an earlier version, which did not count the real rows of each class.")
+
+
+def impurity_words(view: TreeView) -> str:
+    """The name of the impurity that the tree was grown by."""
+    name = view.impurity_name
+    return tr(name) if name in _IMPURITIES else name
+
+
+def with_details(text: str, details: str) -> str:
+    """An answer or a condition, with its figures in brackets."""
+    return tr("{text} ({details})", text=text, details=details)
 
 
 def cutoff_words(cutoff: float) -> str:
+    """A cut-off as a percentage of four digits."""
     return f"{exact_number(float(f'{100 * cutoff:.4g}'))}%"

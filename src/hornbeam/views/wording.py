@@ -9,6 +9,8 @@ from typing import assert_never
 import numpy as np
 
 from hornbeam.data.schema import Column, Kind, Level
+from hornbeam.language import joined, tr, tr_plural
+from hornbeam.language.messages import count_text
 from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold, levels_of
 from hornbeam.model.model import Model
 from hornbeam.model.naming import renamed
@@ -50,11 +52,32 @@ def percentage(share: float, decimals: int | None = None) -> str:
 
 def row_count(count: float) -> str:
     """With decimals only where some rows count in part."""
-    return f"{count:,.2f}".rstrip("0").removesuffix(".")
+    return count_text(count)
 
 
 def counted(count: float, one: str, many: str) -> str:
+    """A count with its noun, for an error. Text for readers takes `tr_plural`."""
     return f"{row_count(count)} {one if count == 1 else many}"
+
+
+def rows_text(count: float) -> str:
+    """Such as "620 rows"."""
+    return tr_plural("{count} row", "{count} rows", count)
+
+
+def or_missing(condition: str) -> str:
+    """The words of a condition that missing values meet too."""
+    return tr("{condition} or missing", condition=condition)
+
+
+def in_seconds(value: str) -> str:
+    """A value of a column of durations, with its unit."""
+    return tr("{number} s", number=value)
+
+
+def tree_heading(tree: int, n_trees: int) -> str:
+    """The sentence that says which tree of a forest follows."""
+    return tr("Tree {tree} of {trees}, counting from 0.", tree=tree, trees=n_trees)
 
 
 def spelled(value: object, *, quote_text: bool = False) -> str:
@@ -93,6 +116,7 @@ class Wording:
         labels = model.classes
         self.classes = [] if labels is None else list(map(spelled, renamed(list(labels), class_names, "class_names")))
         self._mixed: dict[int, bool] = {}
+        self._comma = joined(["", ""]).strip()
 
     def chance_of(self, position: int) -> str:
         """What stands before a class's probability: its name, or "P(1) =" for a name that would read as a number."""
@@ -104,7 +128,7 @@ class Wording:
         levels = levels_of(condition)
         shown = [self._value(condition, level) for level in levels[: self.max_levels]]
         if hidden := len(levels) - len(shown):
-            shown.append(f"... {hidden:,} more")
+            shown.append(more_levels(hidden))
         return shown
 
     def condition(self, condition: Condition) -> str:
@@ -117,20 +141,37 @@ class Wording:
             case Threshold() if condition.column.kind is Kind.BOOLEAN:
                 return f"= {spelled(condition.is_above)}"
             case Threshold():
-                unit = " s" if condition.column.is_duration else ""
-                return f"{condition.operator} {self._value(condition, condition.bound)}{unit}"
+                return f"{condition.operator} {self.bound(condition)}"
             case LevelSet():
-                levels = self.levels(condition)
-                return f"= {levels[0]}" if len(levels) == 1 else f"in {{{', '.join(levels)}}}"
+                return among(self.levels(condition))
             case IsMissing():
-                return "is missing" if condition.is_missing else "is not missing"
+                return tr("is missing") if condition.is_missing else tr("is not missing")
             case _:
                 assert_never(condition)
+
+    def bound(self, condition: Threshold) -> str:
+        """The threshold in its column's terms."""
+        value = self._value(condition, condition.bound)
+        return in_seconds(value) if condition.column.is_duration else value
 
     def _value(self, condition: Condition, value: Level | date) -> str:
         if condition.position not in self._mixed:
             self._mixed[condition.position] = _mixes_text_and_numbers(condition.column)
-        return spelled(value, quote_text=self._mixed[condition.position])
+        looks_like_a_list = isinstance(value, str) and self._comma in value
+        return spelled(value, quote_text=looks_like_a_list or self._mixed[condition.position])
+
+
+def among(levels: list[str], *, negated: bool = False) -> str:
+    """What follows a column's name to say that its value is one of these levels, or none of them."""
+    if len(levels) == 1:
+        return f"!= {levels[0]}" if negated else f"= {levels[0]}"
+    braced = "{" + joined(levels) + "}"
+    return tr("not in {levels}", levels=braced) if negated else tr("in {levels}", levels=braced)
+
+
+def more_levels(count: int) -> str:
+    """The last entry of a list that was shortened."""
+    return tr("... {count} more", count=f"{count:,}")
 
 
 def _mixes_text_and_numbers(column: Column) -> bool:

@@ -142,7 +142,7 @@ def test_characters_that_xml_forbids_are_spelled():
 
 def test_regression_leaves_share_one_scale():
     model = build_model(split(0, 1.0, mean_leaf(10_000, 5, 4e6), mean_leaf(30_000, 5, 1e6)), classes=None)
-    assert cards(model)[1][1:] == ["10,000", "± 2000", "5 rows"]
+    assert cards(model)[1][1:] == ["10,000", "± 2,000", "5 rows"]
     _, low, high = diagram_of(model, Options()).cards
     spreads = [card.bar[1].stop - card.bar[1].start for card in (low, high)]
     assert spreads[0] == pytest.approx(2 * spreads[1])

@@ -9,43 +9,65 @@ import numpy as np
 
 from hornbeam.analysis.event import find_event
 from hornbeam.analysis.explanation import Rows
+from hornbeam.language import current_language, in_language, joined, tr, tr_later
 from hornbeam.model.model import Model
 from hornbeam.model.outcome import Classes
 from hornbeam.model.view import TreeView
-from hornbeam.views.figures import cutoff_words
-from hornbeam.views.wording import Wording, percentage, rounded_number, spelled
+from hornbeam.views.figures import cutoff_words, with_details
+from hornbeam.views.wording import Wording, in_seconds, percentage, rounded_number, spelled
 
 
 class Subject:
-    """A model and some rows, with what all their explanations share."""
+    """A model and some rows, with what all their explanations share. They keep the language that is current now."""
 
     def __init__(self, model: Model, rows: Rows) -> None:
-        self.model, self.rows, self.wording, self.event = model, rows, Wording(model), find_event(model)
+        self.model = model
+        self.rows = rows
+        self.language = current_language()
+        self.wording = Wording(model)
+        self.event = find_event(model)
         self.views = [TreeView(model, number) for number in range(len(model.trees))]
 
 
 class Explanation(ABC):
-    """One row's answer and its reasons. It prints as text; `to_dict` gives all of it as strict JSON."""
+    """One row's answer and its reasons. It prints as text.
+
+    Attributes
+    ----------
+    row : int
+        The row's position in the table, counting from 0.
+    prediction : label, float or ndarray
+        What `predict` gives for the row.
+    """
 
     def __init__(self, subject: Subject, row: int) -> None:
-        model = self._model = subject.model
-        self._wording, self._rows, self._views, self._event = (
-            subject.wording,
-            subject.rows,
-            subject.views,
-            subject.event,
-        )
-        self.row, self._cells = row, subject.rows.encoded(row)
+        model = subject.model
+        self._model = model
+        self._wording = subject.wording
+        self._rows = subject.rows
+        self._views = subject.views
+        self._event = subject.event
+        self._language = subject.language
+        self._cells = subject.rows.encoded(row)
         values = model.predictor.values(self._cells[:, None])
-        self._values, self._choice = values[0], 0 if model.classes is None else int(model.decide(values)[0])
+        self._values = values[0]
+        self._choice = 0 if model.classes is None else int(model.decide(values)[0])
+        self.row = row
         self.prediction = model.answers(values)[0]
 
     def to_dict(self) -> dict[str, Any]:
-        return {"row": self.row, **self._answer_fields(self._values), **self._fields()}
+        """All of the explanation as strict JSON, in which dates and infinity are text."""
+        with in_language(self._language):
+            return {"row": self.row, **self._answer_fields(self._values), **self._fields()}
 
     def __repr__(self) -> str:
-        target = "" if self._model.target is None else f" for {spelled(self._model.target)}"
-        return "\n".join([f"Prediction{target}: {self._answer(self._values)}", "", *self._lines()])
+        with in_language(self._language):
+            target, answer = self._model.target, self._answer(self._values)
+            if target is None:
+                heading = tr("Prediction: {answer}", answer=answer)
+            else:
+                heading = tr("Prediction for {target}: {answer}", target=spelled(target), answer=answer)
+            return "\n".join([heading, "", *self._lines()])
 
     @abstractmethod
     def _fields(self) -> dict[str, Any]: ...
@@ -62,17 +84,21 @@ class Explanation(ABC):
     def _answer(self, values: np.ndarray) -> str:
         outcome, event = self._model.outcome, self._event
         if not isinstance(outcome, Classes):
-            return ", ".join(map(self._number, values))
+            return joined(map(self._number, values))
         choice = int(outcome.decide(values[None])[0])
         if event is None:
             details = percentage(values[choice])
         else:
             details = f"{self._wording.chance_of(event)} {percentage(values[event])}"
         if outcome.cutoff is not None:
-            details += f", {'at least' if choice == event else 'below'} the cut-off of {cutoff_words(outcome.cutoff)}"
+            if choice == event:
+                template = tr_later("{probability}, at least the cut-off of {cutoff}")
+            else:
+                template = tr_later("{probability}, below the cut-off of {cutoff}")
+            details = tr(template, probability=details, cutoff=cutoff_words(outcome.cutoff))
         elif values[choice] < values.max():
-            details += ", but of least expected cost"
-        return f"{self._wording.classes[choice]} ({details})"
+            details = tr("{probability}, but of least expected cost", probability=details)
+        return with_details(self._wording.classes[choice], details)
 
     def _number(self, number: float) -> str:
         return rounded_number(float(number), scale=math.sqrt(max(self._model.trees[0].impurity[0], 0)))
@@ -87,10 +113,11 @@ class Explanation(ABC):
     def _cell(self, position: int) -> str:
         name, value = self._wording.columns[position], self._rows.value(self.row, position)
         if value is None:
-            return f"{name} is missing"
-        unit = " s" if self._model.schema.columns[position].is_duration else ""
-        unseen = "" if self._rows.unseen_level(self.row, position) is None else " (unseen)"
-        return f"{name} = {spelled(value)}{unit}{unseen}"
+            return f"{name} {tr('is missing')}"
+        is_duration = self._model.schema.columns[position].is_duration
+        text = f"{name} = {in_seconds(spelled(value)) if is_duration else spelled(value)}"
+        is_unseen = self._rows.unseen_level(self.row, position) is not None
+        return with_details(text, tr("unseen")) if is_unseen else text
 
 
 def plain_value(value: Any) -> Any:

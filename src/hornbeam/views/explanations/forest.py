@@ -9,14 +9,17 @@ import numpy as np
 
 from hornbeam.analysis.explanation import trace
 from hornbeam.analysis.shapley import shap_of
+from hornbeam.language import tr, tr_plural, with_commas
 from hornbeam.runtime.terminal import aligned
 from hornbeam.views.explanations.base import Explanation, plain_value
-from hornbeam.views.wording import counted, percentage
+from hornbeam.views.wording import percentage
 
 _COLUMNS_SHOWN, _CLASSES_SHOWN = 8, 5
 
 
 class ForestExplanation(Explanation):
+    """The trees' votes, the rows behind them, and each column's SHAP value."""
+
     @cached_property
     def _members(self) -> tuple[np.ndarray, list[int]]:
         """Each tree's class shares or outputs, and the real training rows at the nodes that gave them."""
@@ -59,26 +62,41 @@ class ForestExplanation(Explanation):
 
     def _lines(self) -> Iterator[str]:
         values, rows = self._members
+        n_trees = f"{len(rows):,}"
         if self._model.classifies:
             votes = sorted(zip(self._votes(), self._wording.classes, strict=True), key=lambda pair: -pair[0])
-            cast = [f"{name} {count:,}" for count, name in votes if count]
+            cast = [tr("{label} {votes}", label=name, votes=f"{count:,}") for count, name in votes if count]
             if len(cast) > _CLASSES_SHOWN:
                 cast[_CLASSES_SHOWN:] = ["..."]
-            yield f"That is the mean probability of {len(rows):,} trees. Their votes: {', '.join(cast)}."
+            yield tr(
+                "That is the mean probability of {count} trees. Their votes: {votes}.",
+                count=n_trees,
+                votes=with_commas(cast),
+            )
         else:
-            ranges = (f"from {self._number(output.min())} to {self._number(output.max())}" for output in values.T)
-            yield f"That is the mean of {len(rows):,} trees, which answer {', and '.join(ranges)}."
-        median = counted(median_low(rows), "training row", "training rows")
-        yield f"A tree's answer rests on a median of {median}, from {min(rows):,} to {max(rows):,}."
+            ranges = tr(", and ").join(
+                tr("from {low} to {high}", low=self._number(output.min()), high=self._number(output.max()))
+                for output in values.T
+            )
+            yield tr("That is the mean of {count} trees, which answer {ranges}.", count=n_trees, ranges=ranges)
+        yield tr_plural(
+            "A tree's answer rests on a median of {count} training row, from {least} to {most}.",
+            "A tree's answer rests on a median of {count} training rows, from {least} to {most}.",
+            median_low(rows),
+            least=f"{min(rows):,}",
+            most=f"{max(rows):,}",
+        )
+        yield ""
         yield from self._contribution_lines()
 
     def _contribution_lines(self) -> Iterator[str]:
         if classifies := self._model.classifies:
             outputs = [self._choice if self._event is None else self._event]
-            yield f"\nWhat moved the probability of {self._wording.classes[outputs[0]]} most, by SHAP values:"
+            label = self._wording.classes[outputs[0]]
+            yield tr("What moved the probability of {label} most, by SHAP values:", label=label)
         else:
             outputs = list(range(self._model.width))
-            yield "\nWhat moved the answer most, by SHAP values:"
+            yield tr("What moved the answer most, by SHAP values:")
 
         def change(amount: float) -> str:
             if classifies:
@@ -87,9 +105,10 @@ class ForestExplanation(Explanation):
 
         level = percentage if classifies else self._number
         expected, moved = self._contributions(outputs)
-        table = [["", *(f"output {output}" for output in outputs)]] if len(outputs) > 1 else []
-        table.append(["mean in training", *map(level, expected)])
+        table = [["", *(tr("output {number}", number=output) for output in outputs)]] if len(outputs) > 1 else []
+        table.append([tr("mean in training"), *map(level, expected)])
         table += [[self._cell(at), *map(change, moved[at])] for at in [*moved][:_COLUMNS_SHOWN]]
         if rest := [*moved.values()][_COLUMNS_SHOWN:]:
-            table.append([counted(len(rest), "other column", "other columns"), *map(change, np.sum(rest, axis=0))])
-        yield aligned([*table, ["this row", *map(level, self._values[outputs])]])
+            others = tr_plural("{count} other column", "{count} other columns", len(rest))
+            table.append([others, *map(change, np.sum(rest, axis=0))])
+        yield aligned([*table, [tr("this row"), *map(level, self._values[outputs])]])

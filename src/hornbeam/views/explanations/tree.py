@@ -8,18 +8,21 @@ from typing import Any
 import numpy as np
 
 from hornbeam.analysis.explanation import Cause, Step, trace
+from hornbeam.language import as_paragraph, tr, tr_plural, with_commas, with_semicolons
 from hornbeam.model.conditions import Condition, LevelSet, is_only_for_missing
 from hornbeam.model.tree import STOP
 from hornbeam.model.view import Node
 from hornbeam.runtime.terminal import aligned
 from hornbeam.views.explanations.base import Explanation
-from hornbeam.views.figures import Figures
-from hornbeam.views.wording import counted, percentage, row_count
+from hornbeam.views.figures import Figures, with_details
+from hornbeam.views.wording import among, more_levels, percentage, row_count
 
 _PARTS_SHOWN, _LEVELS_SHOWN = 10, 4
 
 
 class TreeExplanation(Explanation):
+    """The tests that the row passed, and the training rows behind its answer."""
+
     @cached_property
     def _way(self) -> tuple[list[tuple[Step, Node]], list[tuple[float, Node]]]:
         """Each step with the node that it starts from, and each end with its part of the row, largest first."""
@@ -59,7 +62,7 @@ class TreeExplanation(Explanation):
     def _lines(self) -> Iterator[str]:
         steps, parts = self._way
         shown = self._leading_to(parts[:_PARTS_SHOWN])
-        table = [["node", "the row has", "so it takes", "part", "training rows", ""]]
+        table = [[tr("node"), tr("the row has"), tr("so it takes"), tr("part"), tr("training rows"), ""]]
         for step, node in steps:
             branch = None if step.branch == STOP else node.branches[step.branch]
             if (branch.child if branch else node.index) in shown:
@@ -67,7 +70,7 @@ class TreeExplanation(Explanation):
                     [
                         f"{node.index} -> {branch.child}" if branch else str(node.index),
                         self._cell(node.branches[0].condition.position),
-                        self._condition(branch.condition) if branch else "no branch",
+                        self._condition(branch.condition) if branch else tr("no branch"),
                         percentage(step.share),
                         row_count((branch or node).rows),
                         self._remark(step, node),
@@ -78,17 +81,20 @@ class TreeExplanation(Explanation):
             yield ""
         if len(parts) == 1:
             end = parts[0][1]
-            empty = "" if end.weight else f"No training row reached node {end.index}. "
-            yield f"{empty}The answer rests on {self._support(end)}, at node {self._source(end).index}."
+            sentences = [] if end.weight else [tr("No training row reached node {node}.", node=end.index)]
+            source = self._source(end).index
+            sentences.append(tr("The answer rests on {rows}, at node {node}.", rows=self._support(end), node=source))
+            yield as_paragraph(sentences)
             return
-        yield f"The answer is the weighted mean of {len(parts):,} parts:"
+        yield tr("The answer is the weighted mean of {count} parts:", count=f"{len(parts):,}")
         ends = [
             [end.index, percentage(share), self._answer(np.array(end.values)), self._support(end)]
             for share, end in parts[:_PARTS_SHOWN]
         ]
-        yield aligned([["node", "part", "answer", "rests on"], *ends], left=4)
+        yield aligned([[tr("node"), tr("part"), tr("answer"), tr("rests on")], *ends], left=4)
         if rest := parts[_PARTS_SHOWN:]:
-            yield f"... and {len(rest):,} more, together {percentage(sum(share for share, _ in rest))} of the row."
+            together = percentage(sum(share for share, _ in rest))
+            yield tr("... and {count} more, together {share} of the row.", count=f"{len(rest):,}", share=together)
 
     def _leading_to(self, parts: list[tuple[float, Node]]) -> set[int]:
         nodes, parent = {-1}, self._model.trees[0].parent
@@ -105,38 +111,47 @@ class TreeExplanation(Explanation):
 
     def _support(self, end: Node) -> str:
         node, figures = self._source(end), self._figures
-        rows, focus = counted(node.rows, "training row", "training rows"), figures.focus(node)
+        rows, focus = tr_plural("{count} training row", "{count} training rows", node.rows), figures.focus(node)
         facts = [real] if (real := figures.real_figure(node)) else []
         if focus is not None and node.counts is not None:
-            facts.insert(0, f"{row_count(node.counts[focus])} of class {self._wording.classes[focus]}")
+            count, label = row_count(node.counts[focus]), self._wording.classes[focus]
+            facts.insert(0, tr("{count} of class {label}", count=count, label=label))
         facts += figures.weight(node)
-        return f"{rows} ({', '.join(facts)})" if facts else rows
+        return with_details(rows, with_commas(facts)) if facts else rows
 
     def _condition(self, condition: Condition) -> str:
         if not isinstance(condition, LevelSet) or len(condition.levels) <= _LEVELS_SHOWN:
             return self._wording.condition(condition)
         own = self._rows.value(self.row, condition.position)
         first = tuple(sorted(condition.levels, key=lambda level: level != own)[: _LEVELS_SHOWN - 1])
-        listed = self._wording.condition(replace(condition, levels=first)).removesuffix("}")
-        return f"{listed}, ... {len(condition.levels) - len(first):,} more}}"
+        levels = [
+            *self._wording.levels(replace(condition, levels=first)),
+            more_levels(len(condition.levels) - len(first)),
+        ]
+        return f"{self._wording.columns[condition.position]} {among(levels)}"
 
     def _remark(self, step: Step, node: Node) -> str:
+        """Why the row takes a branch, if its value alone does not say so."""
         condition = node.branches[step.branch].condition
         if step.cause is Cause.VALUE or (step.branch != STOP and is_only_for_missing(condition)):
             return ""
         if step.cause is Cause.UNLISTED:
-            return "by the rule for a level that this test does not list"
-        has_value = self._rows.value(self.row, condition.position) is not None
-        opening = "the level counts as missing; " if has_value else ""
-        if stand_in := _surrogate(step, node):
-            return f"{opening}by the surrogate {self._condition(stand_in)}, as {self._cell(stand_in.position)}"
-        if step.cause is Cause.SHARED:
-            return f"{opening}shared among the branches by weight"
-        if node.missing_seen and step.branch != STOP and not node.surrogates:
-            return f"{opening}the way that missing values took in training"
-        if node.surrogates:
-            opening += "no surrogate could answer; "
-        return f"{opening}by the rule for missing values"
+            return tr("by the rule for a level that this test does not list")
+        clauses = []
+        if self._rows.value(self.row, condition.position) is not None:
+            clauses.append(tr("the level counts as missing"))
+        if surrogate := _surrogate(step, node):
+            test, cell = self._condition(surrogate), self._cell(surrogate.position)
+            clauses.append(tr("by the surrogate {condition}, as {cell}", condition=test, cell=cell))
+        elif step.cause is Cause.SHARED:
+            clauses.append(tr("shared among the branches by weight"))
+        elif node.surrogates:
+            clauses += tr("no surrogate could answer"), tr("by the rule for missing values")
+        elif node.missing_seen and step.branch != STOP:
+            clauses.append(tr("the way that missing values took in training"))
+        else:
+            clauses.append(tr("by the rule for missing values"))
+        return with_semicolons(clauses)
 
 
 def _surrogate(step: Step, node: Node) -> Condition | None:

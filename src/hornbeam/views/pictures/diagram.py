@@ -1,21 +1,21 @@
 """What a picture shows, in words, colours and shares. Every format draws this."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hornbeam.language import as_paragraph, in_language, tr, with_semicolons
 from hornbeam.model.model import model_of
 from hornbeam.model.view import Node, TreeView, Visit
 from hornbeam.runtime.terminal import printable
 from hornbeam.views.fallbacks import fallbacks_of
-from hornbeam.views.figures import Figures
+from hornbeam.views.figures import Figures, impurity_words
 from hornbeam.views.pictures import colours
-from hornbeam.views.pictures.answers import ANSWER_SIZE, Answers
+from hornbeam.views.pictures.content.answers import ANSWER_SIZE, Answers
+from hornbeam.views.pictures.content.captions import Captions, Legend, Scale
+from hornbeam.views.pictures.content.selection import nodes_passed, select
 from hornbeam.views.pictures.lettering import bare, grouped, wrapped
 from hornbeam.views.pictures.options import Options
-from hornbeam.views.pictures.selection import nodes_passed, select
-from hornbeam.views.wording import Wording, counted, percentage, rounded_number, row_count
+from hornbeam.views.wording import Wording, percentage, rounded_number, row_count, rows_text
 
 _HEADING_SIZE, _DETAIL_SIZE = 15, 11.5
 _HEADING_WIDTH, _HEADING_LINES = 200, 4
@@ -23,6 +23,8 @@ _THINNEST, _THICKEST = 1.2, 13.0
 
 
 class Line(NamedTuple):
+    """A line of text. Its size is in pixels."""
+
     text: str
     size: float
     colour: str
@@ -56,42 +58,17 @@ class Card:
     whole_text: str  # with nothing wrapped or left out
 
 
-class Scale(NamedTuple):
-    """What the colours of one picture span: the event's probability, or a number. The bars of a number share it."""
-
-    low: float
-    high: float
-
-    @classmethod
-    def of(cls, nodes: list[Node], event: int | None) -> "Scale | None":
-        if event is not None:  # A rare event would be pale everywhere on a scale that ran to 100%.
-            highest = max(node.values[event] for node in nodes)
-            step = 20 if highest > 0.05 else 100
-            return cls(0, max(math.ceil(highest * step - 1e-9), 1) / step)
-        if nodes[0].choice is not None or len(nodes[0].values) > 1:
-            return None
-        ends = [node.values[0] + sign * (node.spread or 0) for node in nodes for sign in (-1, 1)]
-        return cls(min(ends), max(ends))
-
-    def place(self, value: float) -> float:
-        return min(max((value - self.low) / (self.high - self.low), 0.0), 1.0) if self.high > self.low else 0.5
-
-
-class Legend(NamedTuple):
-    name: str
-    classes: list[tuple[str, str]]  # label and colour
-    ends: tuple[str, str] | None  # of the scale
-    shade: Callable[[float], str] = colours.ramp  # the colour at a place on the scale
-
-
 @dataclass(frozen=True)
 class Diagram:
+    """All that a picture shows, before it is laid out."""
+
     cards: list[Card]  # each before its subtree
     title: str | None
     legend: Legend | None
     notes: list[str]
     rotate: bool
     rounded: bool
+    label: str  # what a screen reader calls the picture
 
 
 class Describer:
@@ -100,15 +77,20 @@ class Describer:
     def __init__(self, fitted: object, options: Options) -> None:
         model = model_of(fitted)
         self.view = TreeView(model, options.tree)
-        self.wording = Wording(model, options.feature_names, options.class_names)
+        with in_language(options.language):
+            self.wording = Wording(model, options.feature_names, options.class_names)
         self.figures = Figures(self.view, self.wording, options.precision, options.positive)
+        self._captions = Captions(self.view, self.wording, self.figures, options)
         self._root, self._event = self.figures.root, self.figures.event
         self._options, self._lit = options, nodes_passed(self.view, options.row)
         self.colours = {} if model.classes is None else colours.class_colours(self._root.values, self._event)
 
     def diagram(self, part: Options | None = None) -> Diagram:
         """`part` may differ from the describer's options in `node`, `max_depth` and `max_leaves`."""
-        options = part or self._options
+        with in_language(self._options.language):
+            return self._diagram(part or self._options)
+
+    def _diagram(self, options: Options) -> Diagram:
         visits, left_out = select(self.view, options, self._lit)
         opened = (visit.node for visit in visits if visit.node.branches and not visit.folded)
         answers = Answers(self.wording, fallbacks_of(opened, weighted=self.figures.weighted))
@@ -121,10 +103,11 @@ class Describer:
         ]
         if left_out:
             cards.append(self._rest(start, left_out))
-        notes = [*self._notes(visits), *answers.notes()]
+        caption = as_paragraph(self._captions.sentences(visits, self._lit))
+        notes = [note for note in (caption, *answers.notes()) if note]
         title = None if options.title is None else printable(options.title)
-        legend = self._legend(start, scale) if options.legend else None
-        return Diagram(cards, title, legend, notes, options.rotate, options.rounded)
+        legend = self._captions.legend(scale, self.colours) if options.legend else None
+        return Diagram(cards, title, legend, notes, options.rotate, options.rounded, tr("A decision tree"))
 
     def number(self, value: float) -> str:
         """A value of the target."""
@@ -135,7 +118,7 @@ class Describer:
         heading = self._headline(node) if is_end else bare(self.wording.columns[node.branches[0].condition.position])
         details = self._details(visit, is_end)
         if visit.folded:
-            details.append(f"+ {self.view.count_leaves(node.index):,} leaves")
+            details.append(tr("+ {count} leaves", count=f"{self.view.count_leaves(node.index):,}"))
         elif not is_end:
             details += answers.remarks(node)
         answer, whole = [], [heading, *details]
@@ -171,13 +154,14 @@ class Describer:
 
     def _rest(self, start: Node, left_out: list[int]) -> Card:
         branches = [start.branches[at] for at in left_out]
-        texts = f"{len(branches):,} more branches", counted(sum(branch.rows for branch in branches), "row", "rows")
+        rows = sum(branch.rows for branch in branches)
+        texts = tr("{count} more branches", count=f"{len(branches):,}"), rows_text(rows)
         return Card(
             node=None,
             parent=0,
             depth=1,
             answer=[Line("…", ANSWER_SIZE, colours.INK)],
-            thickness=_thickness(sum(branch.rows for branch in branches), start),
+            thickness=_thickness(rows, start),
             lines=[Line(text, _DETAIL_SIZE, colours.FAINT_INK) for text in texts],
             bar=[],
             mark=None,
@@ -191,7 +175,7 @@ class Describer:
 
     def _headline(self, node: Node) -> str:
         if node.choice is None:
-            return "; ".join(map(self.number, node.values))
+            return with_semicolons(map(self.number, node.values))
         return bare(self.wording.classes[node.choice]) if self._event is None else self._probability(node)
 
     def _probability(self, node: Node) -> str:
@@ -213,22 +197,23 @@ class Describer:
         if is_end and node.weight and node.spread is not None:
             details.append(f"± {grouped(rounded_number(node.spread, options.precision))}")
         if not (node.rows or node.weight):
-            details.append("no rows")
+            details.append(tr("no rows"))
         elif options.proportion:
-            details.append(percentage(node.rows / self._root.rows, options.precision) + (" of rows" if named else ""))
+            share = percentage(node.rows / self._root.rows, options.precision)
+            details.append(tr("{share} of rows", share=share) if named else share)
         elif named:
-            details.append(figures.rows(node) if has_figures else counted(node.rows, "row", "rows"))
+            details.append(figures.rows(node) if has_figures else rows_text(node.rows))
         else:
             details.append(row_count(node.rows))
         if node.weight and not options.proportion:
             details += map(grouped, figures.weight(node))
         if is_end and node.choice is not None and self._event is not None:
-            details.append(f"predicts {bare(self.wording.classes[node.choice])}")
+            details.append(tr("predicts {label}", label=bare(self.wording.classes[node.choice])))
         if options.impurity:
-            name = f"{self.view.impurity_name} " if named else ""
+            name = f"{impurity_words(self.view)} " if named else ""
             details.append(name + rounded_number(node.impurity, options.precision))
         if options.node_ids:
-            details.append(f"node {node.index}" if named else f"#{node.index}")
+            details.append(tr("node {node}", node=node.index) if named else f"#{node.index}")
         return details
 
     def _paint(self, node: Node, scale: Scale | None, is_end: bool) -> tuple[str, str]:
@@ -261,52 +246,11 @@ class Describer:
             spans.append(Span(start, 1, colours.OTHER))
         return spans
 
-    def _legend(self, start: Node, scale: Scale | None) -> Legend | None:
-        name = printable(self.view.model.target or ("class" if self.colours else "value"))
-        if scale is not None and self._event is not None:
-            name = f"Predicted probability that {name} is {bare(self.wording.classes[self._event])}"
-            return Legend(name, [], (percentage(scale.low), percentage(scale.high)), colours.event_shade)
-        if scale is not None:
-            return Legend(name, [], (self.number(scale.low), self.number(scale.high)))
-        if not self.colours:
-            return None
-        classes = [(bare(self.wording.classes[position]), colour) for position, colour in self.colours.items()]
-        if others := len(start.values) - len(classes):
-            classes.append((counted(others, "rarer class", "rarer classes"), colours.OTHER))
-        return Legend(name, classes, None)
-
-    def _notes(self, visits: list[Visit]) -> list[str]:
-        start, model, said = visits[0].node, self.view.model, []
-        if len(model.trees) > 1:
-            said.append(f"Tree {self._options.tree} of {len(model.trees)}, counting from 0.")
-        if start.index:
-            parent = self.view.node(int(self.view.tree.parent[start.index]))
-            condition = next(branch.condition for branch in parent.branches if branch.child == start.index)
-            words = " ".join(wrapped(self.wording.condition(condition), 1, 60, 2))
-            said.append(f"The subtree of node {start.index}, whose last test was {words}.")
-        shown, total = sum(not visit.node.branches for visit in visits), self.view.count_leaves(start.index)
-        if shown < total:
-            said.append(
-                f"{f'{total - shown:,} of' if shown else 'All'} {total:,} leaves are folded into the stacked cards."
-            )
-        if self._lit:
-            said.append("The dark line is the row's path." if start.index in self._lit else "The row passes elsewhere.")
-        if self._options.legend and len(visits) > 1:
-            said.append("Edge width shows rows.")
-        if self._options.legend and start.spread is not None:
-            said.append("Bars show the mean ± one standard deviation, on the legend's scale.")
-        if self._options.legend and self._event is not None and start.counts is not None:
-            event = self.wording.classes[self._event]
-            said.append(f"Counts are the training rows of class {event}, out of all that reach the node.")
-        if any(self.figures.real_figure(visit.node) for visit in visits):
-            said.append("A card's first figure is predicted. Weights or draws have moved it from the real one.")
-        said += self.figures.notes()
-        return [" ".join(said)] if said else []
-
 
 def _thickness(rows: float, start: Node) -> float:
     return _THINNEST + (_THICKEST - _THINNEST) * min(rows / (start.rows or 1), 1)
 
 
 def diagram_of(fitted: object, options: Options) -> Diagram:
+    """The diagram of a fitted tree."""
     return Describer(fitted, options).diagram()

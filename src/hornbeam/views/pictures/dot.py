@@ -67,7 +67,7 @@ def _caption(diagram: Diagram) -> Iterator[str]:
     if diagram.title:
         yield _row(Line(diagram.title, 19, colours.INK), "left")
     if legend := diagram.legend:
-        parts = [(f"{legend.name}: ", colours.INK)]
+        parts = [(f"{legend.heading} ", colours.INK)]
         for label, colour in legend.classes:
             parts += ("  ■ ", colour), (label, colours.INK)
         if legend.ends:

@@ -31,8 +31,13 @@ _LETTERS_OF_WIDTH = {
 }
 _WIDTHS = {letter: width for width, letters in _LETTERS_OF_WIDTH.items() for letter in letters}
 _WIDTHS |= {"≤": 0.84, "±": 0.84, "·": 0.36}
-# A line may end after a space or a joining mark, and between Chinese characters unless punctuation follows.
-_PIECES = re.compile(r"[\u2e80-\ud7ff][，。、；：？！）》」]* *|[^\u2e80-\ud7ff _/-]+[_/-]* *|.", re.DOTALL)
+_CHINESE, _OPENING, _CLOSING = "\u2e80-\ud7ff", "（《「“", "，。、；：？！）》」”"
+# A line may end after a space or a joining mark, and beside a Chinese character. It never ends with an opening mark
+# or starts with a closing one.
+_PIECES = re.compile(
+    f"[{_OPENING}]*(?:[{_CHINESE}]|[^{_CHINESE}{_OPENING}{_CLOSING} _/-]+[_/-]*|.)[{_CLOSING}]* *", re.DOTALL
+)
+_WORDS = re.compile(f"[{_OPENING}]*(?:[{_CHINESE}]|[^{_CHINESE}{_OPENING}{_CLOSING} ]+|[^ ])[{_CLOSING}]* *")
 _UNSEEN_SPACE = re.compile(r'^$|^[ "]| $|  |[^\S ]|[\u200b\ufeff]')
 
 
@@ -91,13 +96,13 @@ def _end_of(text: str, size: float, width: float) -> str:
 
 
 def paragraph(text: str, size: float, width: float) -> list[str]:
-    """Full lines that break at spaces where they can."""
-    return filled(re.findall(r"[^ ]+ *", text), size, width)
+    """Full lines that break between words where they can."""
+    return filled(_WORDS.findall(text), size, width)
 
 
 def grouped(number: str) -> str:
-    """With commas between the thousands, from five digits up."""
-    return re.sub(r"(?<![.\d])\d{5,}", lambda digits: f"{int(digits[0]):,}", number)
+    """With commas between the thousands, as counts of rows have."""
+    return re.sub(r"(?<![.\d])\d{4,}", lambda digits: f"{int(digits[0]):,}", number)
 
 
 def bare(words: str) -> str:

@@ -13,6 +13,8 @@ ENDS_ON_A_SLIDE, LEAVES_DRAWN_WHOLE = 16, 24
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """They are described in `export_svg`."""
+
     feature_names: Iterable | None = None
     class_names: Iterable | None = None
     max_depth: int | None = None
@@ -31,6 +33,7 @@ class Options:
     node_ids: bool = False
     proportion: bool = False
     precision: int | None = None
+    language: str | None = None
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:

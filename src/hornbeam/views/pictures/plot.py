@@ -7,7 +7,7 @@ from numbers import Real
 from typing import Any
 
 from hornbeam.errors import HornbeamError, HornbeamWarning, SettingError
-from hornbeam.views.pictures.answers import ANSWER_SIZE
+from hornbeam.views.pictures.content.answers import ANSWER_SIZE
 from hornbeam.views.pictures.diagram import Describer
 from hornbeam.views.pictures.fonts import FontPath, cover
 from hornbeam.views.pictures.options import ENDS_ON_A_SLIDE, Options

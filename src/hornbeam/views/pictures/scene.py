@@ -58,6 +58,7 @@ class Scene:
     height: float
     edges: list[Edge]
     groups: list[Group]
+    label: str  # what a screen reader calls the picture
 
     def texts(self) -> Iterator[Text]:
         return (text for group in self.groups for text in group.texts)
@@ -84,7 +85,7 @@ def scene_of(diagram: Diagram) -> Scene:
         bottom += _size(lines)[1] + 2
     places = range(len(diagram.cards))
     edges = sorted(map(placed.edge, places[1:]), key=lambda edge: edge.colour == colours.LIT)
-    return Scene(width + 2 * _MARGIN, bottom + _MARGIN, edges, [*map(placed.group, places), frame])
+    return Scene(width + 2 * _MARGIN, bottom + _MARGIN, edges, [*map(placed.group, places), frame], diagram.label)
 
 
 class _Placement:
@@ -214,7 +215,7 @@ def _add_legend(frame: Group, legend: Legend, top: float, width: float) -> float
         frame.texts.extend(_stacked(lines, x + indent, top, centred=False))
         x, top = x + indent + needed + after, top + height - _LEADING * _KEY_SIZE
 
-    add(f"{legend.name}:", [], after=8)
+    add(legend.heading, [], after=8)
     for label, colour in legend.classes:
         add(label, [colour])
     if legend.ends:

@@ -66,6 +66,8 @@ def export_svg(decision_tree: object, **options: Any) -> str:
         Show each node's share of the rows in place of its counts.
     precision : int, default=None
         The decimal places of means, percentages and impurities. Thresholds are always exact.
+    language : {"en", "zh"}, default=None
+        The language of the words. By default it is English.
     """
     return svg_of(scene_of(diagram_of(decision_tree, Options.of(options))))
 
@@ -75,7 +77,7 @@ def svg_of(scene: Scene, font_families: str = FONT_FAMILIES) -> str:
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
-            f'viewBox="0 0 {width} {height}" role="img" aria-label="A decision tree" '
+            f'viewBox="0 0 {width} {height}" role="img" aria-label="{escape(scene.label)}" '
             f'font-family="{escape(font_families)}" text-anchor="middle">',
             f'<rect width="{width}" height="{height}" fill="{PAPER}"/>',
             '<g fill="none">',

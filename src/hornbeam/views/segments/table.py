@@ -2,8 +2,7 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,8 @@ from hornbeam.data.matrix import count_rows
 from hornbeam.data.schema import Kind, Level
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import current_language, in_language
+from hornbeam.language.choice import check_language
 from hornbeam.learners.training import check_length
 from hornbeam.metrics.results import json_value
 from hornbeam.model.model import Model, model_of
@@ -48,20 +49,26 @@ class Segments:
         The population stability index of the new rows over the segments, or None without new rows.
     unseen : dict
         For each column, the levels in the new rows that training never saw, with their numbers of rows.
+    language : str or None
+        The language of the rules, the printed table and the workbook. Column names are always English.
     """
 
     view: TreeView
     event: int | None
     statistics: SegmentStatistics
     unseen: dict[str, dict[Level, int]]
+    language: str | None = None
+    _rules_by_language: dict[str, list[str]] = field(default_factory=dict, init=False)
 
     @property
     def positive(self) -> Any:
+        """The event class."""
         classes = self.view.model.classes
         return None if classes is None or self.event is None else classes.tolist()[self.event]
 
     @property
     def psi(self) -> float | None:
+        """The population stability index."""
         return self.statistics.psi
 
     @property
@@ -78,15 +85,19 @@ class Segments:
         column = self.statistics.figures[name]
         return column.astype(np.int64) if name in _COUNTS and not (column % 1).any() else column
 
-    @cached_property
+    @property
     def _whole_rules(self) -> list[str]:
-        return self.rules(range(len(self)))
+        language = self.language or current_language()
+        if language not in self._rules_by_language:
+            self._rules_by_language[language] = self.rules(range(len(self)))
+        return self._rules_by_language[language]
 
     def rules(self, positions: range, max_levels: int | None = None) -> list[str]:
-        """The conditions that lead to the segments at these positions."""
-        words = RuleWords(self.view, Wording(self.view.model, max_levels=max_levels))
-        by_node = {rule.node.index: rule for rule in words.rules}
-        return [words.premise(by_node[node]) for node in self["node"][positions].tolist()]
+        """The conditions that lead to the segments at these positions, with at most `max_levels` levels in a list."""
+        with in_language(self.language):
+            words = RuleWords(self.view, Wording(self.view.model, max_levels=max_levels))
+            by_node = {rule.node.index: rule for rule in words.rules}
+            return [str(words.premise(by_node[node])) for node in self["node"][positions].tolist()]
 
     def to_frame(self) -> "pl.DataFrame":
         """The table as a Polars DataFrame. A figure that has no rows to rest on is null."""
@@ -112,7 +123,8 @@ class Segments:
         """Write a formatted Excel workbook if the name ends in .xlsx, and otherwise the plain table as CSV."""
         from hornbeam.views.segments.workbook import write_segments
 
-        write_segments(self, Path(path))
+        with in_language(self.language):
+            write_segments(self, Path(path))
 
     def __repr__(self) -> str:
         from hornbeam.views.segments.text import segments_text
@@ -128,6 +140,7 @@ def segments(
     sample_weight: Any = None,
     *,
     tree: int | None = None,
+    language: str | None = None,
 ) -> Segments:
     """List a tree's leaves as segments, riskiest first, and show whether they still hold on new rows.
 
@@ -146,12 +159,15 @@ def segments(
         How many rows each row of `X` stands for.
     tree : int, default=None
         The number of one of a forest's trees, counting from 0.
+    language : {"en", "zh"}, default=None
+        The language of the rules, the printed table and the workbook. By default it is English.
 
     Returns
     -------
     Segments
         It prints as a table, and has `to_dict()`, `to_frame()`, `save(path)` and, given `X`, `psi` and `unseen`.
     """
+    check_language(language)
     fitted = model_of(model)
     if tree is None and len(fitted.trees) > 1:
         raise SettingError(
@@ -168,14 +184,15 @@ def segments(
     if X is None:
         if y is not None or sample_weight is not None:
             raise SettingError("y and sample_weight describe the rows of X, so they need X too.")
-        return Segments(view, event, segment_statistics(fitted, tree or 0, event), {})
+        return Segments(view, event, segment_statistics(fitted, tree or 0, event), {}, language)
     columns = fitted.encode(X)
     n_rows = count_rows(columns)
     target = None if y is None else _target(fitted, event, y)
     if target is not None:
         check_length(target, "y", n_rows)
     new = NewRows(columns, target, row_weights(sample_weight, n_rows))
-    return Segments(view, event, segment_statistics(fitted, tree or 0, event, new), _unseen(fitted, X, columns))
+    statistics = segment_statistics(fitted, tree or 0, event, new)
+    return Segments(view, event, statistics, _unseen(fitted, X, columns), language)
 
 
 def _target(model: Model, event: int | None, y: Any) -> np.ndarray:

@@ -3,6 +3,7 @@
 import io
 import math
 import warnings
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,9 +12,12 @@ import numpy as np
 from rich.cells import cell_len
 
 from hornbeam.errors import HornbeamWarning
+from hornbeam.language import tr, tr_later
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.tables.table_output import write_table
+from hornbeam.views.rules import RuleWords
 from hornbeam.views.segments.text import notes_on, title_of
+from hornbeam.views.wording import Wording
 
 if TYPE_CHECKING:
     from hornbeam.views.segments.table import Segments
@@ -33,34 +37,35 @@ class _Heading(NamedTuple):
 
 
 _HEADINGS = {
-    "node": _Heading("Node", "0"),
-    "rule": _Heading("Rule", "@"),
-    "estimate": _Heading("Model's estimate"),
-    "rows": _Heading("Rows"),
-    "share": _Heading("Share", _SHARE),
-    "events": _Heading("Events"),
-    "rate": _Heading("Rate", _SHARE),
-    "rate_low": _Heading("95% interval, from", _SHARE),
-    "rate_high": _Heading("95% interval, to", _SHARE),
-    "lift": _Heading("Lift", _LIFT),
-    "cumulative_share": _Heading("Cumulative share", _SHARE),
-    "capture": _Heading("Events captured", _SHARE),
-    "mean": _Heading("Mean"),
-    "sd": _Heading("Standard deviation"),
-    "new_rows": _Heading("New rows"),
-    "new_share": _Heading("New share", _SHARE),
-    "new_events": _Heading("New events"),
-    "new_rate": _Heading("New rate", _SHARE),
-    "new_lift": _Heading("New lift", _LIFT),
-    "new_mean": _Heading("New mean"),
-    "new_p10": _Heading("New 10th percentile"),
-    "new_median": _Heading("New median"),
-    "new_p90": _Heading("New 90th percentile"),
-    "changed": _Heading("Changed", "@"),
+    "node": _Heading(tr_later("Node"), "0"),
+    "rule": _Heading(tr_later("Rule"), "@"),
+    "estimate": _Heading(tr_later("Model's estimate")),
+    "rows": _Heading(tr_later("Rows")),
+    "share": _Heading(tr_later("Share"), _SHARE),
+    "events": _Heading(tr_later("Events")),
+    "rate": _Heading(tr_later("Rate"), _SHARE),
+    "rate_low": _Heading(tr_later("95% interval, from"), _SHARE),
+    "rate_high": _Heading(tr_later("95% interval, to"), _SHARE),
+    "lift": _Heading(tr_later("Lift"), _LIFT),
+    "cumulative_share": _Heading(tr_later("Cumulative share"), _SHARE),
+    "capture": _Heading(tr_later("Events captured"), _SHARE),
+    "mean": _Heading(tr_later("Mean")),
+    "sd": _Heading(tr_later("Standard deviation")),
+    "new_rows": _Heading(tr_later("New rows")),
+    "new_share": _Heading(tr_later("New share"), _SHARE),
+    "new_events": _Heading(tr_later("New events")),
+    "new_rate": _Heading(tr_later("New rate"), _SHARE),
+    "new_lift": _Heading(tr_later("New lift"), _LIFT),
+    "new_mean": _Heading(tr_later("New mean")),
+    "new_p10": _Heading(tr_later("New 10th percentile")),
+    "new_median": _Heading(tr_later("New median")),
+    "new_p90": _Heading(tr_later("New 90th percentile")),
+    "changed": _Heading(tr_later("Changed"), "@"),
 }
 
 
 def write_segments(table: "Segments", path: Path) -> None:
+    """Write a workbook if the name ends in .xlsx, and otherwise the plain table."""
     if path.suffix.lower() != ".xlsx":
         write_table(table.to_frame(), path, partial(warnings.warn, category=HornbeamWarning))
         return
@@ -74,14 +79,14 @@ def write_segments(table: "Segments", path: Path) -> None:
 
 
 def _fill(book: Any, table: "Segments") -> None:
-    sheet, names = book.add_worksheet("Segments"), table.columns
+    sheet, names = book.add_worksheet(tr("Segments")), table.columns
     last_row = _HEADING_ROW + len(table)
     sheet.write_string(0, 0, title_of(table), book.add_format({"bold": True, "font_size": 14}))
     for position, name in enumerate(names):
         is_new = name.startswith("new_") or name == "changed"
         style = {"bold": True, "text_wrap": True, "valign": "vcenter", "font_color": "white"}
         style |= {"bg_color": "#8A5A19" if is_new else "#1F3F5F", "align": _ALIGNMENTS.get(name, "right")}
-        sheet.write_string(_HEADING_ROW, position, _HEADINGS[name].text, book.add_format(style))
+        sheet.write_string(_HEADING_ROW, position, tr(_HEADINGS[name].text), book.add_format(style))
         sheet.set_column(position, position, _WIDTHS.get(name, _FIGURE_WIDTH))
         _write_column(book, sheet, table, position)
         if name in ("rate", "new_rate"):
@@ -111,7 +116,7 @@ def _write_column(book: Any, sheet: Any, table: "Segments", position: int) -> No
     cell_format = book.add_format(style | {"text_wrap": name == "rule", "align": _ALIGNMENTS.get(name, "right")})
     for row, value in enumerate(table[name].tolist(), _HEADING_ROW + 1):
         if name == "changed":
-            sheet.write_string(row, position, "yes" if value else "", cell_format)
+            sheet.write_string(row, position, tr("yes") if value else "", cell_format)
         elif name == "rule":
             # A rule that is too long for one cell goes on in the cells after the table's last column.
             first, *rest = (value[at : at + _CELL_CHARACTERS] for at in range(0, len(value), _CELL_CHARACTERS))
@@ -136,11 +141,13 @@ def _number_format(table: "Segments", name: str) -> str:
     return "0.000E+00" if decimals > 8 else f"#,##0.{'0' * decimals}".removesuffix(".")
 
 
-def _legend(table: "Segments") -> list[str]:
-    lines = ["The estimate is what the model predicts in a segment. All other figures are of real rows."]
+def _legend(table: "Segments") -> Iterator[str]:
+    if table.statistics.are_real:
+        yield tr("The estimate is what the model predicts in a segment. All other figures are of real rows.")
     if table.event is not None:
-        lines.append(
+        yield tr(
             "Lift is a segment's rate divided by that of all rows. The cumulative share and the events captured count "
             "every segment down to this one."
         )
-    return lines if table.statistics.are_real else lines[1:]
+    words = RuleWords(table.view, Wording(table.view.model))
+    yield from (*words.notes(), *words.sharing(), *words.surrogates())

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hornbeam.data.ranking import RankedTable
+from hornbeam.language import tr
 from hornbeam.learners.training import Training
 from hornbeam.model.importance import impurity_importances
 from hornbeam.model.model import Model
@@ -44,9 +45,12 @@ def leak_notices(model: Model, training: Training) -> Iterator[str]:
     for position in leaks:
         name = training.schema.names[position]
         typed = name if name.isidentifier() else shlex.quote(name)
-        yield (
-            f"Column {name!r} gives the target away nearly alone: it explains {percentage(shares[position], 0)} of "
-            f"its variation. If it is only known after the outcome, it is a leak: leave it out with --ignore {typed}"
+        yield tr(
+            "Column {name!r} gives the target away nearly alone: it explains {share} of its variation. If it is only "
+            "known after the outcome, it is a leak: leave it out with --ignore {argument}",
+            name=name,
+            share=percentage(shares[position], 0),
+            argument=typed,
         )
 
 

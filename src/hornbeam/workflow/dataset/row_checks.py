@@ -3,20 +3,24 @@
 import polars as pl
 
 from hornbeam.errors import InputError
+from hornbeam.language import tr
 from hornbeam.tables.column_typing import ColumnTyper
 from hornbeam.tables.layout import Notify, Sheet, rows_named
 
 
 def rows_with_target(sheet: Sheet, y: pl.Series, notify: Notify) -> tuple[Sheet, pl.Series]:
+    """The sheet and the target without the rows that have no target, which a notice names."""
     if not y.count():
         raise InputError(f"The target {y.name!r} has no values in {sheet.source}. Name another column with --target.")
     if y.has_nulls():
-        notify(f"Left out {rows_named(sheet.rows[y.is_null()])} of {sheet.source}: no value of {y.name!r}.")
+        rows = rows_named(sheet.rows[y.is_null()])
+        notify(tr("Left out {rows} of {source}: no value of {name!r}.", rows=rows, source=sheet.source, name=y.name))
     refuse_infinity(sheet, y)
     return sheet.where(y.is_not_null()), y.drop_nulls()
 
 
 def weights_in(typer: ColumnTyper, sheet: Sheet, name: str) -> pl.Series:
+    """The column of weights, if each is a finite number from 0 up."""
     weights = refuse_missing(sheet, typer.numbers(name, "a weight must be a number"), "--weight")
     if len(wrong := ((weights < 0) | weights.is_infinite()).arg_true()):
         raise InputError(f"{sheet.cell(name, wrong[0])}, but a weight must be a finite number from 0 up.")
@@ -24,6 +28,7 @@ def weights_in(typer: ColumnTyper, sheet: Sheet, name: str) -> pl.Series:
 
 
 def refuse_infinity(sheet: Sheet, values: pl.Series) -> None:
+    """Refuse the first infinite value, and name its cell."""
     if values.dtype.is_float() and (is_infinite := values.is_infinite()).any():
         position = is_infinite.arg_true()[0]
         raise InputError(
