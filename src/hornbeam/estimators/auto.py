@@ -9,11 +9,12 @@ import numpy as np
 from hornbeam.data.encoding import chosen_positions
 from hornbeam.data.identifiers import find_identifiers, without_identifiers
 from hornbeam.errors import HornbeamWarning
-from hornbeam.estimators.base import Classifier, Regressor, parameters
+from hornbeam.estimators.base import Classifier, Regressor, listed_categories, parameters
 from hornbeam.estimators.single import SingleTree
 from hornbeam.learners.auto.settings import AutoClassification, AutoRegression
 from hornbeam.learners.directions import directions_of
 from hornbeam.learners.settings import Settings
+from hornbeam.learners.steering.forced_splits import read_forced_splits
 from hornbeam.learners.training import Training
 
 
@@ -35,6 +36,10 @@ class _AutoTree(SingleTree):
     monotonic_cst : list of int, dict or None
         For each column, or by column name: 1 if the answer may only rise with the column, -1 if it may only fall, and
         0 if it is free. With two classes, the answer is the probability of the second.
+    forced_splits : list or None
+        Splits that the tree must start with, such as `[("age", 25), "region"]`: the first is the root's test, the
+        second that of each of its children, and so on. Give a column with a number, a date or a list of levels, or a
+        column alone for its best test. They are never pruned or merged away.
     random_state : int, numpy.random.Generator or None
         Another seed gives another tree, about as good. None is the seed 0, so every run gives the same tree.
     """
@@ -43,6 +48,7 @@ class _AutoTree(SingleTree):
     max_leaf_nodes: int | None = None
     min_samples_leaf: float | None = None
     monotonic_cst: Any = None
+    forced_splits: Any = None
 
     # It chooses its own size, so these are not parameters here.
     prune: ClassVar[None] = None  # type: ignore[misc]
@@ -72,7 +78,8 @@ class _AutoTree(SingleTree):
     def _prepare(self, settings: Settings, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> Training:
         training = super()._prepare(settings, X, y, sample_weight, groups)
         names = training.schema.names
-        kept = chosen_positions(self.categorical_features, names)
+        kept = chosen_positions(listed_categories(settings, X), names)
+        kept |= {split.position for split in read_forced_splits(self.forced_splits, training.schema)}
         if self.monotonic_cst is not None:
             kept |= set(np.flatnonzero(directions_of(self.monotonic_cst, training)).tolist())
         found = find_identifiers(training.schema, training.table, kept)

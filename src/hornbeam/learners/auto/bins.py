@@ -7,17 +7,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from hornbeam.data.ranking import COLUMN_RECORD, RankedTable
-from hornbeam.data.schema import Schema
 from hornbeam.growing.builders.binary import grow_binary
 from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.sample import Sample
+from hornbeam.learners.auto.problem import Problem, criterion_of
 from hornbeam.learners.auto.rounding import roundest
-from hornbeam.model.criteria import ENTROPY, SQUARED_ERROR
 
 _VALUES_KEPT_APART = 64
 _STEPS_BY_ROWS, _STEPS_BY_VALUES = 40, 20
-_ROWS_A_GUIDE_LEAF = 48
-_GUIDE_LEAVES = (32, 1024)
 _FEW_LEVELS = 32
 _ROWS_OF_A_COMMON_LEVEL = 4
 _MOST_LEVELS = 2047
@@ -39,10 +36,10 @@ class Binning:
     bins: np.ndarray  # uint16 (rows, columns)
 
     @classmethod
-    def of(cls, schema: Schema, sample: Sample, positions: np.ndarray, rows: np.ndarray, threads: int) -> Self:
-        """Bins for some rows of a table. Only the targets of the `sample`, a part of those rows, are looked at."""
-        table = sample.table
-        guide = _Guide(sample, threads)
+    def of(cls, problem: Problem, sample: Sample, positions: np.ndarray, guide_leaves: int, threads: int) -> Self:
+        """Bins for a problem's rows. Only the targets of the `sample`, a part of those rows, are looked at."""
+        table, rows, schema = sample.table, problem.sample.rows, problem.schema
+        guide = _Guide(sample, guide_leaves, threads)
         columns, bins = [], np.empty((len(rows), len(positions)), np.uint16)
         for place, position in enumerate(positions.tolist()):
             ranks = table.ranks[position, rows]
@@ -105,17 +102,15 @@ class Binning:
 class _Guide:
     """A tree on the exact values. Each of its thresholds gets an edge, so that a sharp step is not blurred."""
 
-    def __init__(self, sample: Sample, threads: int) -> None:
+    def __init__(self, sample: Sample, n_leaves: int, threads: int) -> None:
         self._sample = sample
+        self._n_leaves = n_leaves
         self._threads = threads
 
     @cached_property
     def _tests(self) -> tuple[np.ndarray, np.ndarray]:
-        sample = self._sample
-        n_leaves = int(np.clip(len(sample.rows) // _ROWS_A_GUIDE_LEAF, *_GUIDE_LEAVES))
-        criterion = ENTROPY if sample.target.ndim == 1 else SQUARED_ERROR
-        limits = GrowthLimits(criterion, max_leaves=n_leaves, level_penalty=1.0)
-        return grow_binary(sample, limits, threads=self._threads).tests[:2]
+        limits = GrowthLimits(criterion_of(self._sample), max_leaves=self._n_leaves, level_penalty=1.0)
+        return grow_binary(self._sample, limits, threads=self._threads).tests[:2]
 
     def neighbours(self, position: int, values: np.ndarray) -> np.ndarray:
         """The places, among a column's ascending values, of those on either side of each threshold."""

@@ -1,121 +1,114 @@
 """One fit of AutoTree: folds choose the number of leaves, and a search finds a good tree of that size."""
 
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import replace
 
 import numpy as np
 
 from hornbeam.data.folds import Fold
-from hornbeam.growing.builders.binned.candidates import route
-from hornbeam.growing.builders.binned.growth import grow
+from hornbeam.growing.builders.binned.candidates import node_values
 from hornbeam.growing.builders.binned.lookahead import extended, look_ahead
-from hornbeam.growing.builders.binned.records import BinnedLimits, BinnedRows, Candidate
+from hornbeam.growing.builders.binned.records import Candidate
 from hornbeam.growing.builders.binned.refitting import refit
 from hornbeam.learners.auto.bins import Binning
-from hornbeam.learners.auto.distillation import Distillation, Problem, binned_rows
-from hornbeam.learners.auto.sizing import PruningPath, Trial, choose_size, node_values
-from hornbeam.learners.auto.teacher import labels_of
+from hornbeam.learners.auto.greedy import GreedyTree, Segment, pruning_paths
+from hornbeam.learners.auto.problem import Problem, Request, labels_of, thinned
+from hornbeam.learners.auto.sizing import Trial, choose_size
+from hornbeam.learners.auto.teaching.distillation import Distillation, binned_rows
+from hornbeam.learners.auto.teaching.effort import Effort
+from hornbeam.learners.auto.teaching.teacher import Teacher
 from hornbeam.learners.auto.translation import as_tree
-from hornbeam.model.criteria import ENTROPY
+from hornbeam.model.criteria import ROWS, SUMS
 from hornbeam.model.tree import Tree
 from hornbeam.runtime.progress import map_counted
 
 _ROWS_IN_FOLDS = 20_000  # As many folds are used as together learn from about this many rows.
-_LOWEST_ALPHA = 0.05  # in the costs of an average row
-_MOST_ROWS_COUNTED = 1 << 15  # Beyond this the lowest alpha grows with the table, which bounds the size of the tree.
-_LEVEL_COST = 0.5
+_ROWS_FOR_ONE_TEACHER = 40_000  # A fold of so many rows has a teacher that is good enough for the whole fit.
+_ROWS_OF_AN_EDIT = 10_000
+_TEXTBOOK_ALPHA = 0.5
 _REFIT_PASSES = 2
 _ALPHAS_A_BIT = 0.02  # A threshold that is one bit rounder may lose this much of what a leaf must gain.
-_NOISY_LEAF_DIVISOR = 4
-
-
-@dataclass(frozen=True)
-class Request:
-    """What the settings ask of a tree."""
-
-    is_compact: bool
-    max_leaves: int
-    max_depth: int
-    min_rows: int | None  # None lets the table decide
-    directions: tuple[int, ...]
-
-    def limits(self, binning: Binning, data: BinnedRows, n_rows: int, noise: float) -> BinnedLimits:
-        directions = [self.directions[column.position] if self.directions else 0 for column in binning.columns]
-        # Under normal errors, a bit of log likelihood is 2 ln 2 times their variance.
-        bit = 1.0 if data.criterion == ENTROPY else 2 * np.log(2) * noise
-        min_rows = self.min_rows or default_min_rows(n_rows, noise)
-        return BinnedLimits(self.max_depth, min_rows, np.array(directions, np.int64), float(_LEVEL_COST * bit))
-
-
-def default_min_rows(n_rows: int, noise: float) -> int:
-    """The least size of a leaf. The noisier the target, the more rows it takes to trust a rate."""
-    return max(1, int(n_rows**0.5 * noise / _NOISY_LEAF_DIVISOR), int(n_rows**0.5 / 40))
 
 
 def learn(problem: Problem, request: Request, folds: list[Fold], threads: int) -> tuple[Tree, list[Trial]]:
-    """A tree that answers with the means of the distillation set, and the folds' trees that chose its size."""
-    n_rows = len(problem.sample.rows)
-    main = Distillation.of(problem, np.arange(n_rows), threads)
-    limits = request.limits(main.binning, main.data, n_rows, main.teacher.noise)
-    used = folds[-max(_ROWS_IN_FOLDS // n_rows, 1) :]
-    attempt = partial(_try_fold, problem, request, main, threads if len(used) == 1 else 1)
-    results = map_counted("Choosing the size", attempt, used, threads)
-    path = _greedy_path(main.data, limits, n_rows)
-    n = path.tree.n_leaves
-    real = np.sum([trial.gains(rows, n) for trial, rows, _ in results], axis=0)
-    soft = np.sum([trial.gains(rows, n) for trial, _, rows in results], axis=0)
-    n_leaves = min(choose_size(real, soft, request.is_compact), request.max_leaves)
-    return as_tree(main.binning, main.data, _search(main.binning, main.data, limits, path, n_leaves, threads)), [
-        r[0] for r in results
-    ]
+    """A tree that answers with the means of the distillation set, and the folds' trees that chose its size.
+
+    Without folds the tree takes all the leaves that it may.
+    """
+    effort, everything = Effort.of(problem, request.max_leaves), np.arange(problem.n_rows)
+    folds = folds[-max(_ROWS_IN_FOLDS // problem.n_rows, 1) :]
+    folds = [(problem.places_of(learnt), problem.places_of(held_out)) for learnt, held_out in folds]
+    has_one_teacher = len(folds) == 1 and len(folds[0][0]) >= _ROWS_FOR_ONE_TEACHER
+    teacher = Teacher.of(problem, folds[0][0] if has_one_teacher else everything, effort, threads)
+    kept = [split.position for split in request.forced_splits]
+
+    def grow_greedy(own: Teacher, places: np.ndarray, n_made_up: int, threads: int) -> GreedyTree:
+        learnt = Distillation.of(problem, own, places, n_made_up, kept, threads)
+        return GreedyTree.of(problem, request, own.binning, learnt, places, teacher.noise)
+
+    def try_fold(fold: Fold) -> list[Trial]:
+        """A fold has its own columns, bins and teacher, since each of them would carry the held-out rows' targets."""
+        learnt, held_out = fold
+        less, own_threads = effort.for_fold(), threads if len(folds) == 1 else 1
+        own = teacher if has_one_teacher else Teacher.of(problem, learnt, less, own_threads, teacher.leaf_size)
+        greedy = grow_greedy(own, learnt, less.n_made_up, own_threads)
+        nodes = greedy.node_of[held_out]
+        return [Trial.of(problem, one, held_out[nodes == one.node], own, teacher) for one in greedy.segments]
+
+    trials = [trial for own in map_counted("Choosing the size", try_fold, folds, threads) for trial in own]
+    greedy = grow_greedy(teacher, everything, effort.n_made_up, threads)
+    n_leaves = min(greedy.n_leaves, request.max_leaves)
+    if trials:
+        n_leaves = choose_size(trials, n_leaves, teacher, request.is_compact)
+    candidates = [_search(teacher.binning, segment, n_leaves, threads) for segment in greedy.segments]
+    return _joined(problem, teacher.binning, greedy, candidates), trials
 
 
 def learn_without_teacher(problem: Problem, request: Request, threads: int) -> Tree:
     """For a table too small for folds, such as a textbook's: a small tree that fits the real rows."""
-    sample, places = problem.sample, np.arange(len(problem.sample.rows))
-    binning = Binning.of(problem.schema, sample, problem.positions, sample.rows, threads)
-    data = binned_rows(binning, places, sample, labels_of(sample), 1.0)
-    limits = request.limits(binning, data, len(places), 0.0)
-    path = PruningPath.of(look_ahead(data, limits, 0.5, threads))
-    return as_tree(binning, data, path.subtree(request.max_leaves))
+    sample, places = problem.sample, np.arange(problem.n_rows)
+    binning = Binning.of(problem, sample, problem.positions, problem.n_rows, threads)
+    learnt = Distillation(binned_rows(binning, places, sample, labels_of(sample), 1.0), places)
+    greedy = GreedyTree.of(problem, request, binning, learnt, places, 0.0)
+    trees = [look_ahead(segment.data, segment.limits, _TEXTBOOK_ALPHA, threads) for segment in greedy.segments]
+    candidates = [path.subtree(request.max_leaves) for path in pruning_paths(trees)]
+    return _joined(problem, binning, greedy, candidates)
 
 
-def _greedy_path(data: BinnedRows, limits: BinnedLimits, n_rows: int) -> PruningPath:
-    rows = np.arange(len(data.bins))
-    row_cost = 1.0
-    if data.criterion == ENTROPY:
-        row_cost = grow(data, limits._replace(max_depth=0), rows, 1.0).tree.cost / n_rows
-    alpha = _LOWEST_ALPHA * row_cost * max(n_rows / _MOST_ROWS_COUNTED, 1.0)
-    return PruningPath.of(grow(data, limits, rows, alpha).tree)
+def teacher_means(problem: Problem, tree: Tree, ends: np.ndarray, threads: int) -> np.ndarray:
+    """For a given tree, what `learn` would give as its values, from a teacher light enough for an edit.
+
+    The rows end at `ends`. A node that none of the teacher's rows reach keeps its value.
+    """
+    places, weights = thinned(problem.sample, _ROWS_OF_AN_EDIT, np.random.default_rng(problem.seed))
+    sample = replace(problem.part(places), weights=weights / weights.mean())
+    problem = replace(problem, sample=sample, units=problem.units[places])
+    everything = np.arange(len(places))
+    teacher = Teacher.of(problem, everything, Effort.of(problem, tree.n_leaves).for_fold(), threads)
+    totals = np.zeros((tree.n_nodes, SUMS + sample.width))
+    np.add.at(totals, ends[places], Distillation.of(problem, teacher, everything, 0, [], threads).data.totals)
+    is_reached = tree.add_to_ancestors(totals)[:, ROWS] > 0
+    value = tree.value.copy()
+    value[is_reached] = node_values(totals[is_reached]) * problem.scale + problem.centre
+    return value
 
 
-def _try_fold(
-    problem: Problem, request: Request, main: Distillation, threads: int, fold: Fold
-) -> tuple[Trial, BinnedRows, BinnedRows]:
-    """A fold has its own columns, bins and teacher, since each of them would carry the held-out rows' targets."""
-    training, test = (np.searchsorted(problem.sample.rows, rows) for rows in fold)
-    own = Distillation.of(problem, training, threads, main)
-    limits = request.limits(own.binning, own.data, len(training), main.teacher.noise)
-    path = _greedy_path(own.data, limits, len(training))
-    held_out = problem.part(test)
-    real = binned_rows(own.binning, test, held_out, labels_of(held_out), 1.0)
-    soft = binned_rows(own.binning, test, held_out, main.teacher.out_of_bag[test], 1.0)
-    values = node_values(route(own.data, path.tree)[1])
-    answers = own.teacher.answers(own.binning.as_values(real.bins), threads)
-    return Trial(path, values, held_out, route(real, path.tree)[0], answers), real, soft
+def _joined(problem: Problem, binning: Binning, greedy: GreedyTree, candidates: list[Candidate]) -> Tree:
+    """The forced splits, if there are any, with each segment's tree below them, in the target's own unit."""
+    pairs = zip(greedy.segments, candidates, strict=True)
+    subtrees = {segment.node: as_tree(binning, segment.data, candidate) for segment, candidate in pairs}
+    tree = subtrees[0] if greedy.top is None else greedy.top.grafted(subtrees)
+    return replace(tree, value=tree.value * problem.scale + problem.centre)
 
 
-def _search(
-    binning: Binning, data: BinnedRows, limits: BinnedLimits, greedy: PruningPath, n_leaves: int, threads: int
-) -> Candidate:
-    """A tree of at most so many leaves that beats the greedy one, with thresholds as round as it can afford."""
-    tree = greedy.subtree(n_leaves)
-    if n_leaves == 1:
+def _search(binning: Binning, segment: Segment, total_leaves: int, threads: int) -> Candidate:
+    """A tree that beats the greedy one with no more leaves, and has thresholds as round as it can afford."""
+    _, data, limits, path = segment
+    tree = path.subtree(total_leaves)
+    if tree.n_leaves == 1:
         return tree
-    alpha = float(greedy.alphas[n_leaves - 2]) * 0.99
-    rival = PruningPath.of(extended(data, limits, look_ahead(data, limits, alpha, threads), alpha / 2)).subtree(
-        n_leaves
-    )
+    alpha = float(path.alphas[path.sizes <= total_leaves].min()) * 0.99
+    rival = extended(data, limits, look_ahead(data, limits, alpha, threads), alpha / 2)
+    rival = pruning_paths([rival])[0].subtree(tree.n_leaves)
     tree = min(tree, rival, key=lambda one: one.cost + alpha / 2 * one.n_leaves)
     for _ in range(_REFIT_PASSES):
         tree = refit(data, limits, tree)

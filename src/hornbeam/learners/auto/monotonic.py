@@ -6,18 +6,42 @@ much of the ranking. The answers are an isotonic regression on that partial orde
 adjacent violators in Burdakov, Sysoev, Grimvall and Hussian, "An O(n^2) algorithm for isotonic regression" (2006).
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from hornbeam.model.tree import TestKind, Tree
 
 MOST_MONOTONIC_LEAVES = 2048  # Every pair of leaves is compared.
+_EMPTY_SHARE = 1e-12  # After a refresh a leaf may have no rows. It then gives way to all others.
+
+
+def with_monotonic_values(tree: Tree, directions: tuple[int, ...]) -> Tree:
+    """The tree with leaves that obey the directions, and with each other node's answer within those of its leaves."""
+    if not directions:
+        return tree
+    low, high = range_by_node(tree, np.flatnonzero(tree.n_children == 0), monotonic_values(tree, directions))
+    answers = tree.value[:, -1].clip(low, high)
+    return replace(
+        tree, value=np.column_stack((1 - answers, answers)) if tree.value.shape[1] == 2 else answers[:, None]
+    )
+
+
+def range_by_node(tree: Tree, ends: np.ndarray, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The least and the greatest of the numbers that end at or below each node."""
+    low, high = np.full(tree.n_nodes, np.inf), np.full(tree.n_nodes, -np.inf)
+    for bound, combine in ((low, np.minimum), (high, np.maximum)):
+        combine.at(bound, ends, numbers.astype(np.float64))
+        for level in reversed(tree.levels()[1:]):
+            combine.at(bound, tree.parent[level], bound[level])
+    return low, high
 
 
 def monotonic_values(tree: Tree, directions: tuple[int, ...]) -> np.ndarray:
     """For each leaf, in the order of the nodes: its mean, or its share of the last class, after pooling."""
     (leaves,) = np.nonzero(tree.n_children == 0)
     is_below = _partial_order(tree, directions, leaves)
-    value, weight = tree.value[leaves, -1], tree.weight[leaves]
+    value, weight = tree.value[leaves, -1], np.maximum(tree.weight[leaves], _EMPTY_SHARE * tree.weight[0])
     block = np.arange(len(leaves))  # by leaf: the one that stands for all those pooled with it
     for leaf in np.argsort(_places(tree, directions)[leaves]):
         while True:
@@ -32,6 +56,14 @@ def monotonic_values(tree: Tree, directions: tuple[int, ...]) -> np.ndarray:
             is_below[:, leaf] |= is_below[:, highest]
             block[block == highest] = leaf
     return value[block]
+
+
+def room_of_leaf(tree: Tree, directions: tuple[int, ...], leaf: int) -> tuple[float, float]:
+    """The lowest and highest answer that a leaf may give while all others keep theirs. The first may be the higher."""
+    (leaves,) = np.nonzero(tree.n_children == 0)
+    is_below, answers = _partial_order(tree, directions, leaves), tree.value[leaves, -1]
+    own = np.searchsorted(leaves, leaf)
+    return answers[is_below[:, own]].max(initial=-np.inf), answers[is_below[own]].min(initial=np.inf)
 
 
 def _places(tree: Tree, directions: tuple[int, ...]) -> np.ndarray:

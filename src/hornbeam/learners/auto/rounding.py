@@ -1,13 +1,15 @@
 """Thresholds that a person would write: 7 rather than 7.5, and the end of March rather than the 17th."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from hornbeam.data.encoding import Columns
 from hornbeam.data.matrix import values_at
 from hornbeam.data.reading.dates import utc_to_wall_clock, wall_clock_to_utc
 from hornbeam.data.schema import Column, Kind, Schema
+from hornbeam.growing.sample import Sample
+from hornbeam.learners.steering.forced_splits import ForcedSplit
 from hornbeam.model.tree import TestKind, Tree
 
 # The steps that are tried, roundest first, as a digit and a power of ten above that of the gap's width.
@@ -28,12 +30,18 @@ def roundest(column: Column, low: np.ndarray, high: np.ndarray) -> tuple[np.ndar
         return middle, np.zeros(len(low))
     with np.errstate(all="ignore"):  # What overflows falls outside its gap.
         below, above, fineness = _dates_around(column, middle) if column.kind is Kind.DATE else _around(low, high)
-        fits_below, fits_above = ((low <= side) & (side < high) for side in (below, above))
+        fits_below, fits_above = (_lies_between(low, side, high) for side in (below, above))
         nearest = np.where(fits_above & (~fits_below | (above - middle < middle - below)), above, below)
     fits = fits_below | fits_above
     step, gap = fits.argmax(axis=0), np.arange(len(low))
     has_any = fits.any(axis=0)
     return np.where(has_any, nearest[step, gap], low) + 0.0, fineness[np.where(has_any, step, -1), gap]
+
+
+def _lies_between(low: np.ndarray, threshold: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """In single precision 0.3 is a little more than 0.3. Rows that hold it must not fail a test that reads <= 0.3."""
+    single_low, single, single_high = (side.astype(np.float32) for side in (low, threshold, high))
+    return (low <= threshold) & (threshold < high) & ((single < single_high) | (single_low == single_high))
 
 
 def _around(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -63,10 +71,17 @@ def _dates_around(column: Column, middle: np.ndarray) -> tuple[np.ndarray, np.nd
     return below, above, np.outer(np.arange(len(_DATE_STEPS)) * _BITS_A_DATE_STEP, np.ones(len(middle)))
 
 
-def with_round_thresholds(tree: Tree, schema: Schema, columns: Columns, rows: np.ndarray, ends: np.ndarray) -> Tree:
-    """The tree with the roundest thresholds that send these rows, which end at the nodes `ends`, the same ways."""
-    tests = tree.tests
+def with_round_thresholds(
+    tree: Tree, schema: Schema, sample: Sample, ends: np.ndarray, forced_splits: Sequence[ForcedSplit] = ()
+) -> Tree:
+    """The tree with the roundest thresholds that send the rows, which end at `ends`, the same ways.
+
+    A threshold that the user gave stays as it is.
+    """
+    tests, columns, rows = tree.tests, sample.table.values, sample.rows
     has_threshold = tests.kinds == TestKind.THRESHOLD
+    for split in forced_splits:
+        has_threshold &= (tests.column != split.position) | (tests.threshold != split.threshold)
     low, high = np.full(tree.n_nodes, -np.inf), np.full(tree.n_nodes, np.inf)
     nodes = ends
     while nodes.any():

@@ -6,30 +6,33 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from hornbeam.data.folds import Fold
-from hornbeam.data.matrix import take_rows
 from hornbeam.errors import InputError
-from hornbeam.growing.limits import UNLIMITED
+from hornbeam.growing.limits import UNLIMITED, GrowthLimits
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.allowed import ALLOWED, NONE, one_of
-from hornbeam.learners.auto.distillation import Problem
-from hornbeam.learners.auto.learning import Request, default_min_rows, learn, learn_without_teacher
-from hornbeam.learners.auto.leaves import estimate_leaves
-from hornbeam.learners.auto.monotonic import MOST_MONOTONIC_LEAVES
+from hornbeam.learners.auto.greedy import default_min_rows
+from hornbeam.learners.auto.learning import learn, learn_without_teacher, teacher_means
+from hornbeam.learners.auto.leaves import estimate_leaves, steadied_values
+from hornbeam.learners.auto.monotonic import MOST_MONOTONIC_LEAVES, with_monotonic_values
+from hornbeam.learners.auto.problem import Problem, Request, criterion_of
 from hornbeam.learners.auto.rounding import with_round_thresholds
 from hornbeam.learners.auto.sizing import Trial, size_table
 from hornbeam.learners.binary import count_of
 from hornbeam.learners.cart import CartClassification, CartRegression
-from hornbeam.learners.directions import directions_of
+from hornbeam.learners.directions import Constraints, directions_of
 from hornbeam.learners.settings import Settings
+from hornbeam.learners.steering.forced_splits import ForcedSplits, read_forced_splits
+from hornbeam.learners.steering.forced_top import forced_top
+from hornbeam.learners.steering.site import Site
+from hornbeam.learners.steering.stumps import ends_of
 from hornbeam.learners.training import Training
-from hornbeam.model.findings import Findings
+from hornbeam.model.findings import Findings, SizeTable
 from hornbeam.model.model import Model
-from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.held_out import HeldOut
 
 _FOLDS = 5
-_FEWEST_ROWS_FOLDED = 20
+_FEWEST_ROWS_TAUGHT = 20
 _COMPACT_LEAVES_A_CLASS = 32
 _COMPACT_LEAVES_OF_A_NUMBER = 64
 # Every row of the distillation set, and every bin at every node, has a number for each class.
@@ -46,36 +49,60 @@ class AutoSettings(Settings):
     max_depth: int | None = None
     max_leaf_nodes: int | None = None
     min_samples_leaf: float | None = None
-    monotonic_cst: Any = None
+    monotonic_cst: Constraints | None = None
+    forced_splits: ForcedSplits | None = None
 
     def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
         sample = self.unweighted_by_class().sample(training, rows)
         training = training.with_repeats(sample.rows)
         request, seed = self._request(training, len(sample.rows)), self.draw_seed(when_unset=0)
-        folds = _folds(training, sample.rows, seed)
-        positions = _varying_columns(sample)
-        target = sample.target[sample.rows]
-        is_trivial = target.min() == target.max() or not len(positions)
-        trials: list[Trial] = []
-        scale = 1.0
-        if is_trivial or sample.width > _MOST_CLASSES or sample.width * len(target) > _MOST_CLASS_CELLS:
-            tree = (
-                self._cart(request, len(target), seed, bool(folds) and not is_trivial)
-                .fit(training, rows, threads)
-                .trees[0]
-            )
-        else:
-            standard, centre, scale = _standardised(sample)
-            problem = Problem(training.schema, standard, _units(training, sample.rows), positions, seed)
-            if folds:
-                tree, trials = learn(problem, request, folds, threads)
-            else:
-                tree = learn_without_teacher(problem, request, threads)
-            tree = replace(tree, value=tree.value * scale + centre)
-        tree = _finished(tree, training, sample, request.directions, threads)
-        findings = Findings(sizes=size_table(trials, tree.n_leaves, scale) if trials else None)
+        if request.forced_splits and len(rows) == training.n_rows:
+            top = forced_top(request.forced_splits, sample, GrowthLimits(criterion_of(sample)))
+            top.check(self.max_depth, self.max_leaf_nodes)
+        folds = _folds(training, sample, seed)
+        if not folds and len(sample.rows) >= _FEWEST_ROWS_TAUGHT:
+            raise InputError(f"AutoTree chooses its size by folds, but {training.folding.obstacle}.")
+        tree, sizes = self._grow(training, sample, request, folds, seed, threads)
         trees = self.with_real_rows([tree], training, rows, threads)
-        return self.model(training, trees, findings, self._class_costs(training, rows))
+        return self.model(training, trees, Findings(sizes=sizes), self._class_costs(training, rows))
+
+    def grow_below(self, site: Site, max_depth: int | None, max_leaves: int | None, *, prunes: bool) -> Tree:
+        own = replace(self, max_depth=max_depth, max_leaf_nodes=max_leaves, forced_splits=None)
+        request, seed = own._request(site.training, len(site.whole.rows)), self.draw_seed(when_unset=0)
+        training = site.training.with_repeats(site.sample.rows)
+        folds = _folds(training, site.sample, seed) if prunes else []
+        if request.min_rows is None:
+            # The new leaves are as large as the whole table asks, unless the tree already has smaller ones.
+            usual = default_min_rows(len(site.whole.rows), 1.0)
+            request = replace(request, min_rows=int(np.clip(site.model.trees[0].n_rows.min(), 1, usual)))
+        return own._grow(training, site.sample, request, folds, seed, site.threads)[0]
+
+    def estimates(self, tree: Tree, site: Site) -> np.ndarray:
+        ends, seed = ends_of(tree, site.sample), self.draw_seed(when_unset=0)
+        problem = Problem.of(site.training, site.sample, seed)
+        if problem is not None and _suits_a_teacher(site.sample) and problem.n_rows >= _FEWEST_ROWS_TAUGHT:
+            tree = replace(tree, value=teacher_means(problem, tree, ends, site.threads))
+        value = steadied_values(tree, site.sample, ends)
+        return with_monotonic_values(replace(tree, value=value), self._directions(site.training)).value
+
+    def _grow(
+        self, training: Training, sample: Sample, request: Request, folds: list[Fold], seed: int, threads: int
+    ) -> tuple[Tree, SizeTable | None]:
+        problem = Problem.of(training, sample, seed)
+        trials: list[Trial] = []
+        if problem is None or not _suits_a_teacher(sample):
+            cart = self._cart(request, len(sample.rows), seed, by_folds=bool(folds) and problem is not None)
+            tree = cart.fit(training, sample.rows, threads).trees[0]
+            # CART has forgotten which splits were forced. They are the top, so their depth tells.
+            tree = replace(tree, forced=(tree.node_depth < len(request.forced_splits)) & (tree.n_children > 0))
+        elif problem.n_rows < _FEWEST_ROWS_TAUGHT:
+            tree = learn_without_teacher(problem, request, threads)
+        else:
+            tree, trials = learn(problem, request, folds, threads)
+        ends = ends_of(tree, sample)
+        tree = with_round_thresholds(tree, training.schema, sample, ends, request.forced_splits)
+        tree = replace(estimate_leaves(tree, sample, ends, request.directions), forced=None)
+        return tree, size_table(trials, tree.n_leaves, problem.scale) if problem and trials else None
 
     def unweighted_by_class(self) -> Self:
         return self
@@ -85,8 +112,11 @@ class AutoSettings(Settings):
         factors = self.class_factors(training, rows)
         return None if factors is None else factors[:, None] * (1 - np.eye(len(factors)))
 
+    def _directions(self, training: Training) -> tuple[int, ...]:
+        return () if self.monotonic_cst is None else directions_of(self.monotonic_cst, training)
+
     def _request(self, training: Training, n_rows: int) -> Request:
-        directions = () if self.monotonic_cst is None else directions_of(self.monotonic_cst, training)
+        directions = self._directions(training)
         cap = UNLIMITED
         if self.size == "compact":
             cap = _COMPACT_LEAVES_A_CLASS * training.width if self.classifies else _COMPACT_LEAVES_OF_A_NUMBER
@@ -96,6 +126,7 @@ class AutoSettings(Settings):
             max_depth=int(min(self.max_depth or UNLIMITED, UNLIMITED)),
             min_rows=None if self.min_samples_leaf is None else count_of(self.min_samples_leaf, n_rows),
             directions=directions,
+            forced_splits=read_forced_splits(self.forced_splits, training.schema),
         )
 
     def _cart(self, request: Request, n_rows: int, seed: int, by_folds: bool) -> Settings:
@@ -105,6 +136,7 @@ class AutoSettings(Settings):
             "max_leaf_nodes": None if request.max_leaves == UNLIMITED else request.max_leaves,
             "min_samples_leaf": request.min_rows or default_min_rows(n_rows, 0.0),
             "level_penalty": 1.0,
+            "forced_splits": request.forced_splits or None,
             "random_state": seed,
         }
         if by_folds:
@@ -114,53 +146,12 @@ class AutoSettings(Settings):
         return CartRegression.named(shared)
 
 
-def _folds(training: Training, rows: np.ndarray, seed: int) -> list[Fold]:
-    if len(rows) < _FEWEST_ROWS_FOLDED:
-        return []
-    folds = training.folding.folds(rows, _FOLDS, seed)
-    if not folds:
-        raise InputError(f"AutoTree chooses its size by folds, but {training.folding.obstacle}.")
-    return folds
+def _folds(training: Training, sample: Sample, seed: int) -> list[Fold]:
+    return training.folding.folds(sample.rows, _FOLDS, seed) if len(sample.rows) >= _FEWEST_ROWS_TAUGHT else []
 
 
-def _varying_columns(sample: Sample) -> np.ndarray:
-    table = sample.table
-    ranks = table.ranks if len(sample.rows) == table.n_rows else table.ranks[:, sample.rows]
-    return np.flatnonzero((ranks.min(axis=1) < ranks.max(axis=1)) & ~table.columns["is_left_out"])
-
-
-def _units(training: Training, rows: np.ndarray) -> np.ndarray:
-    """For each row, a code that it shares with the others of its group, or with its copies."""
-    for codes in (training.folding.groups, training.folding.repeats):
-        if codes is not None:
-            return codes[rows]
-    return rows
-
-
-def _standardised(sample: Sample) -> tuple[Sample, float, float]:
-    """The sample with a mean weight of 1 and a standardised number, and that number's centre and scale."""
-    if sample.weights is not None:
-        # Rounding to single precision drops the last digits, which a common factor on the weights would change.
-        relative = (sample.weights / sample.weights.max()).astype(np.float32).astype(np.float64)
-        sample = replace(sample, weights=np.maximum(relative / relative.mean(), 1e-9))
-    if sample.target.ndim == 1:
-        return sample, 0.0, 1.0
-    numbers = sample.target[sample.rows, 0]
-    low, span = float(numbers.min()), float(np.ptp(numbers))
-    numbers = (numbers - low) / span  # Squares of these neither overflow nor vanish.
-    mean = float(np.average(numbers, weights=sample.weights))
-    spread = float(np.average((numbers - mean) ** 2, weights=sample.weights)) ** 0.5
-    target = np.zeros_like(sample.target)
-    target[sample.rows, 0] = (numbers - mean) / spread
-    return replace(sample, target=target), low + mean * span, spread * span
-
-
-def _finished(tree: Tree, training: Training, sample: Sample, directions: tuple[int, ...], threads: int) -> Tree:
-    columns = training.table.values
-    own_columns = columns if len(sample.rows) == training.n_rows else take_rows(columns, sample.rows)
-    ends = Predictor([tree]).ends(own_columns, threads)[0]
-    tree = with_round_thresholds(tree, training.schema, columns, sample.rows, ends)
-    return estimate_leaves(tree, sample, ends, directions)
+def _suits_a_teacher(sample: Sample) -> bool:
+    return sample.width <= _MOST_CLASSES and sample.width * len(sample.rows) <= _MOST_CLASS_CELLS
 
 
 @dataclass(frozen=True, kw_only=True)

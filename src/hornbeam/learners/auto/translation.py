@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from hornbeam.growing.builders.binned.candidates import route
+from hornbeam.growing.builders.binned.candidates import node_values, route
 from hornbeam.growing.builders.binned.records import LEAF, BinnedRows, Candidate
 from hornbeam.learners.auto.bins import Binning
-from hornbeam.learners.auto.sizing import node_values
 from hornbeam.model.criteria import ROWS, WEIGHT
 from hornbeam.model.stack import starts_of
 from hornbeam.model.tree import STOP, Tests, Tree

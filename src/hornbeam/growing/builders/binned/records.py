@@ -29,6 +29,9 @@ class BinnedRows(NamedTuple):
     is_category: np.ndarray
     criterion: int
 
+    def take(self, rows: np.ndarray) -> "BinnedRows":
+        return self._replace(bins=self.bins[rows], totals=self.totals[rows])
+
 
 class BinnedLimits(NamedTuple):
     max_depth: int

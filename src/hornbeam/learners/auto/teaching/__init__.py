@@ -1,0 +1,1 @@
+"""The teacher, and the distillation set that it labels."""
