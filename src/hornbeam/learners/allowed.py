@@ -51,7 +51,7 @@ _SPLITTER = Allowed("a splitter", lambda value: hasattr(value, "split") and not 
 
 ALLOWED: Mapping[str, Allowed] = {
     "bootstrap": BOOLEAN,
-    "categorical_features": NONE | _COLLECTION,
+    "categorical_features": one_of(None, "from_dtype") | _COLLECTION,
     "ccp_alpha": _NOT_NEGATIVE,
     "class_weight": one_of(None, "balanced", "balanced_weights")
     | instance("a dict by class (for several targets, a list of them)", Mapping | list),
@@ -75,7 +75,7 @@ ALLOWED: Mapping[str, Allowed] = {
     "n_estimators": whole(1, 100_000),
     "n_jobs": NONE | Allowed("a whole number other than 0", lambda value: _is_number(value, Integral) and value != 0),
     "oob_score": BOOLEAN | Allowed("a function", callable),
-    "prune": one_of(None, "cv", "cv_1se", "validation", "reduced_error", "pessimistic"),
+    "prune": one_of(None, "cv", "cv_1se", "validation", "pre_validation", "reduced_error", "pessimistic"),
     "random_state": NONE
     | whole(0, 2**32 - 1)
     | instance("a NumPy generator", np.random.RandomState | np.random.Generator),

@@ -111,7 +111,7 @@ def _surrogates_of(tree: Tree) -> Surrogates:
     """A tree's surrogates, or an empty list of them for each node."""
     if tree.surrogates:
         return tree.surrogates
-    arrays = {name: np.empty(0, dtype) for name, dtype in SURROGATE_ARRAYS.items()}
+    arrays: dict[str, Any] = {name: np.empty(0, dtype) for name, dtype in SURROGATE_ARRAYS.items()}
     return Surrogates(start=np.zeros(tree.n_nodes + 1, np.int64), tests=_sliced_tests(tree.tests, 0, 0), **arrays)
 
 

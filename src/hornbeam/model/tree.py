@@ -99,6 +99,22 @@ class Moments(NamedTuple):
     sd: np.ndarray
 
 
+# What pruning decided at a node. RAISED is C4.5's replacement of a node by its largest branch.
+KEPT, PRUNED, RAISED, FORCED = range(4)
+
+
+class PruningRecord(NamedTuple):
+    """The decisions of a method of pruning that judges one node at a time, in the order in which it made them."""
+
+    grown: "Tree"  # the tree before pruning; of a large one, only its top
+    nodes: np.ndarray  # int64: the node of `grown` that each decision is about
+    # Without and with the change that was weighed: the whole tree's mean held-out loss, or the node's estimated errors.
+    before: np.ndarray
+    after: np.ndarray
+    decisions: np.ndarray  # int64
+    n_decisions: int  # with those below the top
+
+
 @dataclass(frozen=True, eq=False)
 class Tree:
     """A fitted tree. Every array has one entry a node."""
@@ -118,6 +134,7 @@ class Tree:
     counts: RowCounts | None = None  # otherwise these; a tree from a version 1 file may have neither
     moments: Moments | None = None  # with `counts`, in a single tree of one number
     forced: np.ndarray | None = None  # bool, only during a fit: the user's own splits, which pruning must keep
+    pruning: PruningRecord | None = None  # how a single tree was pruned, until it is edited
 
     @property
     def n_nodes(self) -> int:
@@ -148,6 +165,15 @@ class Tree:
         """The nodes at each depth, from the root down."""
         starts = np.searchsorted(self.node_depth, np.arange(self.depth + 2))
         return [np.arange(start, stop) for start, stop in pairwise(starts)]
+
+    def path_to(self, node: int) -> list[tuple[int, int]]:
+        """Each of a node's ancestors from the root down, with the branch that leads on."""
+        path = []
+        while node:
+            parent = int(self.parent[node])
+            path.append((parent, node - int(self.first_child[parent])))
+            node = parent
+        return path[::-1]
 
     def add_to_ancestors(self, amounts: np.ndarray) -> np.ndarray:
         """Turns the amounts that end at each node into those that pass through it, in place."""

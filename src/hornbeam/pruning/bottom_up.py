@@ -8,9 +8,10 @@ from statistics import NormalDist
 
 import numpy as np
 
-from hornbeam.model.tree import TIE_TOLERANCE, Tree
+from hornbeam.model.tree import KEPT, PRUNED, TIE_TOLERANCE, Tree
 from hornbeam.pruning.held_out import NodeLosses, class_losses
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.records import running_losses, with_record
+from hornbeam.pruning.subtrees import cut, leaves_after_cut
 from hornbeam.runtime.jit import kernel, routine
 
 # C4.5 prefers the smaller tree unless the larger is ahead by a tenth of a row.
@@ -20,26 +21,35 @@ _COLLAPSE_SLACK = 1e-3
 
 @kernel
 def _worth_splitting(
-    parent: np.ndarray, as_leaf: np.ndarray, as_split: np.ndarray, slack: float, splits: np.ndarray
+    parent: np.ndarray, as_leaf: np.ndarray, as_split: np.ndarray, slack: float, forced: np.ndarray, splits: np.ndarray
 ) -> None:
     """`as_split` starts as what each node is charged apart from its children, and `splits` as the inner nodes."""
     for node in range(len(parent) - 1, -1, -1):
-        splits[node] &= as_leaf[node] > as_split[node] * (1 + TIE_TOLERANCE) + slack
+        splits[node] &= forced[node] or as_leaf[node] > as_split[node] * (1 + TIE_TOLERANCE) + slack
         if node > 0:
             as_split[parent[node]] += as_split[node] if splits[node] else as_leaf[node]
-    for node in range(1, len(parent)):
-        splits[node] &= splits[parent[node]]
 
 
-def _pruned(tree: Tree, as_leaf: np.ndarray, own_charge: np.ndarray, slack: float) -> Tree:
-    splits = tree.n_children > 0
-    _worth_splitting(tree.parent, np.ascontiguousarray(as_leaf), own_charge.copy(), slack, splits)
-    return cut(tree, splits)
+def _judged(tree: Tree, as_leaf: np.ndarray, own_charge: np.ndarray, slack: float) -> tuple[np.ndarray, np.ndarray]:
+    """For each node: whether its split is worth keeping, and its charge with that split and the best tree below."""
+    splits, as_split = tree.n_children > 0, own_charge.copy()
+    forced = np.zeros(tree.n_nodes, bool) if tree.forced is None else tree.forced
+    _worth_splitting(tree.parent, np.ascontiguousarray(as_leaf), as_split, slack, forced, splits)
+    return splits, as_split
+
+
+def _pruned(tree: Tree, splits: np.ndarray) -> Tree:
+    """The tree with the marked splits, except those below a node that becomes a leaf."""
+    return cut(tree, splits & (leaves_after_cut(tree, splits) == np.arange(tree.n_nodes)))
 
 
 def prune_reduced_error(tree: Tree, losses: NodeLosses) -> Tree:
     """The smallest subtree that has the least loss on held-out rows."""
-    return _pruned(tree, losses.as_leaf[:, 0], losses.ending[:, 0], 0.0)
+    as_leaf = losses.as_leaf[:, 0]
+    splits, as_split = _judged(tree, as_leaf, losses.ending[:, 0], 0.0)
+    nodes = np.flatnonzero(tree.n_children)[::-1]
+    before, after = running_losses(losses, losses.ending[:, 0].sum(), (as_leaf - as_split)[nodes], ~splits[nodes])
+    return with_record(_pruned(tree, splits), tree, nodes, before, after, np.where(splits[nodes], KEPT, PRUNED))
 
 
 def normal_deviate(confidence: float) -> float:
@@ -80,7 +90,7 @@ def _training_errors(tree: Tree) -> np.ndarray:
 
 def collapse(tree: Tree) -> Tree:
     """Remove the subtrees that make no fewer training errors than a leaf would."""
-    return _pruned(tree, _training_errors(tree), np.zeros(tree.n_nodes), _COLLAPSE_SLACK)
+    return _pruned(tree, _judged(tree, _training_errors(tree), np.zeros(tree.n_nodes), _COLLAPSE_SLACK)[0])
 
 
 def prune_pessimistic(tree: Tree, confidence: float, row_weight: float) -> Tree:
@@ -88,4 +98,7 @@ def prune_pessimistic(tree: Tree, confidence: float, row_weight: float) -> Tree:
     charges = np.empty(tree.n_nodes)
     rows, errors = tree.weight / row_weight, _training_errors(tree) / row_weight
     _charge_leaves(rows, errors, float(confidence), normal_deviate(confidence), charges)
-    return _pruned(tree, charges, np.zeros(tree.n_nodes), PESSIMISTIC_SLACK)
+    splits, as_split = _judged(tree, charges, np.zeros(tree.n_nodes), PESSIMISTIC_SLACK)
+    nodes = np.flatnonzero(tree.n_children)[::-1]
+    decisions = np.where(splits[nodes], KEPT, PRUNED)
+    return with_record(_pruned(tree, splits), tree, nodes, as_split[nodes], charges[nodes], decisions)

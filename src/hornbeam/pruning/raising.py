@@ -7,8 +7,9 @@ import numpy as np
 from hornbeam.data.ranking import RankedTable
 from hornbeam.model.fractional_rows import BY_LEVEL, TURN, Hand, deal, make_hand, pass_turn
 from hornbeam.model.multiway_nodes import keyed_from_tree, tree_from_keyed
-from hornbeam.model.tree import Tree
+from hornbeam.model.tree import KEPT, PRUNED, RAISED, Tree
 from hornbeam.pruning.bottom_up import PESSIMISTIC_SLACK, normal_deviate, pessimistic_errors
+from hornbeam.pruning.records import with_record
 from hornbeam.runtime.jit import at, kernel, longer, read_only, routine
 from hornbeam.runtime.threads import checkpoint
 
@@ -16,6 +17,7 @@ _NONE = -1
 _EQUAL = 1e-6
 _ROWS_BETWEEN_CHECKPOINTS = 1 << 23
 _N_NODES, _DEPTH, _ROOM_NEEDED, _BUDGET = range(4)
+_STEP = np.dtype([("decision", np.int64), ("before", np.float64), ("after", np.float64)], align=True)
 
 
 class _Work(NamedTuple):
@@ -28,6 +30,7 @@ class _Work(NamedTuple):
     leaf: np.ndarray  # class weights
     nodes: np.ndarray  # KEYED
     class_weights: np.ndarray
+    steps: np.ndarray  # _STEP: the first decision about each node of the grown tree
 
 
 @routine
@@ -150,9 +153,16 @@ def _advance(hand: Hand, work: _Work) -> bool:
         as_leaf = node.charge
         as_raised = _charge_if_raised(hand, work, turn, heaviest)
         slack = PESSIMISTIC_SLACK + _EQUAL
+        decision = KEPT if as_raised > as_split + slack else RAISED
         if as_leaf <= min(as_split, as_raised) + slack:
+            decision = PRUNED
+        if turn.node < len(work.steps) and work.steps[turn.node].decision == _NONE:
+            step = work.steps[turn.node]
+            step.decision, step.before = decision, as_split
+            step.after = as_raised if decision == RAISED else as_leaf
+        if decision == PRUNED:
             node.n_children = 0
-        elif as_raised > as_split + slack:
+        elif decision == KEPT:
             node.charge = as_split
         else:
             counts[_ROOM_NEEDED] = (
@@ -192,11 +202,15 @@ def prune_and_raise(
         leaf,
         nodes,
         class_weights,
+        np.zeros(tree.n_nodes, _STEP),
     )
+    work.steps["decision"] = _NONE
     while not _advance(hand, work):
         checkpoint()
         counts[_BUDGET] = _ROWS_BETWEEN_CHECKPOINTS
         if counts[_ROOM_NEEDED] > len(work.nodes):
             size = 2 * counts[_ROOM_NEEDED]
             work = work._replace(nodes=longer(work.nodes, size), class_weights=longer(work.class_weights, size))
-    return tree_from_keyed(work.nodes[: counts[_N_NODES]], work.class_weights)
+    pruned = tree_from_keyed(work.nodes[: counts[_N_NODES]], work.class_weights)
+    judged = np.flatnonzero(tree.n_children)[::-1]
+    return with_record(pruned, tree, judged, *(work.steps[name][judged] for name in ("before", "after", "decision")))

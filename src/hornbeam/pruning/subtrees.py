@@ -65,6 +65,15 @@ def cut(tree: Tree, splits: np.ndarray) -> Tree:
     )
 
 
+def nodes_below(tree: Tree, node: int) -> np.ndarray:
+    """Whether each node descends from this one. On each level, those that do are adjacent."""
+    is_below, start, stop = np.zeros(tree.n_nodes, bool), node, node + 1
+    while start < stop:
+        start, stop = tree.first_child[start], tree.first_child[stop - 1] + tree.n_children[stop - 1]
+        is_below[start:stop] = True
+    return is_below
+
+
 def best_first(tree: Tree, max_leaves: int) -> Tree:
     """The subtree that growth reaches within `max_leaves` if it always makes the split that gains most."""
     gains = tree.drop_in(tree.cost)
@@ -86,7 +95,8 @@ def best_first(tree: Tree, max_leaves: int) -> Tree:
 def _inherit(parent: np.ndarray, splits: np.ndarray, stand_in: np.ndarray) -> None:
     stand_in[0] = 0
     for node in range(1, len(parent)):
-        stand_in[node] = node if splits[parent[node]] else stand_in[parent[node]]
+        above = parent[node]
+        stand_in[node] = node if splits[above] and stand_in[above] == above else stand_in[above]
 
 
 def leaves_after_cut(tree: Tree, splits: np.ndarray) -> np.ndarray:

@@ -31,6 +31,7 @@ from hornbeam.storage.packing import ArrayReader, ArrayWriter, field
 from hornbeam.storage.stored_counts import read_real_rows, write_real_rows
 from hornbeam.storage.stored_history import read_edits, read_recipe, write_history
 from hornbeam.storage.stored_outcome import read_findings, read_outcome, write_outcome
+from hornbeam.storage.stored_pruning import with_pruning, write_pruning
 from hornbeam.storage.stored_trees import read_stack, write_stack
 
 VERSION = 2
@@ -105,6 +106,7 @@ def _header(model: Model, arrays: ArrayWriter) -> dict[str, Any]:
         "outcome": write_outcome(arrays, model.outcome),
         "seed": model.seed,
         **write_history(model),
+        **write_pruning(arrays, model),
         "width": model.width,
         "stacks": stacks,
         "arrays": arrays.index,
@@ -197,4 +199,4 @@ def _model(version: int, header: object, data: memoryview) -> Model:
         trees = read_real_rows(arrays, trees, width if model.classifies else 1)
     model = replace(model, trees=tuple(trees))
     check_real_rows(model)
-    return version_1.with_real_rows(model) if version == 1 else model
+    return version_1.with_real_rows(model) if version == 1 else with_pruning(model, arrays, header, checker)

@@ -15,6 +15,7 @@ from hornbeam.model.tree import SHARES, Tree
 from hornbeam.pruning.bottom_up import prune_reduced_error
 from hornbeam.pruning.curve import Curve, Trial
 from hornbeam.pruning.held_out import Loss, class_losses
+from hornbeam.pruning.top_down import prune_from_root
 from hornbeam.runtime.progress import map_counted
 
 if TYPE_CHECKING:
@@ -22,7 +23,9 @@ if TYPE_CHECKING:
     from hornbeam.learners.single import TreeSettings
 
 _BY_FOLDS = ("cv", "cv_1se")
-_BY_VALIDATION = ("validation", "reduced_error")
+# The methods that judge each node on held-out rows.
+NODE_BY_NODE = {"reduced_error": prune_reduced_error, "pre_validation": prune_from_root}
+_BY_VALIDATION = ("validation", *NODE_BY_NODE)
 
 
 def fit_forest(settings: "ForestSettings", rows: Rows, seed: int, earlier: Sequence[Tree] = ()) -> Model:
@@ -36,7 +39,8 @@ def fit_tree(settings: "TreeSettings", rows: Rows, validation: Validation | None
     """One tree. Without `validation`, a method of pruning that needs such rows holds some of `rows` out."""
     if validation is not None and settings.prune not in _BY_VALIDATION:
         raise SettingError(
-            f"X_val and y_val serve only prune='validation' and 'reduced_error', not {settings.prune!r}."
+            f"X_val and y_val serve only prune='validation', 'reduced_error' and 'pre_validation', "
+            f"not {settings.prune!r}."
         )
     suited, costs = settings.suited_to(rows.table), settings.costs(rows.table)
     if settings.prune in _BY_FOLDS:
@@ -45,9 +49,9 @@ def fit_tree(settings: "TreeSettings", rows: Rows, validation: Validation | None
         tree, findings = _fit_by_validation(suited, rows, costs, validation)
     else:
         tree, findings = _fit_on_all_rows(suited, rows, costs)
-    tree = settings.finish(tree, rows.table)
-    if tree.forced is not None:
-        tree = replace(tree, forced=None)
+    finished = settings.finish(tree, rows.table)
+    if finished is not tree or tree.forced is not None:
+        tree = replace(finished, forced=None, pruning=tree.pruning)
 
     is_unweighted = rows.are_unweighted and settings.keeps_real_rows and tree.n_rows[0] == rows.size.n_rows
     has_rounded_shares = not is_unweighted or costs is not None or SHARES in tree.missing
@@ -90,9 +94,9 @@ def _fit_by_validation(
         rows, validation = rows.hold_out(settings.validation_fraction, settings.draw_seed(when_unset=0))
     alpha = lowest_alpha(settings, rows, costs)
     tree = _grow(settings, rows, costs, seed, alpha)
-    losses = validation(tree, _loss(settings, rows, costs))
-    if settings.prune == "reduced_error":
-        return prune_reduced_error(tree, losses), settings.findings(None)
+    losses = validation(tree, loss_of(settings, rows, costs))
+    if settings.prune in NODE_BY_NODE:
+        return NODE_BY_NODE[settings.prune](tree, losses), settings.findings(None)
     complexity = settings.complexity(tree, costs)
     curve = Curve.of(complexity, alpha).tested([Trial.of(complexity, losses)], costs, rows.table.classes is not None)
     return _best_subtree(settings, curve)
@@ -102,7 +106,11 @@ def _fit_by_folds(settings: "TreeSettings", rows: Rows, costs: np.ndarray | None
     """Each rival way to grow gives a tree on all the rows and one on each fold. The least held-out loss wins."""
     seed = settings.growth_seed()
     folds = rows.folds(settings.cv, settings.draw_seed(when_unset=0))
-    alpha, loss, rivals = lowest_alpha(settings, rows, costs), _loss(settings, rows, costs), settings.rivals(rows.table)
+    alpha, loss, rivals = (
+        lowest_alpha(settings, rows, costs),
+        loss_of(settings, rows, costs),
+        settings.rivals(rows.table),
+    )
     if not folds:
         return _grow(settings, rows, costs, seed, alpha), settings.findings(None)
     paths: dict[int, Curve] = {}
@@ -127,7 +135,7 @@ def _fit_by_folds(settings: "TreeSettings", rows: Rows, costs: np.ndarray | None
     return _best_subtree(rivals[best], curves[best])
 
 
-def _loss(settings: "TreeSettings", rows: Rows, costs: np.ndarray | None) -> Loss:
+def loss_of(settings: "TreeSettings", rows: Rows, costs: np.ndarray | None) -> Loss:
     if rows.table.classes is not None:
         return Loss(costs)
     # Several targets of classes are judged by the squared error of their shares.
