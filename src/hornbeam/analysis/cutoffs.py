@@ -27,7 +27,8 @@ def with_probability_cutoff(model: Model, cutoff: Any, positive: Any = None) -> 
         raise InputError("A cut-off needs two classes, and the model has only one.")
     assert isinstance(model.outcome, Classes)
     outcome = replace(model.outcome, event=event, cutoff=None if cutoff is None else float(cutoff))
-    return replace(model, outcome=outcome)
+    recipe = model.recipe and replace(model.recipe, cutoff=None)  # No rule chose this one.
+    return replace(model, outcome=outcome, recipe=recipe)
 
 
 @dataclass(frozen=True)

@@ -35,6 +35,13 @@ def fit(
         str | None, Option(metavar="NAME", help="auto (the default), cart, c45, id3 or forest.")
     ] = None,
     assignments: Assignments = None,
+    first: Annotated[
+        list[str] | None,
+        Option(metavar="COLUMN[=VALUE]", help="Split on this first: age=25, region=N,S or region. Repeatable."),
+    ] = None,
+    like: Annotated[
+        Path | None, Option(metavar="MODEL", help="Take the algorithm, settings, roles and cut-off from this model.")
+    ] = None,
     out: Out = None,
     report: Annotated[Path | None, Option(metavar="FILE.html", help="Write a report to share.")] = None,
     cv: Annotated[
@@ -55,17 +62,18 @@ def fit(
     from hornbeam.analysis.cutoffs import CutoffRule
     from hornbeam.workflow.fitting import fit_table
     from hornbeam.workflow.options import FitOptions
-    from hornbeam.workflow.settings import parse_assignments
+    from hornbeam.workflow.settings import parse_assignments, with_first
 
     options = FitOptions(
         roles=columns.roles,
         reading=reading.options,
         algorithm=algorithm,
-        settings=parse_assignments(assignments),
+        settings=with_first(parse_assignments(assignments), first or ()),
         cv=cv,
         test=test,
         scoring=scores.scoring,
         cutoff=None if cutoff is None else CutoffRule.parse(cutoff),
+        like=like,
         cluster=cluster,
         out=out,
         report=report,

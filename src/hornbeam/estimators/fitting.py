@@ -1,7 +1,7 @@
 """`hornbeam.fit`: the command `hornbeam fit` as a function, which returns a fitted estimator with its scores."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from hornbeam.analysis.cutoffs import CutoffRule
@@ -9,10 +9,10 @@ from hornbeam.estimators.saving import estimator_of
 from hornbeam.language import current_language, in_language
 from hornbeam.runtime.terminal import printable
 from hornbeam.storage.model_file import write_model
-from hornbeam.tables.file_options import FileOptions
+from hornbeam.tables.file_options import FileOptions, parse_ordered
 from hornbeam.workflow.fitting import Fit, fit_table
 from hornbeam.workflow.options import FitOptions, Roles, Scoring
-from hornbeam.workflow.settings import parse_assignments
+from hornbeam.workflow.settings import parse_assignments, with_first
 
 Names = str | Iterable[str]
 FilePath = str | os.PathLike[str]
@@ -86,11 +86,14 @@ def fit(
     ignore: Names = (),
     categorical: Names = (),
     use: Names = (),
+    ordered: Mapping[str, Sequence[str]] | Names = (),
     weight: str | None = None,
     group: str | None = None,
     time: str | None = None,
     algorithm: str | None = None,
     set: Mapping[str, object] | Names = (),
+    first: str | Sequence[object] = (),
+    like: object = None,
     cv: int | None = None,
     test: object = None,
     positive: object = None,
@@ -103,6 +106,7 @@ def fit(
     encoding: str | None = None,
     separator: str | None = None,
     no_header: bool = False,
+    header: bool | None = None,
     na: Names | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
@@ -123,6 +127,8 @@ def fit(
         By default it is classification for text, and for a few whole numbers that repeat.
     ignore, categorical, use : str or list of str
         Columns to leave out; to read as categories; and to keep although they are identifiers, `group` or `time`.
+    ordered : dict, optional
+        For each ordered text column, its levels from lowest to highest, as in `{"size": ["S", "M", "L"]}`.
     weight : str, optional
         The column of the rows' weights.
     group : str, optional
@@ -133,6 +139,10 @@ def fit(
         By default it is "auto", or "cart" if a setting is one that only CART has.
     set : dict or list of str
         Settings by name, or written "NAME=VALUE". It is needed only for CART's own `cv`: see `**settings`.
+    first : str or list, optional
+        Splits that the tree must start with, such as `["age=25", "region"]`. It is the setting `forced_splits`.
+    like : path or estimator, optional
+        A model whose algorithm, settings, column roles and cut-off rule serve wherever no keyword says otherwise.
     cv : int, optional
         The number of folds for the scores, or 0 for no scores. By default it is 5, or a forest's out-of-bag rows.
     test : path or frame, optional
@@ -148,7 +158,7 @@ def fit(
         Where to save the model, and where to write the HTML report.
     cluster : str, optional
         "local", or the address of a Dask scheduler. `data` then names Parquet files.
-    sheet, encoding, separator, no_header, na, decimal, date_order : optional
+    sheet, encoding, separator, header, no_header, na, decimal, date_order : optional
         How the table is written, as for the command's options of the same names.
     language, lang : {"en", "zh"}, optional
         The language of the notices, the printed result and the report. `lang` is the command's name for it.
@@ -167,23 +177,26 @@ def fit(
     >>> result = hornbeam.fit("loans.csv", "defaulted", time="applied")  # doctest: +SKIP
     >>> result.scores.roc_auc  # doctest: +SKIP
     """
+    levels = ordered if isinstance(ordered, Mapping) else parse_ordered(_listed(ordered))
+    values = {**(set if isinstance(set, Mapping) else parse_assignments(_listed(set))), **settings}
     options = FitOptions(
-        roles=Roles(target, task, _listed(ignore), _listed(categorical), _listed(use), weight, group, time),
+        roles=Roles(target, task, _listed(ignore), _listed(categorical), _listed(use), weight, group, time, levels),
         reading=FileOptions(
             sheet=sheet,
             encoding=encoding,
             separator=separator,
-            header=False if no_header else None,
+            header=False if no_header else header,
             na=None if na is None else _listed(na),
             decimal=decimal,
             date_order=date_order,
         ),
         algorithm=algorithm,
-        settings={**(set if isinstance(set, Mapping) else parse_assignments(_listed(set))), **settings},
+        settings=with_first(values, [first] if isinstance(first, str) else first),
         cv=cv,
         test=test,
         scoring=Scoring(None if positive is None else str(positive), beta),
         cutoff=None if cutoff is None else CutoffRule.parse(cutoff),
+        like=like,
         cluster=cluster,
         out=None if out is None else Path(out),
         report=None if report is None else Path(report),

@@ -32,5 +32,6 @@ def learner_named(algorithm: str, classify: bool) -> type[Settings]:
 
 def settings_of(model: Model) -> Settings:
     """The settings that a model was fitted with, apart from those that it keeps only a description of."""
-    values = {name: value for name, value in from_plain(model.settings).items() if name not in ("cv", "oob_score")}
+    left_out = ("cv", "oob_score", "extra_trees")
+    values = {name: value for name, value in from_plain(model.settings).items() if name not in left_out}
     return learner_named(model.algorithm, model.classifies).named(values)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from hornbeam.data.schema import Kind
+from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.learners.fitting.rows import Table
 
@@ -12,11 +12,15 @@ Constraints = Iterable[int] | Mapping[str, int]
 
 def directions_of(constraints: Constraints, table: Table) -> tuple[int, ...]:
     """-1, 0 or 1 for each column; nothing if all are 0."""
-    names = table.schema.names
     if table.classes is None and table.width > 1:
         raise SettingError("Monotonicity constraints are not supported with multiple outputs.")
     if table.width > 2:
         raise SettingError("Monotonicity constraints are not supported with multiclass classification.")
+    return directions_by_column(constraints, table.schema)
+
+
+def directions_by_column(constraints: Constraints, schema: Schema) -> tuple[int, ...]:
+    names = schema.names
     if isinstance(constraints, Mapping):
         for name in constraints:
             if name not in names:
@@ -25,7 +29,7 @@ def directions_of(constraints: Constraints, table: Table) -> tuple[int, ...]:
     directions = list(constraints)
     if len(directions) != len(names):
         raise SettingError(f"monotonic_cst has shape {len(directions)} but the input data X has {len(names)} features.")
-    for direction, column in zip(directions, table.schema.columns, strict=True):
+    for direction, column in zip(directions, schema.columns, strict=True):
         if direction not in (-1, 0, 1):
             raise SettingError(f"monotonic_cst must be None or an array-like of -1, 0 or 1, but got {direction}.")
         if direction and column.kind is Kind.CATEGORY:

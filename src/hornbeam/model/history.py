@@ -7,11 +7,8 @@ EDIT_ACTIONS = ("split", "prune", "grow", "refresh")
 
 @dataclass(frozen=True)
 class Recipe:
-    """The options of `hornbeam fit` that a later fit can take over. Each has the name of its option."""
+    """The options of `hornbeam fit` that a later fit can take over, and that the columns of a model do not tell."""
 
-    ignore: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    use: tuple[str, ...] = ()
     weight: str | None = None
     group: str | None = None
     time: str | None = None

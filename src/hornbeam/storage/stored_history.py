@@ -27,15 +27,9 @@ def read_recipe(header: dict[str, Any]) -> Recipe | None:
         name: field(entry, name, str, NoneType)
         for name in ("weight", "group", "time", "decimal", "date_order", "cutoff")
     }
-    lists = {name: _texts(entry, name) for name in ("ignore", "categorical", "use")}
-    na = None if field(entry, "na", list, NoneType) is None else _texts(entry, "na")
-    return Recipe(**lists, **texts, na=na)
-
-
-def _texts(entry: dict[str, Any], name: str) -> Any:
-    texts = field(entry, name, list)
-    require(all(isinstance(text, str) for text in texts), "its recipe is damaged")
-    return tuple(texts)
+    na = field(entry, "na", list, NoneType)
+    require(all(isinstance(word, str) for word in na or ()), "its recipe is damaged")
+    return Recipe(**texts, na=None if na is None else tuple(na))
 
 
 def read_edits(header: dict[str, Any]) -> tuple[Edit, ...]:

@@ -18,6 +18,7 @@ from hornbeam.workflow.dataset.new_rows import LabelledTable, labelled_table
 from hornbeam.workflow.dataset.summary import Summary
 from hornbeam.workflow.decision import check_decision, decided_and_assessed, missed_events_notice
 from hornbeam.workflow.files import Source
+from hornbeam.workflow.like import options_like, with_recipe
 from hornbeam.workflow.model_text import cp_text, model_fields, short_text, sizes_text
 from hornbeam.workflow.one_leaf import why_one_leaf
 from hornbeam.workflow.options import FitOptions
@@ -73,6 +74,8 @@ def fit_table(data: Source, options: FitOptions, notify: Notify) -> Fit:
     options.check(data)
     sent: list[str] = []
     record = recording(notify, sent)
+    if options.like is not None:
+        options = options_like(options, record)
     if options.cluster is None:
         model, summary, assessment = _fit_in_memory(data, options, record)
     else:
@@ -82,6 +85,7 @@ def fit_table(data: Source, options: FitOptions, notify: Notify) -> Fit:
             from hornbeam.workflow.cluster.fitting import fit_partitions
 
             model, summary, assessment = fit_partitions(data, options, record)
+    model = with_recipe(model, summary.roles, options)
     return Fit(model, summary, with_warnings(assessment, model, options), tuple(sent))
 
 

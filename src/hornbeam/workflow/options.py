@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hornbeam.analysis.cutoffs import CutoffRule
+from hornbeam.data.schema import Schema
 from hornbeam.errors import SettingError
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.workflow.files import Source, check_output, is_path
@@ -22,6 +23,8 @@ class Roles:
     weight: str | None = None
     group: str | None = None
     time: str | None = None
+    ordered: Mapping[str, Sequence[str]] = field(default_factory=dict)  # each column's levels, lowest first
+    like: Schema | None = None  # a model's columns, which the table must have; any other without a role is ignored
 
     def __post_init__(self) -> None:
         if self.task not in (None, "classification", "regression"):
@@ -48,6 +51,7 @@ class FitOptions:
     test: Source | None = None
     scoring: Scoring = field(default_factory=Scoring)
     cutoff: CutoffRule | None = None
+    like: object = None  # a model or its file, which supplies the options that are left out
     cluster: str | None = None
     out: Path | None = None
     report: Path | None = None
@@ -55,7 +59,7 @@ class FitOptions:
     def check(self, data: Source) -> None:
         if self.cv is not None and (not hasattr(self.cv, "__index__") or self.cv < 0 or self.cv == 1):
             raise SettingError(f"--cv takes a number of folds from 2 up, or 0 for no scores, not {self.cv}.")
-        inputs = [Path(source) for source in (data, self.test) if is_path(source)]
+        inputs = [Path(source) for source in (data, self.test, self.like) if is_path(source)]
         check_output(self.out, inputs)
         check_output(self.report, inputs)
         if self.report is not None and self.out is not None and self.report.resolve() == self.out.resolve():

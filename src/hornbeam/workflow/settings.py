@@ -1,7 +1,7 @@
 """From an algorithm's name and settings as a user types them to a learner's Settings, with the workflow's defaults."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -41,6 +41,13 @@ def parse_assignments(assignments: Iterable[str] | None) -> dict[str, object]:
     form = "--set takes NAME=VALUE, such as max_depth=4"
     pairs = (split_assignment(entry, form) for entry in assignments or ())
     return {name: parse_value(text) for name, text in pairs}
+
+
+def with_first(values: Values, first: Sequence[object]) -> Values:
+    """The settings with the splits of `--first` as `forced_splits`."""
+    if first and "forced_splits" in values:
+        raise SettingError("--first and the setting forced_splits are the same thing. Give only one of them.")
+    return {**values, "forced_splits": list(first)} if first else values
 
 
 def split_assignment(entry: str, form: str) -> tuple[str, str]:
