@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from hornbeam.cli import demo, evaluate, explain, export, fit, gains, predict, segments, show, tune
+from hornbeam.cli import demo, edit, evaluate, explain, export, fit, gains, predict, segments, show, tune
 from hornbeam.cli.console import end_at_once_on_signals, notice, say, warnings_as_notices
 from hornbeam.errors import HornbeamError
 
@@ -25,6 +25,7 @@ for command in (
     predict.predict,
     evaluate.evaluate,
     show.show,
+    edit.edit,
     explain.explain,
     export.export,
     gains.gains,

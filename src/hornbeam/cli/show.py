@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Option
 
 from hornbeam.cli.console import notice, say, working, writing
-from hornbeam.cli.options import ModelPath, Reading, with_option_groups
+from hornbeam.cli.options import ModelPath, Reading, with_language, with_option_groups
 from hornbeam.errors import SettingError
 from hornbeam.workflow.exporting import LEVELS_ON_SCREEN
 from hornbeam.workflow.files import check_output
@@ -15,7 +15,7 @@ from hornbeam.workflow.files import check_output
 _FOLDING = {"--max-leaves", "--max-depth", "--tree"}
 _DRAWING = _FOLDING | {"--node", "--node-ids", "--data", "--row", "--rotate", "--title"}
 _OPTIONS_OF_SUFFIX = {
-    ".txt": _FOLDING | {"--pruning"},
+    ".txt": _FOLDING | {"--pruning", "--node-ids"},
     ".svg": _DRAWING,
     ".png": _DRAWING | {"--font"},
     ".dot": _DRAWING,
@@ -23,6 +23,7 @@ _OPTIONS_OF_SUFFIX = {
 }
 
 
+@with_language
 @with_option_groups
 def show(
     model_path: ModelPath,
@@ -31,9 +32,9 @@ def show(
     max_leaves: Annotated[int | None, Option(metavar="N", help="Fold the tree to so many ends; 0 for all.")] = None,
     max_depth: Annotated[int | None, Option(metavar="N", help="Fold what lies deeper.")] = None,
     tree: Annotated[int | None, Option(metavar="N", help="Which tree of a forest, from 0.")] = None,
-    pruning: Annotated[bool, Option("--pruning", help="Add the table of size against loss.")] = False,
+    pruning: Annotated[bool, Option("--pruning", help="Add the figures by which it was pruned.")] = False,
     node: Annotated[int | None, Option(metavar="N", help="Draw only this node's subtree.")] = None,
-    node_ids: Annotated[bool, Option("--node-ids", help="Draw each node's number.")] = False,
+    node_ids: Annotated[bool, Option("--node-ids", help="Show each node's number.")] = False,
     data: Annotated[Path | None, Option(metavar="FILE", help="The table that holds --row.")] = None,
     row: Annotated[int | None, Option(metavar="N", help="Light up the path of this row, from 1.")] = None,
     rotate: Annotated[bool, Option("--rotate", help="Draw from left to right.")] = False,
@@ -79,14 +80,19 @@ def show(
             save_picture(model, out, **given)
         return
 
-    from hornbeam.workflow.model_text import pruning_text, sizes_text, tree_text
+    from hornbeam.workflow.model_text import how_pruned, tree_text
 
     max_levels = LEVELS_ON_SCREEN if out is None and sys.stdout.isatty() else None
-    text = tree_text(model, max_leaves=max_leaves or None, max_depth=max_depth, max_levels=max_levels, tree=tree or 0)
-    if pruning and model.findings.sizes is not None:
-        text += "\n\n" + sizes_text(model.findings.sizes, most=None)
-    elif pruning:
-        text += "\n\n" + (pruning_text(model) or "This model was not pruned by cost-complexity.")
+    text = tree_text(
+        model,
+        max_leaves=max_leaves or None,
+        max_depth=max_depth,
+        max_levels=max_levels,
+        tree=tree or 0,
+        node_ids=node_ids,
+    )
+    if pruning:
+        text += "\n\n" + how_pruned(model)
     if out is None:
         say(text)
         return

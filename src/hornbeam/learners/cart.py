@@ -10,15 +10,17 @@ from numpy.typing import ArrayLike
 from hornbeam.data.weights import ClassWeight, class_weights
 from hornbeam.errors import SettingError
 from hornbeam.growing.builders.binary import grow_binary
-from hornbeam.growing.limits import GrowthLimits
+from hornbeam.growing.limits import UNLIMITED, GrowthLimits
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.binary import CLASS_CRITERIA, NUMBER_CRITERIA, BinaryGrowth, count_of  # noqa: F401
 from hornbeam.learners.fitting.in_memory import size_of
 from hornbeam.learners.fitting.level_penalties import penalties_of
 from hornbeam.learners.fitting.rows import Size, Table
 from hornbeam.learners.single import TreeSettings
+from hornbeam.learners.steering.bounds import clipped, node_bounds
 from hornbeam.learners.steering.forced_splits import ForcedSplits, read_forced_splits
 from hornbeam.learners.steering.forced_top import forced_top, grow_forced
+from hornbeam.learners.steering.site import Site
 from hornbeam.learners.training import Training
 from hornbeam.model.criteria import CRITERIA, SQUARED_ERROR
 from hornbeam.model.findings import Findings
@@ -45,7 +47,9 @@ def unweighted(tree: Tree, factors: np.ndarray) -> Tree:
     """A tree that grew with each class's weight multiplied, in the true weights."""
     weights = tree.value * tree.weight[:, None] / factors
     weight = weights.sum(axis=1)
-    return replace(tree, value=weights / weight[:, None], weight=weight, impurity=tree.impurity * tree.weight / weight)
+    divisor = np.where(weight > 0, weight, 1.0)
+    value = np.where(weight[:, None] > 0, weights / divisor[:, None], tree.value)  # A refresh may leave a node no rows.
+    return replace(tree, value=value, weight=weight, impurity=tree.impurity * tree.weight / divisor)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,6 +107,16 @@ class CartSettings(BinaryGrowth, TreeSettings):
         else:
             tree = grow_binary(grown_on, limits, seed, threads)
         return self.in_true_weights(tree, sample)
+
+    def grow_part(self, site: Site, max_depth: int | None, max_leaves: int | None, alpha: float) -> Tree:
+        penalty = site.model.findings.level_penalty if self.level_penalty is None else self.level_penalty
+        limits = replace(self, level_penalty=penalty).limits_for(site.whole, alpha)
+        limits = replace(limits, max_depth=max_depth or UNLIMITED, max_leaves=min(max_leaves or 0, UNLIMITED))
+        tree = grow_binary(self.as_grown(site.sample, site.whole), limits, self.growth_seed(), site.threads)
+        return self.in_true_weights(tree, site.whole)
+
+    def estimates(self, tree: Tree, site: Site) -> np.ndarray:
+        return clipped(tree, *node_bounds(tree, tuple(map(int, self.monotonic_cst or ()))).T).value
 
     def as_grown(self, sample: Sample, whole: Sample) -> Sample:
         """Some rows of the `whole` sample, with the weights by which splits are chosen."""

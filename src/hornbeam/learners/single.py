@@ -1,7 +1,7 @@
 """The settings that every single tree shares, and the points at which CART, ID3 and C4.5 differ."""
 
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, cast
 
 import numpy as np
@@ -14,6 +14,8 @@ from hornbeam.learners.fitting.memory_limit import check_memory
 from hornbeam.learners.fitting.rows import Table
 from hornbeam.learners.fitting.steps import fit_tree
 from hornbeam.learners.settings import Settings
+from hornbeam.learners.steering.regrowth import regrown
+from hornbeam.learners.steering.site import Site
 from hornbeam.learners.training import Training
 from hornbeam.model.findings import Findings
 from hornbeam.model.model import Model
@@ -22,9 +24,11 @@ from hornbeam.pruning.bottom_up import prune_pessimistic
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import PruningTable
 from hornbeam.pruning.held_out import HeldOut, check_validation_target, class_losses
+from hornbeam.pruning.subtrees import cut
 
 # At the peak of a fit, the builder's nodes, their spare room and the finished tree exist side by side.
 _COPIES_OF_A_TREE = 3
+_SHARES_OF_ALL_ROWS = ("min_weight_fraction_leaf", "min_impurity_decrease")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +71,20 @@ class TreeSettings(Settings):
     def grow_for_fold(self, sample: Sample, seed: int, alpha: float) -> Tree:
         """A tree that only serves to judge a size."""
         return self.grow(sample, 1, seed, alpha)
+
+    def grow_below(self, site: Site, max_depth: int | None, max_leaves: int | None, *, prunes: bool) -> Tree:
+        return regrown(self, site, max_depth, max_leaves, prunes)
+
+    def grow_part(self, site: Site, max_depth: int | None, max_leaves: int | None, alpha: float) -> Tree:
+        """The unpruned subtree of a site's rows. It may have more than `max_leaves`.
+
+        A limit that is a share of all the rows becomes the share of the site's rows that it amounts to.
+        """
+        shares = {name: cast(float, self.by_name().get(name, 0.0)) / site.share for name in _SHARES_OF_ALL_ROWS}
+        if shares["min_weight_fraction_leaf"] > 0.5:  # No two branches can weigh as much.
+            return cut(self.grow(site.sample, site.threads, 0, alpha), np.zeros(1, bool))
+        own = self.named({**self.by_name(), **{name: share for name, share in shares.items() if share}})
+        return replace(own, max_depth=max_depth).grow(site.sample, site.threads, self.growth_seed(), alpha)
 
     def growth_seed(self) -> int:
         return 0

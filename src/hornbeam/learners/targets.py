@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.labels import encode_labels, numeric_target
+from hornbeam.data.labels import as_array, encode_labels, numeric_target
 from hornbeam.data.sparse import is_sparse
 from hornbeam.errors import InputError, InputTypeError
 
@@ -19,7 +19,7 @@ def target_columns(y: Any) -> list[Any]:
     if is_sparse(y):
         raise InputTypeError("A sparse y is not supported: pass y.toarray().")
     if isinstance(y, list | tuple) and len(y) and np.ndim(y[0]) == 1:
-        y = np.array(y, dtype=None if len(set(map(len, y))) == 1 else object)
+        y = as_array(y) if len(set(map(len, y))) == 1 else np.array(y, dtype=object)
     elif not hasattr(y, "shape") and hasattr(y, "__array__"):
         y = np.asarray(y)
     shape: tuple[int, ...] = getattr(y, "shape", ())

@@ -8,7 +8,7 @@ import numpy as np
 
 from hornbeam.data.encoding import encode, learn_schema
 from hornbeam.data.folds import Folding
-from hornbeam.data.labels import encode_labels, label_positions, target_name
+from hornbeam.data.labels import check_index, encode_labels, label_positions, target_name
 from hornbeam.data.matrix import count_rows, take_rows
 from hornbeam.data.ranking import RankedTable, rank_table
 from hornbeam.data.repeats import find_repeats
@@ -68,6 +68,7 @@ class Training:
         """Validation rows from another table."""
         if self.label_sets:
             raise InputError("X_val needs a single target of classes. With several, use validation_fraction.")
+        check_index(X, y_val=y, sample_weight_val=sample_weight)
         columns = encode(self.schema, X)
         if self.classes is None:
             target = number_target(target_columns(y), "y_val")
@@ -106,6 +107,7 @@ def prepare(
 
     With a model's `schema`, the columns are read as that model reads them, and a level that is new to it is missing.
     """
+    check_index(X, y=y, sample_weight=sample_weight, groups=groups)
     schema, columns = learn_schema(X, categorical_features) if schema is None else (schema, encode(schema, X))
     n_rows, targets = count_rows(columns), target_columns(y) if several_targets else [y]
     classes = None

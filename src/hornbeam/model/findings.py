@@ -22,10 +22,19 @@ class Findings:
     pruning: dict[str, list[Any]] | None = None  # the columns of the table of alpha, leaves and loss
     sizes: SizeTable | None = None
     level_penalty: float | None = None
+    alpha: float | None = None  # after an edit, what is left of `pruning`: see `chosen_alpha`
     oob_score: float | None = None
     # Each node's weight in each class, which an AutoTree in a version 1 file has in place of row counts.
     class_weights: np.ndarray | None = None
     unknown: Mapping[str, Any] = field(default_factory=dict)  # a file's entries that this version does not use
+
+    @property
+    def chosen_alpha(self) -> float | None:
+        """The `ccp_alpha` or `cp` in the row of the pruning table that was taken."""
+        if self.pruning is None:
+            return self.alpha
+        alphas, chosen = self.pruning.get("ccp_alpha", self.pruning.get("cp", [])), self.pruning.get("chosen", [])
+        return next((float(alpha) for alpha, is_chosen in zip(alphas, chosen, strict=False) if is_chosen), None)
 
     def to_plain(self) -> dict[str, Any]:
         """As JSON values, without those that the fit did not produce."""
@@ -33,6 +42,7 @@ class Findings:
             "pruning": self.pruning,
             "sizes": self.sizes and asdict(self.sizes),
             "level_penalty": self.level_penalty,
+            "alpha": self.alpha,
             "oob_score": self.oob_score,
             "class_weights": None if self.class_weights is None else self.class_weights.tolist(),
         }

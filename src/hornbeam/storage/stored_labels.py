@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from hornbeam.data.labels import compact_labels
 from hornbeam.data.reading.dates import MICROSECOND
 from hornbeam.errors import InputError
 from hornbeam.model.validation import require
@@ -44,7 +45,7 @@ def labels_from_plain(plain: object) -> np.ndarray:
         kind = field(plain, "type", str)
         if kind in ("O", "T"):
             return np.array([_object_from_plain(item) for item in field(plain, "items", list)], kind)
-        return _fixed_from_plain(plain)
+        return compact_labels(_fixed_from_plain(plain))
     except (ValueError, TypeError, ArithmeticError) as error:
         raise InputError("its classes cannot be read") from error
 

@@ -53,6 +53,7 @@ def read_findings(entry: dict[str, Any]) -> Findings:
         pruning=pruning,
         sizes=None if sizes is None else _size_table(sizes),
         level_penalty=take("level_penalty", float),
+        alpha=take("alpha", float),
         oob_score=take("oob_score", float),
         class_weights=None if class_weights is None else np.array(class_weights, np.float64),
         unknown=unknown,

@@ -34,16 +34,13 @@ def room_at(tree: Tree, node: int, directions: Sequence[int]) -> tuple[float, fl
     if not any(directions):
         return lower, upper
     lowest, highest = _answer_ranges(tree)
-    while node:
-        parent = tree.parent[node]
-        is_second = node != tree.first_child[parent]
-        sibling = node - 1 if is_second else node + 1
-        side = directions[tree.tests.column[parent]] * (1 if is_second else -1)
+    for ancestor, branch in tree.path_to(node):
+        sibling = tree.first_child[ancestor] + 1 - branch
+        side = directions[tree.tests.column[ancestor]] * (1 if branch else -1)
         if side > 0:
             lower = max(lower, highest[sibling])
         elif side < 0:
             upper = min(upper, lowest[sibling])
-        node = parent
     return lower, upper
 
 

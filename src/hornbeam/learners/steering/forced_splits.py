@@ -19,6 +19,7 @@ from hornbeam.errors import InputError, SettingError, did_you_mean
 ForcedSplits = Iterable[Any]
 
 _LEVEL_SEPARATORS = re.compile("[,，、]")
+_EQUALS = re.compile("[=＝]")
 _LEVELS_NAMED = 8
 
 
@@ -35,6 +36,13 @@ class ForcedSplit:
     @property
     def is_column_alone(self) -> bool:
         return self.threshold is None and not self.levels
+
+    @property
+    def fault(self) -> str:
+        """What a refusal says of a split that does not divide its rows."""
+        if self.is_column_alone:
+            return "finds no test, since the rows have only one value of it or of the target"
+        return "leaves one side without rows"
 
     def __str__(self) -> str:
         return repr(self.column.name) + (f" at {self.at}" if self.at else "")
@@ -77,9 +85,9 @@ def read_split(schema: Schema, column: Any, at: Any = None) -> ForcedSplit:
 def _name_and_value(text: str, schema: Schema) -> tuple[str, str | None]:
     """A name may itself hold "=", so the longest start of the text that names a column is taken."""
     index = LevelIndex(schema.names)
-    if "=" not in text or index.find(text) is not None:
+    signs = [sign.start() for sign in _EQUALS.finditer(text)]
+    if not signs or index.find(text) is not None:
         return text, None
-    signs = [sign.start() for sign in re.finditer("=", text)]
     end = max((sign for sign in signs if index.find(text[:sign]) is not None), default=signs[0])
     return text[:end], text[end + 1 :]
 

@@ -26,8 +26,7 @@ class ForcedTop(NamedTuple):
     def check(self, max_depth: int | None, max_leaves: int | None) -> None:
         """Refuse a wish that is not met. Call it only for a whole table: a fold may lack the rows of one side."""
         for split in self.unused:
-            fault = "finds no test that divides the rows" if split.is_column_alone else "leaves one side without rows"
-            raise SettingError(f"The forced split on {split} {fault}.")
+            raise SettingError(f"The forced split on {split} {split.fault}.")
         if max_depth and self.tree.depth > max_depth:
             raise SettingError(f"The forced splits need a depth of {self.tree.depth}, but max_depth is {max_depth}.")
         if max_leaves and self.tree.n_leaves > max_leaves:
