@@ -7,7 +7,7 @@ import numpy as np
 from hornbeam.analysis.editing.sites import learner_of, site_at
 from hornbeam.analysis.editing.subtrees import estimated, stump_at
 from hornbeam.errors import InputError
-from hornbeam.learners.auto.monotonic import _partial_order, monotonic_values
+from hornbeam.learners.auto.monotonic import monotonic_values, room_of_leaf
 from hornbeam.learners.directions import directions_by_column
 from hornbeam.learners.settings import from_plain
 from hornbeam.learners.steering.bounds import clipped, confined, room_at
@@ -130,14 +130,6 @@ def _room(model: Model, node: int) -> tuple[float, float]:
         return room_at(tree, node, directions)
     lower, upper = room_of_leaf(_as_leaf(tree, node), directions, node)
     return (lower, upper) if lower <= upper else (-np.inf, np.inf)
-
-
-def room_of_leaf(tree: Tree, directions: tuple[int, ...], leaf: int) -> tuple[float, float]:
-    """The lowest and highest answer that a leaf may give while all others keep theirs. The first may be the higher."""
-    (leaves,) = np.nonzero(tree.n_children == 0)
-    is_below, answers = _partial_order(tree, directions, leaves), tree.value[leaves, -1]
-    own = np.searchsorted(leaves, leaf)
-    return answers[is_below[:, own]].max(initial=-np.inf), answers[is_below[own]].min(initial=np.inf)
 
 
 def _pooled(model: Model, tree: Tree) -> Tree:

@@ -7,9 +7,7 @@ import numpy as np
 from hornbeam.analysis.editing.measuring import measured
 from hornbeam.data.schema import Kind
 from hornbeam.growing.limits import GrowthLimits
-from hornbeam.learners.auto.learning import default_min_rows
 from hornbeam.learners.auto.settings import AutoSettings
-from hornbeam.learners.binary import count_of
 from hornbeam.learners.cart import CartSettings
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.steering.forced_splits import ForcedSplit
@@ -43,8 +41,8 @@ def stump_at(settings: Settings, split: ForcedSplit, site: Site) -> Tree | None:
     if isinstance(settings, CartSettings):
         stump = binary_stump(split, settings.as_grown(site.sample, site.whole), settings.limits_for(site.whole, 0.0))
     elif isinstance(settings, AutoSettings):
-        n_rows, asked = len(site.whole.rows), settings.min_samples_leaf
-        least = default_min_rows(n_rows, 1.0) if asked is None else count_of(asked, n_rows)
+        # AutoTree chose how small a leaf may be, and its smallest leaf tells.
+        least = min(int(site.model.trees[0].n_rows.min()), len(site.sample.rows) // 4) or 1
         stump = binary_stump(split, site.sample, GrowthLimits(code, min_rows_leaf=least))
     else:
         stump = _sharing_stump(split, site, code)
