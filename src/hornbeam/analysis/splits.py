@@ -6,8 +6,9 @@ from numbers import Integral
 import numpy as np
 
 from hornbeam.analysis.impurity import cost_of
+from hornbeam.data.encoding import Columns
 from hornbeam.data.ranking import RankedTable
-from hornbeam.data.schema import Kind
+from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import SettingError
 from hornbeam.growing.builders.binary import grow_binary
 from hornbeam.growing.builders.multiway import score_root, thresholds_in
@@ -23,7 +24,7 @@ from hornbeam.model.fractional_rows import BY_LEVEL
 from hornbeam.model.model import Model
 from hornbeam.model.prediction.paths import paths_to
 from hornbeam.model.prediction.predictor import Predictor
-from hornbeam.model.tree import Tests
+from hornbeam.model.tree import SHARES, STOP, Tests, Tree
 from hornbeam.pruning.subtrees import cut
 
 
@@ -90,17 +91,45 @@ def compare_splits(training: Training, model: Model | None = None, node: int = 0
     return NodeSplits(len(sample.rows), weight, impurities, tuple(columns), named)
 
 
+def arrivals(tree: Tree, node: int, columns: Columns) -> tuple[np.ndarray, np.ndarray]:
+    """How much of each row reaches a node, and the branch that it takes there; -1 if it takes no single one."""
+    numbers = np.arange(tree.n_nodes)
+    is_child = tree.parent == node
+    # The tree is made to predict both: 1 for arriving, and the number of the branch counted from 1.
+    marks = np.column_stack((is_child | (numbers == node), is_child * (numbers - tree.first_child[node] + 1)))
+    missing = np.where((numbers == node) & (tree.missing == SHARES), STOP, tree.missing).astype(np.int32)
+    marked = replace(tree, value=marks.astype(float), missing=missing, counts=None, moments=None)
+    path = paths_to(tree, numbers[node : node + 1])[1]
+    shares, branches = Predictor([cut(marked, np.isin(numbers, path))]).values(columns).T
+    return shares, np.rint(branches / np.where(shares > 0, shares, 1)).astype(np.int64) - 1
+
+
+def stump_test(schema: Schema, stump: Tree, position: int) -> tuple[Condition, ...]:
+    """The test at the root of a tree of two-way splits, as one of the column at `position`."""
+    ways = Ways(2, int(stump.missing[0])) if stump.missing_seen[0] else Ways()
+    return conditions_of(schema, stump.tests._replace(column=np.array([position])), 0, ways)
+
+
+def multiway_test(schema: Schema, sample: Sample, position: int, score: np.void) -> tuple[Condition, ...]:
+    """The test that a column's score from `score_root` stands for."""
+    if score["low_rank"] == BY_LEVEL:
+        levels = np.unique(sample.table.ranks[position][sample.rows])
+        levels = levels[levels < sample.table.columns["n_values"][position]]
+        threshold, n_branches = np.array([np.nan]), len(levels)
+    else:
+        levels, n_branches = np.empty(0, int), 2
+        threshold = thresholds_in(sample, position, np.array([score["low_rank"]]), np.array([score["high_rank"]]), GAIN)
+    tests = Tests(np.array([position]), threshold, np.array([0, len(levels)]), levels, np.arange(len(levels)))
+    return conditions_of(schema, tests, 0, Ways(n_branches))
+
+
 def _shares_reaching(model: Model, node: int, training: Training) -> np.ndarray:
-    """How much of each row arrives: what the tree predicts if that node answers 1 and all others 0."""
     if len(model.trees) > 1:
         raise SettingError("A node belongs to one tree. Of a forest, give one of its estimators_.")
     tree = model.trees[0]
     if not isinstance(node, Integral) or not 0 <= node < tree.n_nodes:
         raise SettingError(f"node must be a whole number from 0 to {tree.n_nodes - 1}, not {node!r}.")
-    numbers = np.arange(tree.n_nodes)
-    ancestors = paths_to(tree, numbers[node : node + 1])[1][:-1]
-    marked = cut(replace(tree, value=(numbers[:, None] == node).astype(float)), np.isin(numbers, ancestors))
-    return Predictor([marked]).values(training.table.values)[:, 0]
+    return arrivals(tree, node, training.table.values)[0]
 
 
 def _cart_split(training: Training, sample: Sample, position: int, rules: GrowthLimits) -> ColumnSplits:
@@ -111,8 +140,7 @@ def _cart_split(training: Training, sample: Sample, position: int, rules: Growth
     splits = ColumnSplits(training.schema.names[position])
     if not stump.n_children[0]:
         return splits
-    ways = Ways(2, int(stump.missing[0])) if stump.missing_seen[0] else Ways()
-    test = conditions_of(training.schema, stump.tests._replace(column=np.array([position])), 0, ways)
+    test = stump_test(training.schema, stump, position)
     return replace(splits, cart_test=test, cart_gain=float(stump.drop_in(stump.cost)[0]))
 
 
@@ -130,20 +158,18 @@ def _with_class_scores(
         return column
     ranks = sample.table.ranks[position][sample.rows]
     known = ranks < sample.table.columns["n_values"][position]
+    test = multiway_test(training.schema, sample, position, score)
     if score["low_rank"] == BY_LEVEL:
-        levels, branches = np.unique(ranks[known], return_inverse=True)
-        threshold, n_branches = np.array([np.nan]), len(levels)
+        branches = np.unique(ranks[known], return_inverse=True)[1]
     else:
-        levels, branches, n_branches = np.empty(0, int), ranks[known] > score["low_rank"], 2
-        threshold = thresholds_in(sample, position, np.array([score["low_rank"]]), np.array([score["high_rank"]]), GAIN)
-    tests = Tests(np.array([position]), threshold, np.array([0, len(levels)]), levels, np.arange(len(levels)))
+        branches = ranks[known] > score["low_rank"]
     cells = branches * sample.width + sample.target[sample.rows[known]]
-    totals = np.bincount(cells, sample.weights_or_ones[known], n_branches * sample.width).reshape(n_branches, -1)
+    totals = np.bincount(cells, sample.weights_or_ones[known], len(test) * sample.width).reshape(len(test), -1)
     gini_gain = cost_of(totals.sum(axis=0), GINI) - sum(cost_of(branch, GINI) for branch in totals)
     c45_gain = c45_score["gain"] - c45_score["penalty"]
     return replace(
         column,
-        test=conditions_of(training.schema, tests, 0, Ways(n_branches)),
+        test=test,
         children_impurity=sum(cost_of(branch, ENTROPY) for branch in totals) / float(totals.sum()),
         gain=float(score["gain"]),
         split_information=float(score["information"]),

@@ -5,13 +5,15 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
-from hornbeam.views.pictures.lettering import grouped
-from hornbeam.views.wording import rounded_number
+from hornbeam.language import tr
+from hornbeam.report.numbers import grouped_number
 
-_WIDTH, _HEIGHT = 420, 310
-_LEFT, _RIGHT, _TOP, _BOTTOM = 70, 396, 10, 264
+# As narrow as a phone, so that the text is never scaled down.
+_WIDTH, _HEIGHT = 340, 250
+_LEFT, _RIGHT, _TOP, _BOTTOM = 66, 320, 10, 206
+_TICK_CHARACTERS = 34  # that fit along the bottom
 
 
 class Axis(NamedTuple):
@@ -19,6 +21,7 @@ class Axis(NamedTuple):
     low: float
     high: float
     logarithmic: bool = False
+    is_share: bool = False  # labelled in percent
 
     def share(self, values: Sequence[float] | np.ndarray) -> np.ndarray:
         scale = np.log if self.logarithmic else np.asarray
@@ -32,6 +35,9 @@ class Axis(NamedTuple):
             return [tick for tick in ticks if self.low <= tick <= self.high]
         step = round_step((self.high - self.low) / 6)
         return [at * step for at in range(math.ceil(self.low / step), math.floor(self.high / step + 1e-9) + 1)]
+
+    def label(self, tick: float) -> str:
+        return f"{100 * tick:.4g}%" if self.is_share else grouped_number(tick, self.high - self.low)
 
 
 def round_step(least: float) -> float:
@@ -53,10 +59,6 @@ def bins_of(values: np.ndarray, edges: np.ndarray) -> np.ndarray:
     return np.clip(edges.searchsorted(values, "right") - 1, 0, len(edges) - 2)
 
 
-def tick_label(value: float, axis: Axis) -> str:
-    return grouped(rounded_number(value, None, axis.high - axis.low))
-
-
 class Chart:
     def __init__(self, across: Axis, up: Axis) -> None:
         self._across, self._up = across, up
@@ -68,7 +70,7 @@ class Chart:
 
     def dot(self, x: float, y: float, style: str) -> None:
         ((x, y),) = self._points([x], [y])
-        self._marks.append(f'<circle class="{style}" cx="{x:.1f}" cy="{y:.1f}" r="5.5"/>')
+        self._marks.append(f'<circle class="{style}" cx="{x:.1f}" cy="{y:.1f}" r="5"/>')
 
     def block(self, xs: Iterable[float], ys: Iterable[float], opacity: float = 1) -> None:
         (left, bottom), (right, top) = self._points(xs, ys)
@@ -78,22 +80,25 @@ class Chart:
         )
 
     def svg(self) -> Markup:
-        across, up, grid = self._across, self._up, []
+        across, up = self._across, self._up
         ticks = across.ticks()
-        if max(len(tick_label(tick, across)) for tick in ticks) * len(ticks) > 46:
+        while max(len(across.label(tick)) + 1 for tick in ticks) * len(ticks) > _TICK_CHARACTERS and len(ticks) > 1:
             ticks = ticks[::2]
+        grid, labels = [], []
         for tick, (x, _) in zip(ticks, self._points(ticks, [up.low] * len(ticks)), strict=True):
-            grid.append(f'<path d="M{x:.1f},{_TOP}V{_BOTTOM}"/>')
-            grid.append(f'<text x="{x:.1f}" y="{_BOTTOM + 17}">{tick_label(tick, across)}</text>')
+            grid.append(f"M{x:.1f},{_TOP}V{_BOTTOM}")
+            labels.append(f'<text x="{x:.1f}" y="{_BOTTOM + 17}">{across.label(tick)}</text>')
         ticks = up.ticks()
         for tick, (_, y) in zip(ticks, self._points([across.low] * len(ticks), ticks), strict=True):
-            grid.append(f'<path d="M{_LEFT},{y:.1f}H{_RIGHT}"/>')
-            grid.append(f'<text x="{_LEFT - 6}" y="{y + 4:.1f}" text-anchor="end">{tick_label(tick, up)}</text>')
+            grid.append(f"M{_LEFT},{y:.1f}H{_RIGHT}")
+            labels.append(f'<text x="{_LEFT - 5}" y="{y + 4:.1f}" text-anchor="end">{up.label(tick)}</text>')
+        description = escape(tr("{up} against {across}", up=up.title, across=across.title))
         return Markup(
-            f'<svg class="chart" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{up.title} by {across.title}" '
-            f'text-anchor="middle" data-frame="{_LEFT} {_RIGHT} {_BOTTOM} {_TOP}"><g class="grid">{"".join(grid)}</g>'
-            f'<text x="{(_LEFT + _RIGHT) / 2}" y="{_HEIGHT - 6}">{across.title}</text>'
-            f'<text transform="translate(11 {(_TOP + _BOTTOM) / 2}) rotate(-90)">{up.title}</text>'
+            f'<svg class="chart" viewBox="0 0 {_WIDTH} {_HEIGHT}" role="img" aria-label="{description}" '
+            f'text-anchor="middle" data-frame="{_LEFT} {_RIGHT} {_BOTTOM} {_TOP}" data-highest="{up.high}">'
+            f'<path class="grid" d="{"".join(grid)}"/>{"".join(labels)}'
+            f'<text x="{(_LEFT + _RIGHT) / 2}" y="{_HEIGHT - 6}">{escape(across.title)}</text>'
+            f'<text transform="translate(11 {(_TOP + _BOTTOM) / 2}) rotate(-90)">{escape(up.title)}</text>'
             f"{''.join(self._marks)}</svg>"
         )
 

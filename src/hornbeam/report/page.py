@@ -1,23 +1,39 @@
-"""The report as one HTML page."""
+"""The report as one HTML page: its sections are gathered here, and the templates lay them out."""
 
 import os
+from functools import cache
 from importlib.resources import files
+from typing import Any
 
-from jinja2 import Environment, StrictUndefined
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hornbeam.data.labels import label_positions
+from hornbeam.language import current_language, in_language, tr, tr_plural, translated
+from hornbeam.language.scripts import translating_script
+from hornbeam.metrics import ClassificationEvaluation
 from hornbeam.model.model import Model
-from hornbeam.report import findings
-from hornbeam.report.explorer import Explorer
-from hornbeam.report.form import form_of, is_too_large
-from hornbeam.report.scores import scores_section
+from hornbeam.report.packing import packed_json, packed_trees
+from hornbeam.report.sections import summary
+from hornbeam.report.sections.curves import class_curves
+from hornbeam.report.sections.form import form_of, is_too_large
+from hornbeam.report.sections.importances import importance_tables
+from hornbeam.report.sections.nodes import TreeSection
+from hornbeam.report.sections.rivals import add_rivals
+from hornbeam.report.sections.scores import class_scores, residual_charts
+from hornbeam.report.sections.segments import new_rows_table, segment_table, tenths_table
+from hornbeam.report.sections.size import size_chart
+from hornbeam.report.subject import Subject
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.runtime.terminal import printable
-from hornbeam.views.pictures.lettering import bare
-from hornbeam.views.wording import Wording
+from hornbeam.views.rules import export_rules
+from hornbeam.views.segments.table import Segments
+from hornbeam.views.segments.table import segments as segments_of
 from hornbeam.workflow.assessment.assessing import Assessment
+from hornbeam.workflow.assessment.scores import Scores
 
-_SCRIPTS = ("elements.js", "predict.js", "tree.js", "form.js", "curves.js")
+_MOST_RULES, _LONGEST_RULES = 1000, 500_000
 
 
 def write_page(
@@ -25,48 +41,120 @@ def write_page(
     path: str | os.PathLike[str],
     assessment: Assessment | None = None,
     *,
+    segments: Segments | None = None,
+    positive: Any = None,
     title: str | None = None,
     tree: int = 0,
+    language: str | None = None,
 ) -> None:
-    """Without an assessment, the page shows only what the model itself holds."""
-    assessment = (assessment or Assessment()).with_importance(model)
-    table = assessment.training
-    wording = Wording(model)
-    explorer = Explorer(model, tree)
-    is_single = len(model.trees) == 1
-    measure = None
-    if table is not None and is_single:
-        measure = explorer.add_rivals(table)
-        if model.classes is None:
-            explorer.add_histograms(table)
-    scores = None if assessment.scores is None else scores_section(assessment.scores)
-    form = None if is_too_large(model) else form_of(model, wording, None if table is None else table.table.values)
-    kind = "Decision tree" if is_single else "Random forest"
-    assets = files("hornbeam.report") / "assets"
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True)
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "allow_nan": False}
-    page = environment.from_string((assets / "page.html").read_text("utf-8")).render(
-        title=printable(title or (f"{kind} for {model.target}" if model.target else kind)),
-        facts=findings.facts(model),
-        scores=scores,
-        explorer=explorer,
-        tree=tree,
-        n_trees=len(model.trees),
-        has_form=form is not None,
-        pruning=findings.pruning(model),
-        importances=findings.importances(model, [bare(name) for name in wording.columns], assessment.importance),
-        rules=findings.rules(model) if is_single else None,
-        data={
-            "nodes": explorer.nodes,
-            "bins": explorer.bins,
-            "measure": measure,
-            "table": assessment.training_name,
-            "tree": int(tree),
-            "form": form,
-            "curves": [curve["counts"] for curve in (scores or {}).get("curves", [])],
-        },
-        style=Markup((assets / "page.css").read_text("utf-8")),
-        script=Markup("\n".join((assets / name).read_text("utf-8") for name in _SCRIPTS)),
-    )
+    """Without an assessment, the page shows only what the model itself holds.
+
+    `segments` are needed only if they hold new rows, which then stand beside the training rows.
+    """
+    with in_language(language):
+        assessment = assessment or Assessment()
+        subject = Subject(model, tree, _scored_event(model, assessment.scores) if positive is None else positive)
+        page = _render(subject, assessment.with_importance(model), segments, title)
     with atomic_write(path) as stream:
         stream.write(page.encode())
+
+
+def has_segments(model: Model, event: int | None) -> bool:
+    """Whether it is one tree, with an event or one number to rank its leaves by."""
+    return len(model.trees) == 1 and (event is not None if model.classifies else model.width == 1)
+
+
+def _scored_event(model: Model, scores: Scores | None) -> Any:
+    """The class that has the headline scores, so that the whole page speaks of one event."""
+    if scores is None or not isinstance(scores.evaluation, ClassificationEvaluation) or model.classes is None:
+        return None
+    position = scores.evaluation.positive_position
+    if position is None:
+        return None
+    known = model.classes if scores.rows is None else np.asarray(scores.rows.truth.classes)
+    found = int(label_positions(scores.evaluation.counts.classes[[position]], known)[0])
+    return None if found < 0 else model.classes[found]
+
+
+def _render(subject: Subject, assessment: Assessment, segments: Segments | None, title: str | None) -> str:
+    model, scores, training = subject.model, assessment.scores, assessment.training
+    positive = None if model.classes is None or subject.event is None else model.classes[subject.event]
+    if not has_segments(model, subject.event):
+        segments = None
+    elif segments is None:
+        segments = segments_of(model, positive=positive)
+    tree = TreeSection(subject)
+    ranking = tenths_table(subject, scores) if subject.is_forest else segment_table(subject, tree, segments)
+    new_rows = None
+    if ranking is not None and segments is not None and segments.psi is not None:
+        new_rows = new_rows_table(subject, segments, ranking)
+    rows = None if scores is None else scores.rows
+    curves = class_curves(subject, rows, segments) if rows is not None and model.classifies else []
+    form = None if is_too_large(model) else form_of(subject, None if training is None else training.table.values)
+    data = _tree_data(subject, tree, assessment) | {"form": form, "steps": [curve.steps for curve in curves]}
+    script = _assets("scripts")
+    return (
+        _environment()
+        .get_template("page.html")
+        .render(
+            language=current_language(),
+            title=printable(title or summary.default_title(subject)),
+            subject=subject,
+            facts=summary.facts(subject),
+            verdict=summary.verdict(subject, scores),
+            warnings=summary.warnings_of(subject, assessment, segments),
+            tiles=summary.tiles(scores, segments),
+            scores=scores,
+            ranking=ranking,
+            new_rows=new_rows,
+            tree=tree,
+            curves=curves,
+            shows_training_curve=segments is not None,
+            classes=class_scores(scores.evaluation)
+            if scores and isinstance(scores.evaluation, ClassificationEvaluation)
+            else None,
+            residuals=residual_charts(rows) if rows is not None and not model.classifies else [],
+            size=size_chart(model),
+            importances=importance_tables(subject, assessment.importance),
+            rules=None if subject.is_forest else _rules(model, positive),
+            has_form=form is not None,
+            data={"page": packed_json(data), "trees": form and packed_trees(model)},
+            style=Markup(_assets("styles")),
+            script=Markup(translating_script(script) + script),
+        )
+    )
+
+
+def _tree_data(subject: Subject, tree: TreeSection, assessment: Assessment) -> dict[str, Any]:
+    """What scripts/explorer.js and scripts/details.js draw."""
+    training, rows_name = assessment.training, translated(assessment.training_name)
+    data: dict[str, Any] = {"nodes": tree.nodes, "tree": subject.tree_number, "rowsName": rows_name}
+    data["hasCounts"] = subject.figures.root.counts is not None
+    if training is not None and not subject.is_forest:
+        data["measure"] = add_rivals(tree, subject.model, training, rows_name)
+        if not subject.model.classifies:
+            data["bins"] = tree.add_histograms(training)
+    return data
+
+
+def _rules(model: Model, positive: Any) -> str | None:
+    """None if they are too many to read."""
+    text = export_rules(model, positive=positive) if model.trees[0].n_leaves <= _MOST_RULES else None
+    return text if text and len(text) <= _LONGEST_RULES else None
+
+
+def _assets(folder: str) -> str:
+    """All files of a folder, in the order of their names. No script uses another until the page has loaded."""
+    found = sorted((files("hornbeam.report") / folder).iterdir(), key=lambda file: file.name)
+    return "\n".join(file.read_text("utf-8") for file in found if file.name.endswith((".css", ".js")))
+
+
+@cache
+def _environment() -> Environment:
+    loader = PackageLoader("hornbeam.report")
+    environment = Environment(
+        loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
+    )
+    environment.globals.update(tr=tr, tr_plural=tr_plural)
+    environment.filters["readable"] = lambda text: printable(translated(text))
+    return environment

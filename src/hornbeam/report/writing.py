@@ -1,10 +1,16 @@
 """The report on a fitted model and a table."""
 
 import os
+from contextlib import suppress
 
+from hornbeam.analysis.event import find_event
+from hornbeam.errors import InputError
+from hornbeam.language import in_language
 from hornbeam.model.model import model_of
-from hornbeam.report.page import write_page
+from hornbeam.report.page import has_segments, write_page
+from hornbeam.views.segments.table import segments
 from hornbeam.workflow.assessment.given_rows import assess_given_rows
+from hornbeam.workflow.assessment.scores import event_label
 from hornbeam.workflow.options import Scoring
 
 
@@ -21,8 +27,9 @@ def write_report(
     beta: float | None = None,
     title: str | None = None,
     tree: int = 0,
+    language: str | None = None,
 ) -> None:
-    """Write one HTML file that works offline: the tree, its scores on `X` and `y`, and a form that predicts.
+    """Write one HTML file that works offline: the segments, the tree, its scores, and a form that predicts.
 
     Parameters
     ----------
@@ -41,15 +48,23 @@ def write_report(
     sample_weight : array, optional
         The rows' weights.
     positive : label, optional
-        The class that gets the headline scores.
+        The event class, which ranks the segments and gets the headline scores.
     beta : float, optional
         Adds the F score with this beta.
     title : str, optional
         The page's heading.
     tree : int, default 0
         Which tree of a forest to draw.
+    language : {"en", "zh"}, optional
+        The language of the page. By default it is English.
     """
     fitted = model_of(model)
     scoring = Scoring(None if positive is None else str(positive), beta)
-    assessment = assess_given_rows(fitted, X, y, sample_weight, held_out, cv, scoring)
-    write_page(fitted, path, assessment, title=title, tree=tree)
+    with in_language(language):
+        assessment = assess_given_rows(fitted, X, y, sample_weight, held_out, cv, scoring)
+        event = event_label(fitted.classes, scoring, fitted)
+        beside_training = None
+        if assessment.test_rows is not None and has_segments(fitted, find_event(fitted, event)):
+            with suppress(InputError):  # Rows of a class that the model lacks are scored, but fit no segment's rate.
+                beside_training = segments(fitted, X, y, event, sample_weight)
+        write_page(fitted, path, assessment, segments=beside_training, positive=event, title=title, tree=tree)

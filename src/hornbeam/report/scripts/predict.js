@@ -1,27 +1,11 @@
-// Prediction, by the rules of model/view.py and with sums in the same order, from the arrays of report/form.py.
+// Prediction, by the rules of model/view.py and with sums in the same order, from the arrays of report/packing.py.
 
 const STOP = -1, SHARES = -2, AS_MISSING = -3, UNLISTED = -4;
-const ARRAYS = { int8: Int8Array, int16: Int16Array, int32: Int32Array, float64: Float64Array };
 
 function startsOf(counts, first = 0) {
   const starts = new Int32Array(counts.length + 1).fill(first, 0, 1);
   counts.forEach((count, at) => (starts[at + 1] = starts[at] + count));
   return starts;
-}
-
-async function unpackTrees({ packed, layout }) {
-  const text = atob(packed);
-  const bytes = new Uint8Array(text.length).map((_, at) => text.charCodeAt(at));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
-  const buffer = await new Response(stream).arrayBuffer();
-  let offset = 0;
-  return layout.map((entries) => {
-    const arrays = {};
-    for (const [name, [type, length]] of entries) {
-      arrays[name] = new ARRAYS[type](buffer.slice(offset, (offset += length * ARRAYS[type].BYTES_PER_ELEMENT)));
-    }
-    return new Tree(arrays);
-  });
 }
 
 class Tests {
@@ -67,32 +51,46 @@ class Tree {
     return { branch: this.arrays.missing[test] };
   }
 
+  value(node, output, width) {
+    return this.arrays["value.table"][this.arrays.value[this.valueOf[node] * width + output]];
+  }
+
+  weight(node) {
+    return this.arrays["weight.table"][this.arrays.weight[node]];
+  }
+
   // Adds the row's values to `sums`, and gives every step that it took.
   follow(row, sums) {
-    const { children, weight, value, "value.table": numbers } = this.arrays;
     const steps = [], waiting = [[0, 1]];
     while (waiting.length) {
       const [node, share] = waiting.pop();
-      const test = this.testOf[node], first = this.firstChild[node];
-      const way = children[node] ? { ...this.way(test, row), column: this.tests.column[test] } : { branch: STOP };
+      const test = this.testOf[node], first = this.firstChild[node], branches = this.arrays.children[node];
+      const way = branches ? { ...this.way(test, row), column: this.tests.column[test] } : { branch: STOP };
       steps.push({ node, share, child: first + way.branch, ...way });
-      const weights = way.branch === SHARES ? weight.subarray(first, first + children[node]) : [];
+      const weights = way.branch === SHARES ? Array.from({ length: branches }, (_, at) => this.weight(first + at)) : [];
       const total = weights.reduce((sum, part) => sum + part, 0);
       if (way.branch >= 0) waiting.push([first + way.branch, share]);
       else if (total > 0) weights.forEach((part, at) => part > 0 && waiting.push([first + at, (share * part) / total]));
-      else sums.forEach((_, at) => (sums[at] += share * numbers[value[this.valueOf[node] * sums.length + at]]));
+      else sums.forEach((_, output) => (sums[output] += share * this.value(node, output, sums.length)));
     }
     return steps;
   }
 }
 
-function predict(trees, row, { width, classes, costs, tolerance }) {
-  const sums = new Array(width).fill(0);
+// The position of the class that is the answer, as in model/outcome.py.
+function decide(values, { costs, cutoff, tolerance }) {
+  const [event, least] = cutoff ?? [];
+  if (cutoff && values[event] >= least) return event;
+  const candidates = [...values.keys()].filter((position) => position !== event);
+  if (!costs) return candidates.reduce((best, position) => (values[position] > values[best] ? position : best));
+  const expected = candidates.map((said) => values.reduce((sum, share, truth) => sum + share * costs[truth][said], 0));
+  const lowest = Math.min(...expected) * (1 + tolerance);
+  return candidates[expected.findIndex((cost) => cost <= lowest)];
+}
+
+function predict(trees, row, form) {
+  const sums = new Array(form.width).fill(0);
   const paths = trees.map((tree) => tree.follow(row, sums));
   const values = sums.map((sum) => sum / trees.length);
-  if (!classes.length) return { values, paths };
-  if (!costs) return { values, paths, choice: values.indexOf(Math.max(...values)) };
-  const expected = values.map((_, said) => values.reduce((sum, share, truth) => sum + share * costs[truth][said], 0));
-  const least = Math.min(...expected) * (1 + tolerance);
-  return { values, paths, choice: expected.findIndex((cost) => cost <= least) };
+  return { values, paths, choice: form.classes.length ? decide(values, form) : undefined };
 }

@@ -1,0 +1,192 @@
+"""The top of the page: what the model is, how good it is, and what a reader must be warned of."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from hornbeam.data.repeats import count_copies
+from hornbeam.language import tr, tr_later, tr_plural, translated
+from hornbeam.metrics import ClassificationEvaluation, RegressionEvaluation
+from hornbeam.metrics.tables import number
+from hornbeam.model.model import Model
+from hornbeam.report.numbers import grouped_number
+from hornbeam.report.subject import Subject
+from hornbeam.runtime.terminal import printable
+from hornbeam.views.pictures.lettering import bare
+from hornbeam.views.segments.table import Segments
+from hornbeam.views.segments.text import stability_sentence
+from hornbeam.views.wording import percentage, row_count, spelled
+from hornbeam.workflow.assessment.assessing import Assessment
+from hornbeam.workflow.assessment.scores import Scores
+from hornbeam.workflow.dataset.leaks import leak_notices
+from hornbeam.workflow.one_leaf import why_one_leaf
+
+_ALGORITHMS = {"cart": "CART", "c45": "C4.5", "id3": "ID3", "auto": "AutoTree", "forest": tr_later("Random forest")}
+_STABLE = 0.1  # lenders' customary bound on the population stability index
+
+
+class Tile(NamedTuple):
+    name: str
+    value: str
+    remark: str
+
+
+def default_title(subject: Subject) -> str:
+    if not subject.model.target:
+        return tr("Random forest") if subject.is_forest else tr("Decision tree")
+    if subject.is_forest:
+        return tr("Random forest for {target}", target=subject.target)
+    return tr("Decision tree for {target}", target=subject.target)
+
+
+def facts(subject: Subject) -> list[str]:
+    model, trees = subject.model, subject.model.trees
+    n_columns = len(model.schema.columns) - len(model.schema.identifiers)
+    return [
+        tr(_ALGORITHMS[model.algorithm]) if model.algorithm in _ALGORITHMS else printable(model.algorithm),
+        tr_plural("{count} class", "{count} classes", model.width) if model.classifies else tr("regression"),
+        tr_plural("{count} tree", "{count} trees", len(trees))
+        if subject.is_forest
+        else tr_plural("{count} training row", "{count} training rows", subject.figures.root.rows),
+        tr_plural("{count} leaf", "{count} leaves", sum(tree.n_leaves for tree in trees)),
+        tr("depth {depth}", depth=row_count(max(tree.depth for tree in trees))),
+        tr_plural("{count} column", "{count} columns", n_columns),
+    ]
+
+
+def verdict(subject: Subject, scores: Scores | None) -> str:
+    """How good the model is against its baseline, in a sentence."""
+    if scores is None:
+        return tr("This report has no scores, since no rows were scored.")
+    found = scores.evaluation
+    if isinstance(found, RegressionEvaluation):
+        error = grouped_number(found.mae)
+        if not found.r2 > 0:
+            return tr(
+                "The model does no better than always answering the mean. Its mean error is {error}.", error=error
+            )
+        return tr(
+            "The model explains {share} of the variation in {target}, where always answering the mean explains none, "
+            "and its mean error is {error}.",
+            share=percentage(found.r2, 0),
+            target=subject.target,
+            error=error,
+        )
+    if _ranks_an_event(found):
+        return tr(
+            "The model ranks a row with {event} above a row without it {auc} of the time, against 50% by chance, "
+            "and the tenth that it ranks highest holds {capture} of them.",
+            event=subject.class_words(bare(spelled(found.positive))),
+            auc=percentage(found.roc_auc, 0),
+            capture=percentage(found.top_tenth_capture or 0, 0),
+        )
+    return tr(
+        "The model is right on {accuracy} of the rows, against {baseline} for always answering the commonest class.",
+        accuracy=percentage(found.accuracy),
+        baseline=percentage(found.baseline_accuracy),
+    )
+
+
+def tiles(scores: Scores | None, segments: Segments | None) -> list[Tile]:
+    if scores is None:
+        return []
+    found = scores.evaluation
+    shown = _number_tiles(found) if isinstance(found, RegressionEvaluation) else _class_tiles(found)
+    if segments is not None and segments.psi is not None:
+        shown.append(Tile(tr("Stability index"), f"{segments.psi:.3f}", tr("under 0.1 is stable")))
+    return shown
+
+
+def warnings_of(subject: Subject, assessment: Assessment, segments: Segments | None) -> list[str]:
+    found = [
+        *_about_training(subject.model, assessment),
+        *_about_scores(subject, assessment.scores),
+        *_about_new_rows(segments),
+    ]
+    return [printable(translated(warning)) for warning in found]
+
+
+def _ranks_an_event(found: ClassificationEvaluation) -> bool:
+    return found.positive_position is not None and found.roc_auc is not None and not math.isnan(found.roc_auc)
+
+
+def _number_tiles(found: RegressionEvaluation) -> list[Tile]:
+    return [
+        Tile("R²", number(found.r2), tr("0 by always giving the mean")),
+        Tile("RMSE", grouped_number(found.rmse), tr("root mean squared error")),
+        Tile("MAE", grouped_number(found.mae), tr("mean absolute error")),
+        Tile("MSE", grouped_number(found.mse), tr("mean squared error")),
+    ]
+
+
+def _class_tiles(found: ClassificationEvaluation) -> list[Tile]:
+    baseline = tr("{share} by the commonest class", share=percentage(found.baseline_accuracy))
+    accuracy = Tile(tr("Accuracy"), percentage(found.accuracy), baseline)
+    if not _ranks_an_event(found):
+        whose = (
+            tr("macro average") if found.positive is None else tr("class {name}", name=bare(spelled(found.positive)))
+        )
+        scores = {
+            tr("Precision"): found.precision,
+            tr("Recall"): found.recall,
+            "F1": found.f1,
+            "ROC AUC": found.roc_auc,
+        }
+        return [accuracy, *(Tile(name, number(score), whose) for name, score in scores.items() if score is not None)]
+    precision = percentage(found.precision) if found.tp + found.fp else "–"
+    return [
+        Tile("ROC AUC", number(found.roc_auc), tr("0.5 by chance")),
+        Tile("KS", number(found.ks), tr("0 by chance")),
+        Tile(tr("Capture in the top tenth"), percentage(found.top_tenth_capture or 0), tr("10% by chance")),
+        accuracy,
+        Tile(tr("Precision"), precision, tr("of flagged rows are events")),
+        Tile(tr("Recall"), percentage(found.recall), tr("of events are flagged")),
+    ]
+
+
+def _about_training(model: Model, assessment: Assessment) -> Iterator[str]:
+    training = assessment.training
+    if training is None:
+        return
+    yield from leak_notices(model, training)
+    if training.folding.repeats is not None:
+        yield tr(
+            "{copies} of the {rows} rows repeat an earlier row. They were kept together in scoring, so that they do "
+            "not flatter the scores, but each copy counts in the segments.",
+            copies=row_count(count_copies(training.folding.repeats)),
+            rows=row_count(training.n_rows),
+        )
+    if reason := why_one_leaf(model, training, {}):
+        yield reason
+
+
+def _about_scores(subject: Subject, scores: Scores | None) -> Iterator[str]:
+    if scores is None:
+        return
+    if scores.caution:
+        yield scores.caution
+    found = scores.evaluation
+    if (
+        isinstance(found, ClassificationEvaluation)
+        and found.positive_position is not None
+        and found.fn
+        and not found.tp
+    ):
+        yield tr(
+            "The model's own answers catch none of the rows with {event}. Act on the segments or the probabilities, "
+            "or choose a cut-off below.",
+            event=subject.class_words(bare(spelled(found.positive))),
+        )
+
+
+def _about_new_rows(segments: Segments | None) -> Iterator[str]:
+    if segments is None or segments.psi is None:
+        return
+    if segments.psi >= _STABLE:
+        yield stability_sentence(segments.psi)
+    if "changed" in segments.columns and (n_changed := int(segments["changed"].sum())):
+        yield tr_plural(
+            "In the new rows, {count} segment has changed by more than chance explains.",
+            "In the new rows, {count} segments have changed by more than chance explains.",
+            n_changed,
+        )
