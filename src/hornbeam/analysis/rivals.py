@@ -104,11 +104,10 @@ def _two_way_rivals(
     criterion = {Measure.GINI: GINI, Measure.INFORMATION_GAIN: ENTROPY, Measure.VARIANCE: SQUARED_ERROR}[measure]
     own_gain = _variance_explained(part, branches) if measure is Measure.VARIANCE else _gain(part, branches, criterion)
     rivals = [Rival(own, own_gain, is_own=True)]
-    values, ranks = take_rows(whole.table.values, part.rows), whole.table.ranks.take(part.rows, axis=1)
+    ranks = whole.table.ranks.copy()
     for _ in range(_RIVALS):
         ranks[rivals[-1].test[0].position] = 0
-        table = replace(whole.table, values=values, ranks=ranks)
-        sample = replace(part, table=table, target=part.target[part.rows], rows=np.arange(len(part.rows)))
+        sample = replace(part, table=replace(whole.table, ranks=ranks))
         stump = grow_binary(sample, GrowthLimits(criterion, max_depth=1))
         gain = float(stump.drop_in(stump.cost)[0])
         if not gain:

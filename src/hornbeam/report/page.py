@@ -27,11 +27,10 @@ from hornbeam.report.sections.size import size_chart
 from hornbeam.report.subject import Subject
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.runtime.terminal import printable
+from hornbeam.views.edits import edit_lines
 from hornbeam.views.rules import export_rules
-from hornbeam.views.segments.table import Segments
 from hornbeam.views.segments.table import segments as segments_of
 from hornbeam.workflow.assessment.assessing import Assessment
-from hornbeam.workflow.assessment.scores import Scores
 
 _MOST_RULES, _LONGEST_RULES = 1000, 500_000
 
@@ -41,20 +40,16 @@ def write_page(
     path: str | os.PathLike[str],
     assessment: Assessment | None = None,
     *,
-    segments: Segments | None = None,
     positive: Any = None,
     title: str | None = None,
     tree: int = 0,
     language: str | None = None,
 ) -> None:
-    """Without an assessment, the page shows only what the model itself holds.
-
-    `segments` are needed only if they hold new rows, which then stand beside the training rows.
-    """
+    """Without an assessment, the page shows only what the model itself holds."""
     with in_language(language):
         assessment = assessment or Assessment()
-        subject = Subject(model, tree, _scored_event(model, assessment.scores) if positive is None else positive)
-        page = _render(subject, assessment.with_importance(model), segments, title)
+        subject = Subject(model, tree, _assessed_event(model, assessment) if positive is None else positive)
+        page = _render(subject, assessment.with_importance(model), title)
     with atomic_write(path) as stream:
         stream.write(page.encode())
 
@@ -64,8 +59,11 @@ def has_segments(model: Model, event: int | None) -> bool:
     return len(model.trees) == 1 and (event is not None if model.classifies else model.width == 1)
 
 
-def _scored_event(model: Model, scores: Scores | None) -> Any:
-    """The class that has the headline scores, so that the whole page speaks of one event."""
+def _assessed_event(model: Model, assessment: Assessment) -> Any:
+    """The class that ranks the segments or has the headline scores, so that the whole page speaks of one event."""
+    if assessment.segments is not None:
+        return assessment.segments.positive
+    scores = assessment.scores
     if scores is None or not isinstance(scores.evaluation, ClassificationEvaluation) or model.classes is None:
         return None
     position = scores.evaluation.positive_position
@@ -76,12 +74,11 @@ def _scored_event(model: Model, scores: Scores | None) -> Any:
     return None if found < 0 else model.classes[found]
 
 
-def _render(subject: Subject, assessment: Assessment, segments: Segments | None, title: str | None) -> str:
+def _render(subject: Subject, assessment: Assessment, title: str | None) -> str:
     model, scores, training = subject.model, assessment.scores, assessment.training
     positive = None if model.classes is None or subject.event is None else model.classes[subject.event]
-    if not has_segments(model, subject.event):
-        segments = None
-    elif segments is None:
+    segments = assessment.segments
+    if segments is None and has_segments(model, subject.event):
         segments = segments_of(model, positive=positive)
     tree = TreeSection(subject)
     ranking = tenths_table(subject, scores) if subject.is_forest else segment_table(subject, tree, segments)
@@ -102,7 +99,8 @@ def _render(subject: Subject, assessment: Assessment, segments: Segments | None,
             subject=subject,
             facts=summary.facts(subject),
             verdict=summary.verdict(subject, scores),
-            warnings=summary.warnings_of(subject, assessment, segments),
+            warnings=summary.warnings_of(assessment),
+            edits=edit_lines(model),
             tiles=summary.tiles(scores, segments),
             scores=scores,
             ranking=ranking,

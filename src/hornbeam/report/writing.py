@@ -2,6 +2,7 @@
 
 import os
 from contextlib import suppress
+from dataclasses import replace
 
 from hornbeam.analysis.event import find_event
 from hornbeam.errors import InputError
@@ -11,7 +12,8 @@ from hornbeam.report.page import has_segments, write_page
 from hornbeam.views.segments.table import segments
 from hornbeam.workflow.assessment.given_rows import assess_given_rows
 from hornbeam.workflow.assessment.scores import event_label
-from hornbeam.workflow.options import Scoring
+from hornbeam.workflow.fitting import with_warnings
+from hornbeam.workflow.options import FitOptions, Scoring
 
 
 def write_report(
@@ -63,8 +65,9 @@ def write_report(
     with in_language(language):
         assessment = assess_given_rows(fitted, X, y, sample_weight, held_out, cv, scoring)
         event = event_label(fitted.classes, scoring, fitted)
-        beside_training = None
         if assessment.test_rows is not None and has_segments(fitted, find_event(fitted, event)):
             with suppress(InputError):  # Rows of a class that the model lacks are scored, but fit no segment's rate.
-                beside_training = segments(fitted, X, y, event, sample_weight)
-        write_page(fitted, path, assessment, segments=beside_training, positive=event, title=title, tree=tree)
+                assessment = replace(assessment, segments=segments(fitted, X, y, event, sample_weight))
+        if assessment.scores is not None:
+            assessment = with_warnings(assessment, fitted, FitOptions())
+        write_page(fitted, path, assessment, positive=event, title=title, tree=tree)

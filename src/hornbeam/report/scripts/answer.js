@@ -8,13 +8,20 @@ function entered({ name, control, value }) {
 }
 
 function answerView({ values, choice }, { classes, event }, nTrees) {
-  const words = classes.length ? classes[choice][0] : values.map((value) => amount(value)).join("; ");
+  const words = element("strong", {}, classes.length ? classes[choice][0] : values.map((value) => amount(value)).join("; "));
   const bars = classes
-    .map(([name, colour], at) => [name, percentage(values[at]), values[at], colour, at === event])
-    .filter(([, , share, , isEvent]) => share > 0 || isEvent)
-    .sort((one, other) => other[4] - one[4] || other[2] - one[2]);
-  const averaged = nTrees > 1 ? [note(tr("The answer comes from the average of {count} trees.", { count: count(nTrees) }))] : [];
-  return [span("note", tr("The model answers")), element("strong", {}, words), barTable(bars.slice(0, CLASSES_SHOWN)), ...averaged];
+    .map(([name, colour], at) => [name, percentage(values[at]), values[at], colour])
+    .filter(([, , share]) => share > 0)
+    .sort((one, other) => other[2] - one[2]);
+  const figure = (name, value) => element("div", {}, note(name), value);
+  const figures = [figure(tr("The model answers"), words)];
+  if (event !== null) {
+    figures.unshift(figure(tr("Probability of class {name}", { name: classes[event][0] }), element("b", {}, percentage(values[event]))));
+  }
+  const parts = [element("div", { className: "wraps" }, ...figures)];
+  if (classes.length > 2) parts.push(barTable(bars.slice(0, CLASSES_SHOWN)));
+  if (nTrees > 1) parts.push(note(tr("The answer comes from the average of {count} trees.", { count: count(nTrees) })));
+  return parts;
 }
 
 function stepView({ node, share, child, branch, column, surrogate }, fields, explorer) {
@@ -29,7 +36,7 @@ function stepView({ node, share, child, branch, column, surrogate }, fields, exp
   if (surrogate !== undefined) value = tr("{value}, and its surrogate {other}", { value, other: entered(fields.get(surrogate)) });
   if (branch === SHARES) return item(linkTo(node)(tr("{value}, so the row is shared among the branches", { value })));
   if (branch === STOP) return item(linkTo(node)(tr("{value}, so the row takes this node's answer", { value })));
-  return child in nodes ? item(conditionView(nodes[child].condition, linkTo(child)), note(value)) : item(value);
+  return child in nodes ? item(conditionView(nodes[child].condition, linkTo(child)), " ", span("note", value)) : item(value);
 }
 
 function contributionsView(trees, row, { values, choice }, form, fields) {

@@ -30,12 +30,12 @@ class Outline {
     return new Outline(this.nodes, this.start, [...this.opened, node]);
   }
 
-  // Opens the nodes of most rows for as long as the outline still `fits`.
+  // Opens the nodes of highest priority for as long as the outline still `fits`.
   filled(fits) {
     let outline = this;
     const waiting = this.visits().map(([node]) => node).filter((node) => !this.opened.has(node));
     while (waiting.length) {
-      const node = waiting.sort((one, other) => this.nodes[one].rows - this.nodes[other].rows).pop();
+      const node = waiting.sort((one, other) => this.nodes[one].priority - this.nodes[other].priority).pop();
       if (!this.nodes[node].children.length || !fits(outline.with(node))) continue;
       outline = outline.with(node);
       waiting.push(...this.nodes[node].children);

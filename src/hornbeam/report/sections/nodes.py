@@ -115,6 +115,8 @@ class TreeSection:
             facts.append(tr("Standard deviation {spread}", spread=grouped_number(node.spread)))
         entry = {
             "rows": node.rows,
+            # Nodes open in this order. Rows alone would leave the small, risky segments folded.
+            "priority": node.rows * (1 if subject.event is None else node.values[subject.event] ** 2),
             "headline": self._headline(node),
             "figures": figures,
             "facts": facts,

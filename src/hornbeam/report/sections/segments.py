@@ -67,7 +67,7 @@ def segment_table(subject: Subject, tree: TreeSection, segments: Segments | None
         columns = [
             Column(tr("Predicted"), [tree.nodes[leaf.index]["headline"] for leaf in leaves], style="lead"),
             Column(tr("Rows"), [subject.figures.rows(leaf) for leaf in leaves]),
-            _with_bars(tr("Share"), rows / subject.figures.root.rows, percentage, colours.OUTLINE),
+            _with_bars(tr("Share"), rows / subject.figures.root.rows, _percent, colours.OUTLINE),
         ]
         table = Table(tr("Segments, largest first"), columns, [], [leaf.index for leaf in leaves])
     else:
@@ -91,13 +91,13 @@ def new_rows_table(subject: Subject, segments: Segments, training: Table) -> Tab
     """Each segment's figures in training, beside those in the new rows."""
     columns = [
         Column(tr("New rows"), _cells(segments["new_rows"], row_count)),
-        Column(tr("Training share"), _cells(segments["share"], percentage), style="apart"),
-        Column(tr("New share"), _cells(segments["new_share"], percentage), style="lead"),
+        Column(tr("Training share"), _cells(segments["share"], _percent), style="apart"),
+        Column(tr("New share"), _cells(segments["new_share"], _percent), style="lead"),
     ]
     if "new_rate" in segments.columns:
         columns += [
-            Column(tr("Training rate"), _cells(segments["rate"], percentage), style="apart"),
-            Column(tr("New rate"), _cells(segments["new_rate"], percentage), style="lead"),
+            Column(tr("Training rate"), _cells(segments["rate"], _percent), style="apart"),
+            Column(tr("New rate"), _cells(segments["new_rate"], _percent), style="lead"),
             Column(tr("Training lift"), _cells(segments["lift"], _lift), style="apart"),
             Column(tr("New lift"), _cells(segments["new_lift"], _lift), style="lead"),
         ]
@@ -126,13 +126,13 @@ def tenths_table(subject: Subject, scores: Scores | None) -> Table | None:
     except InputError:
         return None
     columns = [
-        Column(tr("Lowest probability"), _cells(table["min_probability"], percentage)),
-        _with_bars(tr("Observed rate"), table["rate"], percentage, colours.EVENT),
+        Column(tr("Lowest probability"), _cells(table["min_probability"], _percent)),
+        _with_bars(tr("Observed rate"), table["rate"], _percent, colours.EVENT),
         Column(tr("Events"), _cells(table["events"].round(1), row_count)),
         Column(tr("Rows"), _cells(table["rows"].round(1), row_count)),
         Column(tr("Lift"), _cells(table["lift"], _lift)),
-        Column(tr("Cumulative share"), _cells(table["cumulative_share"], percentage)),
-        Column(tr("Capture"), _cells(table["capture"], percentage)),
+        Column(tr("Cumulative share"), _cells(table["cumulative_share"], _percent)),
+        Column(tr("Capture"), _cells(table["capture"], _percent)),
     ]
     title = tr(
         "Scored rows in tenths, by the probability of {event}",
@@ -144,18 +144,18 @@ def tenths_table(subject: Subject, scores: Scores | None) -> Table | None:
 def _event_columns(segments: Segments) -> list[Column]:
     interval = segments["rate_low"], segments["rate_high"]
     columns = [
-        Column(tr("Predicted"), _cells(segments["estimate"], percentage), style="lead"),
-        _with_bars(tr("Observed rate, with its 95% interval"), segments["rate"], percentage, colours.EVENT, interval),
+        Column(tr("Predicted"), _cells(segments["estimate"], _percent), style="lead"),
+        _with_bars(tr("Observed rate, with its 95% interval"), segments["rate"], _percent, colours.EVENT, interval),
     ]
     if "new_rate" in segments.columns:
-        columns.append(Column(tr("New rate"), _cells(segments["new_rate"], percentage)))
+        columns.append(Column(tr("New rate"), _cells(segments["new_rate"], _percent)))
     return [
         *columns,
         Column(tr("Events"), _cells(segments["events"], row_count)),
         *_size_columns(segments),
         Column(tr("Lift"), _cells(segments["lift"], _lift)),
-        Column(tr("Cumulative share"), _cells(segments["cumulative_share"], percentage)),
-        Column(tr("Capture"), _cells(segments["capture"], percentage)),
+        Column(tr("Cumulative share"), _cells(segments["cumulative_share"], _percent)),
+        Column(tr("Capture"), _cells(segments["capture"], _percent)),
     ]
 
 
@@ -177,12 +177,16 @@ def _size_columns(segments: Segments) -> list[Column]:
     heading = tr("Rows") if segments.statistics.are_real else tr("Weight")
     return [
         Column(heading, _cells(segments["rows"], row_count)),
-        Column(tr("Share"), _cells(segments["share"], percentage)),
+        Column(tr("Share"), _cells(segments["share"], _percent)),
     ]
 
 
 def _cells(figures: np.ndarray, write: Callable[[float], str]) -> list[str]:
     return ["–" if math.isnan(figure) else write(figure) for figure in figures[:_MOST_SEGMENTS].tolist()]
+
+
+def _percent(share: float) -> str:
+    return percentage(share, 1)  # A column lines up only if all its figures have a decimal.
 
 
 def _lift(lift: float) -> str:
@@ -215,7 +219,14 @@ def _rules(subject: Subject, nodes: list[int]) -> tuple[list[list[Term]], list[s
         wording.max_levels = max_levels
         parts = [replace(rule, spans=(span,), unmerged=()) for span in rule.spans]
         parts += [replace(rule, spans=(), unmerged=(test,)) for test in rule.unmerged]
-        return [words.premise(part).replace(" <= ", " ≤ ") for part in parts] or [tr("All rows")]
+        return [_as_term(words.premise(part)) for part in parts] or [tr("All rows")]
 
     rules = [list(map(Term, terms(by_node[node], _LEVELS_SHOWN), terms(by_node[node], _LEVELS_KEPT))) for node in nodes]
     return rules, words.notes()
+
+
+def _as_term(condition: str) -> str:
+    """A condition that stands alone needs no brackets. A name that starts with one is always in quotes."""
+    if condition.startswith("("):
+        condition = condition[1:-1]
+    return condition.replace(" <= ", " ≤ ")

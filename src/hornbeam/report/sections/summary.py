@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hornbeam.data.repeats import count_copies
-from hornbeam.language import tr, tr_later, tr_plural, translated
+from hornbeam.language import tr, tr_later, tr_plural
 from hornbeam.metrics import ClassificationEvaluation, RegressionEvaluation
 from hornbeam.metrics.tables import number
-from hornbeam.model.model import Model
 from hornbeam.report.numbers import grouped_number
 from hornbeam.report.subject import Subject
 from hornbeam.runtime.terminal import printable
@@ -18,8 +17,6 @@ from hornbeam.views.segments.text import stability_sentence
 from hornbeam.views.wording import percentage, row_count, spelled
 from hornbeam.workflow.assessment.assessing import Assessment
 from hornbeam.workflow.assessment.scores import Scores
-from hornbeam.workflow.dataset.leaks import leak_notices
-from hornbeam.workflow.one_leaf import why_one_leaf
 
 _ALGORITHMS = {"cart": "CART", "c45": "C4.5", "id3": "ID3", "auto": "AutoTree", "forest": tr_later("Random forest")}
 _STABLE = 0.1  # lenders' customary bound on the population stability index
@@ -75,7 +72,7 @@ def verdict(subject: Subject, scores: Scores | None) -> str:
     if _ranks_an_event(found):
         return tr(
             "The model ranks a row with {event} above a row without it {auc} of the time, against 50% by chance, "
-            "and the tenth that it ranks highest holds {capture} of them.",
+            "and the tenth that it ranks highest holds {capture} of all such rows.",
             event=subject.class_words(bare(spelled(found.positive))),
             auc=percentage(found.roc_auc, 0),
             capture=percentage(found.top_tenth_capture or 0, 0),
@@ -97,13 +94,20 @@ def tiles(scores: Scores | None, segments: Segments | None) -> list[Tile]:
     return shown
 
 
-def warnings_of(subject: Subject, assessment: Assessment, segments: Segments | None) -> list[str]:
-    found = [
-        *_about_training(subject.model, assessment),
-        *_about_scores(subject, assessment.scores),
-        *_about_new_rows(segments),
-    ]
-    return [printable(translated(warning)) for warning in found]
+def warnings_of(assessment: Assessment) -> list[str]:
+    found = [*assessment.warnings, *_about_new_rows(assessment.segments)]
+    if assessment.scores is not None and assessment.scores.caution:
+        found.insert(0, assessment.scores.caution)
+    if assessment.training is not None and (repeats := assessment.training.folding.repeats) is not None:
+        found.append(
+            tr(
+                "{copies} of the {rows} rows repeat an earlier row. Copies were kept together in scoring, so they do "
+                "not flatter the scores, but each counts in the segments.",
+                copies=row_count(count_copies(repeats)),
+                rows=row_count(len(repeats)),
+            )
+        )
+    return found
 
 
 def _ranks_an_event(found: ClassificationEvaluation) -> bool:
@@ -142,41 +146,6 @@ def _class_tiles(found: ClassificationEvaluation) -> list[Tile]:
         Tile(tr("Precision"), precision, tr("of flagged rows are events")),
         Tile(tr("Recall"), percentage(found.recall), tr("of events are flagged")),
     ]
-
-
-def _about_training(model: Model, assessment: Assessment) -> Iterator[str]:
-    training = assessment.training
-    if training is None:
-        return
-    yield from leak_notices(model, training)
-    if training.folding.repeats is not None:
-        yield tr(
-            "{copies} of the {rows} rows repeat an earlier row. They were kept together in scoring, so that they do "
-            "not flatter the scores, but each copy counts in the segments.",
-            copies=row_count(count_copies(training.folding.repeats)),
-            rows=row_count(training.n_rows),
-        )
-    if reason := why_one_leaf(model, training, {}):
-        yield reason
-
-
-def _about_scores(subject: Subject, scores: Scores | None) -> Iterator[str]:
-    if scores is None:
-        return
-    if scores.caution:
-        yield scores.caution
-    found = scores.evaluation
-    if (
-        isinstance(found, ClassificationEvaluation)
-        and found.positive_position is not None
-        and found.fn
-        and not found.tp
-    ):
-        yield tr(
-            "The model's own answers catch none of the rows with {event}. Act on the segments or the probabilities, "
-            "or choose a cut-off below.",
-            event=subject.class_words(bare(spelled(found.positive))),
-        )
 
 
 def _about_new_rows(segments: Segments | None) -> Iterator[str]:
