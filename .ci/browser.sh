@@ -1,6 +1,6 @@
 # Sourced by .ci/run, as root on Debian: what the tests of pictures and reports need.
 browser_packages=""
-for package in chromium graphviz fonts-noto-cjk; do
+for package in chromium firefox-esr graphviz fonts-noto-cjk poppler-utils; do
     dpkg-query -W -f='${Status}' "$package" 2>/dev/null | grep -q "ok installed" ||
         browser_packages="$browser_packages $package"
 done

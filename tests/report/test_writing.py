@@ -1,5 +1,7 @@
+import base64
 import json
 import re
+import zlib
 from html import unescape
 
 import numpy as np
@@ -7,10 +9,12 @@ import pytest
 from sklearn import metrics as reference
 
 import hornbeam as hb
+from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import HornbeamError
 from hornbeam.model.findings import Findings
-from hornbeam.report import form
+from hornbeam.report.sections import form, nodes
 from tests.random_trees import build_model, leaf, split
+from tests.report.tables import rare_events
 
 RANDOM = np.random.default_rng(0)
 X, NEW = RANDOM.normal(size=(2, 300, 3))
@@ -32,11 +36,12 @@ def words(page):
 
 
 def embedded(page):
-    return json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])
+    packed = json.loads(re.search(r'type="application/json">(.*?)</script>', page)[1])["page"]
+    return json.loads(zlib.decompress(base64.b64decode(packed)))
 
 
 def accuracy(page):
-    return float(re.search(r"accuracy ([\d.]+)%", words(page))[1])
+    return float(re.search(r"Accuracy ([\d.]+)%", words(page))[1])
 
 
 @pytest.mark.parametrize(
@@ -95,6 +100,7 @@ def test_no_row_is_embedded(report, classifies):
         table = {"a": rows[:, 0], "b": rows[:, 1], "customer": [f"secret-{at}" for at in range(n_rows)]}
         estimator, y = (hb.DecisionTreeClassifier, y > 3000) if classifies else (hb.DecisionTreeRegressor, y)
         page = report(estimator(max_depth=2).fit(table, y), table, y)
+        page += json.dumps(embedded(page))
         assert "secret" not in page
         assert not any(repr(value)[:9] in page for value in [*rows[:500].ravel().tolist(), *rows[:500].sum(1).tolist()])
         sizes.append(len(page))
@@ -153,3 +159,77 @@ def test_a_refusal_leaves_the_earlier_file(report, tmp_path, rows, y, options, m
     with pytest.raises(HornbeamError, match=message):
         report(hb.DecisionTreeClassifier().fit(X, NOISE), rows, y, **options)
     assert (tmp_path / "report.html").read_text() == "earlier"
+
+
+def cells(page, table):
+    """The text of each cell of a table of segments, by row."""
+    section = re.search(rf'<section id="{table}".*?</section>', page, re.DOTALL)[0]
+    rows = re.findall(r"<tr.*?</tr>", section.partition("<tbody>")[2], re.DOTALL)
+    return [dict(re.findall(r'data-label="(.*?)".*?>(?:<span class="figure">)?([^<]+)<', row)) for row in rows]
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_a_segment_shows_what_is_predicted_beside_its_real_rows(report, class_weight):
+    rows, y = rare_events(3000, 0)
+    tree = hb.DecisionTreeClassifier(max_leaf_nodes=5, class_weight=class_weight).fit(rows, y)
+    page, leaves = report(tree, None, None), tree.apply(rows)
+    listed = list(map(int, re.findall(r'<tr data-segment="(\d+)"', page)))
+    predicted = [tree.predict_proba(rows[leaves == leaf])[0, 0] for leaf in listed]
+    assert sorted(listed) == sorted(set(leaves)) and predicted == sorted(predicted, reverse=True)
+    for leaf, probability, shown in zip(listed, predicted, cells(page, "segments"), strict=True):
+        is_bad = y[leaves == leaf] == "bad"
+        assert (shown["Predicted"], shown["Observed rate"]) == (f"{probability:.1%}", f"{is_bad.mean():.1%}")
+        assert (shown["Events"], shown["Rows"]) == (f"{is_bad.sum():,}", f"{len(is_bad):,}")
+        card = embedded(page)["nodes"][str(leaf)]
+        assert card["headline"] == f"bad {probability:.1%}".replace(".0%", "%")
+        assert card["figures"][0] == f"{is_bad.sum():,} of {len(is_bad):,} rows"
+
+
+def test_held_out_rows_stand_beside_the_training_rows(report):
+    (rows, y), (new, truth) = rare_events(3000, 0), rare_events(2000, 1, shift=1.5)
+    tree = hb.DecisionTreeClassifier(max_leaf_nodes=4).fit(rows, y)
+    page, table = report(tree, new, truth, held_out=True), hb.segments(tree, new, truth)
+    assert [row["New rate"] for row in cells(page, "new-rows")] == [f"{rate:.1%}" for rate in table["new_rate"]]
+    assert f"Population stability index {table.psi:.3f}" in page.partition("</header>")[0]
+    assert "new-rows" not in report(tree, rows, y, held_out=False)
+
+
+def test_the_positive_class_is_the_event_of_the_whole_page(report):
+    rows, y = rare_events(3000, 0)
+    tree = hb.DecisionTreeClassifier(max_leaf_nodes=4).fit(rows, y)
+    for given in ((None, None), (rows, y)):
+        page = report(tree, *given, positive="good")
+        assert "Segments by the rate of good" in page
+        assert embedded(page)["nodes"]["0"]["headline"].startswith("good 9")
+
+
+def test_every_node_of_a_large_tree_is_in_the_file_up_to_a_limit(report, monkeypatch):
+    rows = RANDOM.normal(size=(4000, 3))
+    tree = hb.DecisionTreeClassifier().fit(rows, RANDOM.integers(0, 2, 4000))
+    assert tree.get_n_leaves() > 855
+    assert len(embedded(report(tree, None, None))["nodes"]) == tree.model_.trees[0].n_nodes
+    monkeypatch.setattr(nodes, "MOST_LEAVES", 50)
+    assert "in the lightest subtrees are not drawn" in report(tree, None, None)
+
+
+def test_a_default_tree_has_a_small_report_with_rivals_at_every_test(report):
+    rows, y = rare_events(20_000, 0)
+    page = report(hb.AutoTreeClassifier().fit(rows, y), rows, y)
+    assert len(page.encode()) < 500_000
+    assert "Score against size" in words(page)
+    tests = [node for node in embedded(page)["nodes"].values() if node["children"]]
+    assert tests and all(sum(rival["isOwn"] for rival in node["rivals"]) == 1 for node in tests)
+
+
+def test_the_chinese_page_has_no_english_sentence(report):
+    rows, y = rare_events(2000, 0)
+    tree = hb.DecisionTreeClassifier(max_leaf_nodes=4).fit(rows, y)
+    page = report(tree, *rare_events(1000, 1), held_out=True, language="zh")
+    assert '<html lang="zh">' in page
+    assert re.findall(r"[A-Za-z]+ [a-z]+ [a-z]+", words(page) + json.dumps(embedded(page), ensure_ascii=False)) == []
+
+
+def test_a_fixed_offset_is_named_by_its_hours(report):
+    column = Column("t", Kind.DATE, zone="Etc/GMT-8", has_time=True)
+    page = report(build_model(split(0, 0.0, leaf(1, 0), leaf(0, 1)), columns=[column]), None, None)
+    assert embedded(page)["form"]["fields"][0]["unit"] == "+08:00"

@@ -8,7 +8,8 @@ import numpy as np
 from markupsafe import Markup, escape
 
 from hornbeam.language import tr
-from hornbeam.report.numbers import grouped_number
+from hornbeam.views.pictures.lettering import grouped
+from hornbeam.views.wording import rounded_number
 
 # As narrow as a phone, so that the text is never scaled down.
 _WIDTH, _HEIGHT = 340, 250
@@ -38,6 +39,11 @@ class Axis(NamedTuple):
 
     def label(self, tick: float) -> str:
         return f"{100 * tick:.4g}%" if self.is_share else grouped_number(tick, self.high - self.low)
+
+
+def grouped_number(value: float, scale: float = 0) -> str:
+    """With commas, and four digits or as many more as show differences of the size of `scale`."""
+    return grouped(rounded_number(float(value), None, scale))
 
 
 def round_step(least: float) -> float:

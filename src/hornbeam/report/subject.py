@@ -5,11 +5,10 @@ from typing import Any
 from hornbeam.language import tr
 from hornbeam.model.model import Model
 from hornbeam.model.view import Node, TreeView
-from hornbeam.report.numbers import with_commas
 from hornbeam.runtime.terminal import printable
 from hornbeam.views.figures import Figures
 from hornbeam.views.pictures import colours
-from hornbeam.views.pictures.lettering import bare
+from hornbeam.views.pictures.lettering import bare, grouped
 from hornbeam.views.wording import Wording
 
 
@@ -36,7 +35,7 @@ class Subject:
 
     def number(self, value: float) -> str:
         """A value of the target."""
-        return with_commas(self.figures.number(value))
+        return grouped(self.figures.number(value))
 
     def answer(self, node: Node) -> str:
         return "; ".join(map(self.number, node.values)) if node.choice is None else self.classes[node.choice]

@@ -11,7 +11,7 @@ function levelList({ levels, count: total, position }, most) {
   const own = rowLevels.get(position);
   const isOwn = (level) => own !== undefined && (level === own || level === `"${own}"`);
   const shown = (total > most ? [...levels.filter(isOwn), ...levels.filter((level) => !isOwn(level))] : levels).slice(0, most);
-  const parts = shown.flatMap((level) => [", ", isOwn(level) ? element("b", {}, level) : level]).slice(1);
+  const parts = shown.flatMap((level) => [tr("{one}, {other}", { one: "", other: "" }), isOwn(level) ? element("b", {}, level) : level]).slice(1);
   return total > most ? [...parts, " ", tr("and {count} more", { count: count(total - most) })] : parts;
 }
 

@@ -18,7 +18,7 @@ function cutoffOption({ cutoffs, positive }, step) {
 function cutoffNote({ own, isExact, isThinned }, step) {
   const sentences = [];
   if (step !== own) sentences.push(tr("Moving the slider does not change the model."));
-  else sentences.push(isExact ? tr("This is the model's own cut-off.") : tr("This step is the nearest to the model's own answers."));
+  else sentences.push(isExact ? tr("The model's own answers flag these rows.") : tr("This step is the nearest to the model's own answers."));
   if (isThinned) sentences.push(tr("The probabilities are too many to give each a step."));
   return sentences.join(" ");
 }

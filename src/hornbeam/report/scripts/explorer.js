@@ -1,7 +1,7 @@
 // The tree on screen: which nodes are on show, which is chosen, and which the form's row passes.
 
 const PHONE = "(max-width: 699px)";
-const LINES_AT_FIRST = 48, LEVELS_ABOVE_A_NODE = 12;
+const LINES_AT_FIRST = 48, LINES_ON_A_PHONE = 24, LEVELS_ABOVE_A_NODE = 12;
 const SMALLEST_ZOOM = 11 / 12, LARGEST_ZOOM = 3; // The smallest text on a card is 12 px.
 
 class Explorer {
@@ -17,7 +17,7 @@ class Explorer {
   measure() {
     this.width = this.viewer.offsetWidth;
     this.cards = new Cards(this.nodes, byId("paper"), this.width);
-    this.list = new IndentedList(this.nodes, this.width, LINES_AT_FIRST);
+    this.list = new IndentedList(this.nodes, this.width, matchMedia(PHONE).matches ? LINES_ON_A_PHONE : LINES_AT_FIRST);
   }
 
   // Cards, unless even the branches of the top node do not fit.

@@ -27,7 +27,6 @@ function startSegments(explorer) {
       if (target.matches(".show-all")) {
         const firstHidden = [...table.querySelectorAll(".rank button")].find((button) => !button.offsetWidth);
         table.classList.remove("shortened");
-        target.remove();
         firstHidden?.focus();
       }
     });

@@ -8,14 +8,13 @@ from hornbeam.language import tr, tr_plural
 from hornbeam.learners.training import Training
 from hornbeam.model.conditions import Condition, IsMissing, LevelSet, is_only_for_missing
 from hornbeam.model.view import Node
-from hornbeam.report.charts import bin_edges, bins_of
-from hornbeam.report.numbers import grouped_number, with_commas
+from hornbeam.report.charts import bin_edges, bins_of, grouped_number
 from hornbeam.report.subject import Subject
 from hornbeam.views.fallbacks import fallbacks_of
 from hornbeam.views.pictures import colours
-from hornbeam.views.pictures.answers import Answers
-from hornbeam.views.pictures.diagram import Scale
-from hornbeam.views.pictures.lettering import bare
+from hornbeam.views.pictures.content.answers import Answers
+from hornbeam.views.pictures.content.captions import Scale
+from hornbeam.views.pictures.lettering import bare, grouped
 from hornbeam.views.wording import Wording, percentage, row_count
 
 MOST_LEAVES = 10_000
@@ -107,7 +106,7 @@ class TreeSection:
     def _described(self, node: Node) -> dict[str, Any]:
         """`figures` stand on the node's card, and `facts` only in its details."""
         subject, real = self._subject, self._figures.real_figure(node)
-        figures = [self._figures.rows(node), *([] if real is None else [with_commas(real)])]
+        figures = [self._figures.rows(node), *([] if real is None else [grouped(real)])]
         facts = [tr("{share} of all rows", share=percentage(node.rows / (self._figures.root.rows or 1)))]
         if node.choice is not None and subject.event is not None:
             facts.append(tr("The answer here is {answer}", answer=subject.answer(node)))

@@ -10,12 +10,14 @@ import numpy as np
 from hornbeam.errors import InputError
 from hornbeam.language import tr, tr_plural
 from hornbeam.metrics import lift_table
-from hornbeam.report.numbers import grouped_number
+from hornbeam.report.charts import grouped_number
 from hornbeam.report.sections.nodes import MOST_LEAVES, TreeSection
 from hornbeam.report.subject import Subject
+from hornbeam.views.merged_conditions import Rule
 from hornbeam.views.pictures import colours
-from hornbeam.views.rules import Rule, RuleWords
+from hornbeam.views.rules import RuleWords
 from hornbeam.views.segments.table import Segments
+from hornbeam.views.segments.table import segments as segments_of
 from hornbeam.views.segments.text import notes_on, title_of
 from hornbeam.views.wording import Wording, percentage, row_count
 from hornbeam.workflow.assessment.scores import Scores
@@ -72,7 +74,9 @@ def segment_table(subject: Subject, tree: TreeSection, segments: Segments | None
         table = Table(tr("Segments, largest first"), columns, [], [leaf.index for leaf in leaves])
     else:
         columns = _number_columns(subject, segments) if segments.event is None else _event_columns(segments)
-        notes = [] if segments.psi is not None else notes_on(segments)
+        notes = notes_on(segments_of(subject.model, positive=segments.positive))  # without those on new rows
+        if segments.event is not None:
+            notes.insert(0, tr("The line on each bar is the 95% interval of the rate."))
         table = Table(title_of(segments), columns, notes, segments["node"][:_MOST_SEGMENTS].tolist())
     rules, notes = _rules(subject, table.nodes)
     notes = [tr("The figures are of the training rows."), *table.notes, *notes]
@@ -109,10 +113,9 @@ def new_rows_table(subject: Subject, segments: Segments, training: Table) -> Tab
             Column(tr("New median"), _cells(segments["new_median"], subject.number)),
             Column(tr("New 90th percentile"), _cells(segments["new_p90"], subject.number)),
         ]
+    notes = [note for note in notes_on(segments) if note not in training.notes]
     changed = segments["changed"].tolist() if "changed" in segments.columns else []
-    return replace(
-        training, title=tr("Training beside new rows"), columns=columns, notes=notes_on(segments), changed=changed
-    )
+    return replace(training, title=tr("Training beside new rows"), columns=columns, notes=notes, changed=changed)
 
 
 def tenths_table(subject: Subject, scores: Scores | None) -> Table | None:
@@ -145,32 +148,28 @@ def _event_columns(segments: Segments) -> list[Column]:
     interval = segments["rate_low"], segments["rate_high"]
     columns = [
         Column(tr("Predicted"), _cells(segments["estimate"], _percent), style="lead"),
-        _with_bars(tr("Observed rate, with its 95% interval"), segments["rate"], _percent, colours.EVENT, interval),
-    ]
-    if "new_rate" in segments.columns:
-        columns.append(Column(tr("New rate"), _cells(segments["new_rate"], _percent)))
-    return [
-        *columns,
+        _with_bars(tr("Observed rate"), segments["rate"], _percent, colours.EVENT, interval),
         Column(tr("Events"), _cells(segments["events"], row_count)),
         *_size_columns(segments),
         Column(tr("Lift"), _cells(segments["lift"], _lift)),
         Column(tr("Cumulative share"), _cells(segments["cumulative_share"], _percent)),
         Column(tr("Capture"), _cells(segments["capture"], _percent)),
     ]
+    if "new_rate" in segments.columns:
+        columns.append(Column(tr("New rate"), _cells(segments["new_rate"], _percent), style="apart"))
+    return columns
 
 
 def _number_columns(subject: Subject, segments: Segments) -> list[Column]:
     columns = [
         Column(tr("Predicted"), _cells(segments["estimate"], subject.number), style="lead"),
         _with_bars(tr("Observed mean"), segments["mean"], subject.number, colours.ramp(1)),
-    ]
-    if "new_mean" in segments.columns:
-        columns.append(Column(tr("New mean"), _cells(segments["new_mean"], subject.number)))
-    return [
-        *columns,
         Column(tr("Standard deviation"), _cells(segments["sd"], grouped_number)),
         *_size_columns(segments),
     ]
+    if "new_mean" in segments.columns:
+        columns.append(Column(tr("New mean"), _cells(segments["new_mean"], subject.number), style="apart"))
+    return columns
 
 
 def _size_columns(segments: Segments) -> list[Column]:
@@ -217,9 +216,7 @@ def _rules(subject: Subject, nodes: list[int]) -> tuple[list[list[Term]], list[s
 
     def terms(rule: Rule, max_levels: int) -> list[str]:
         wording.max_levels = max_levels
-        parts = [replace(rule, spans=(span,), unmerged=()) for span in rule.spans]
-        parts += [replace(rule, spans=(), unmerged=(test,)) for test in rule.unmerged]
-        return [_as_term(words.premise(part)) for part in parts] or [tr("All rows")]
+        return list(map(_as_term, words.terms(rule))) or [tr("All rows")]
 
     rules = [list(map(Term, terms(by_node[node], _LEVELS_SHOWN), terms(by_node[node], _LEVELS_KEPT))) for node in nodes]
     return rules, words.notes()
@@ -227,6 +224,6 @@ def _rules(subject: Subject, nodes: list[int]) -> tuple[list[list[Term]], list[s
 
 def _as_term(condition: str) -> str:
     """A condition that stands alone needs no brackets. A name that starts with one is always in quotes."""
-    if condition.startswith("("):
+    if condition.startswith(("(", "（")) and condition.endswith((")", "）")):
         condition = condition[1:-1]
     return condition.replace(" <= ", " ≤ ")

@@ -8,7 +8,7 @@ from hornbeam.data.repeats import count_copies
 from hornbeam.language import tr, tr_later, tr_plural
 from hornbeam.metrics import ClassificationEvaluation, RegressionEvaluation
 from hornbeam.metrics.tables import number
-from hornbeam.report.numbers import grouped_number
+from hornbeam.report.charts import grouped_number
 from hornbeam.report.subject import Subject
 from hornbeam.runtime.terminal import printable
 from hornbeam.views.pictures.lettering import bare
@@ -124,7 +124,7 @@ def _number_tiles(found: RegressionEvaluation) -> list[Tile]:
 
 
 def _class_tiles(found: ClassificationEvaluation) -> list[Tile]:
-    baseline = tr("{share} by the commonest class", share=percentage(found.baseline_accuracy))
+    baseline = tr("baseline {share}", share=percentage(found.baseline_accuracy))
     accuracy = Tile(tr("Accuracy"), percentage(found.accuracy), baseline)
     if not _ranks_an_event(found):
         whose = (
@@ -141,7 +141,7 @@ def _class_tiles(found: ClassificationEvaluation) -> list[Tile]:
     return [
         Tile("ROC AUC", number(found.roc_auc), tr("0.5 by chance")),
         Tile("KS", number(found.ks), tr("0 by chance")),
-        Tile(tr("Capture in the top tenth"), percentage(found.top_tenth_capture or 0), tr("10% by chance")),
+        Tile(tr("Top-tenth capture"), percentage(found.top_tenth_capture or 0), tr("10% by chance")),
         accuracy,
         Tile(tr("Precision"), precision, tr("of flagged rows are events")),
         Tile(tr("Recall"), percentage(found.recall), tr("of events are flagged")),
