@@ -28,7 +28,9 @@ def test_the_report_replaces_no_other_file_of_the_command(hornbeam, options):
 
 
 def test_the_warnings_stand_at_the_top(hornbeam):
-    rows = [f"{row % 50},{row % 7},{row % 3},{int(row % 10 == 0)},{'ny'[row % 10 == 0]}\n" for row in range(400)]
+    rows = [
+        f"{row * 37 % 401 / 7},{row % 7},{row % 3},{int(row % 10 == 0)},{'ny'[row % 10 == 0]}\n" for row in range(400)
+    ]
     hornbeam("fit t.csv --report r.html", t="a,b,c,calls,y\n" + "".join(rows * 2))
     top = Path("r.html").read_text(encoding="utf-8").partition("</header>")[0]
     assert "--ignore calls" in top and "400 of the 800 rows repeat" in top

@@ -176,11 +176,11 @@ def test_a_segment_shows_what_is_predicted_beside_its_real_rows(report, class_we
     listed = list(map(int, re.findall(r'<tr data-segment="(\d+)"', page)))
     predicted = [tree.predict_proba(rows[leaves == leaf])[0, 0] for leaf in listed]
     assert sorted(listed) == sorted(set(leaves)) and predicted == sorted(predicted, reverse=True)
-    for leaf, probability, shown in zip(listed, predicted, cells(page, "segments"), strict=True):
-        is_bad = y[leaves == leaf] == "bad"
+    for node, probability, shown in zip(listed, predicted, cells(page, "segments"), strict=True):
+        is_bad = y[leaves == node] == "bad"
         assert (shown["Predicted"], shown["Observed rate"]) == (f"{probability:.1%}", f"{is_bad.mean():.1%}")
         assert (shown["Events"], shown["Rows"]) == (f"{is_bad.sum():,}", f"{len(is_bad):,}")
-        card = embedded(page)["nodes"][str(leaf)]
+        card = embedded(page)["nodes"][str(node)]
         assert card["headline"] == f"bad {probability:.1%}".replace(".0%", "%")
         assert card["figures"][0] == f"{is_bad.sum():,} of {len(is_bad):,} rows"
 

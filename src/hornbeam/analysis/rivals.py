@@ -8,7 +8,7 @@ import numpy as np
 from hornbeam.analysis.impurity import cost_of
 from hornbeam.analysis.splits import arrivals, multiway_test, stump_test
 from hornbeam.data.matrix import take_rows
-from hornbeam.data.ranking import rank_table
+from hornbeam.data.ranking import RankedTable, rank_table
 from hornbeam.growing.builders.binary import grow_binary
 from hornbeam.growing.builders.multiway import score_root
 from hornbeam.growing.limits import GrowthLimits
@@ -99,22 +99,22 @@ def _drawn(training: Training, whole: Sample, size: int) -> Sample:
 def _two_way_rivals(
     model: Model, whole: Sample, part: Sample, own: tuple[Condition, ...], branches: np.ndarray
 ) -> list[Rival]:
-    """The engine names only the winner, so each winner's column is made constant before it searches again."""
+    """The engine names only the winner, so it searches again without the columns that have won."""
     measure = _measure_of(model)
     criterion = {Measure.GINI: GINI, Measure.INFORMATION_GAIN: ENTROPY, Measure.VARIANCE: SQUARED_ERROR}[measure]
     own_gain = _variance_explained(part, branches) if measure is Measure.VARIANCE else _gain(part, branches, criterion)
     rivals = [Rival(own, own_gain, is_own=True)]
-    ranks = whole.table.ranks.copy()
-    for _ in range(_RIVALS):
-        ranks[rivals[-1].test[0].position] = 0
-        sample = replace(part, table=replace(whole.table, ranks=ranks))
-        stump = grow_binary(sample, GrowthLimits(criterion, max_depth=1))
+    table, left = whole.table, list(range(len(model.schema.columns)))
+    for _ in range(min(_RIVALS, len(left) - 1)):
+        left.remove(rivals[-1].test[0].position)
+        others = RankedTable([table.values[position] for position in left], table.ranks[left], table.columns[left])
+        stump = grow_binary(replace(part, table=others), GrowthLimits(criterion, max_depth=1))
         gain = float(stump.drop_in(stump.cost)[0])
         if not gain:
             break
         if measure is Measure.VARIANCE:
             gain /= float(stump.impurity[0])
-        rivals.append(Rival(stump_test(model.schema, stump, int(stump.tests.column[0])), gain))
+        rivals.append(Rival(stump_test(model.schema, stump, left[stump.tests.column[0]]), gain))
     return rivals
 
 
