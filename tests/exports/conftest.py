@@ -1,21 +1,27 @@
+from contextlib import ExitStack
+from functools import cache
+
 import pytest
 
 from tests.exports.engines import database, run_onnx, run_python
 
 DIALECTS = ["sqlite", "duckdb", "postgresql"]
+DIALECTS += [pytest.param(name, marks=pytest.mark.slow_program) for name in ("mysql", "spark")]
+
+
+@pytest.fixture(scope="session")
+def opened():
+    """Starts each database on its first use, and only once."""
+    with ExitStack() as stack:
+        yield cache(lambda dialect: stack.enter_context(database(dialect)))
 
 
 @pytest.fixture(scope="session", params=DIALECTS)
-def db(request):
-    with database(request.param) as opened:
-        yield opened
+def db(request, opened):
+    return opened(request.param)
 
 
 @pytest.fixture(scope="session", params=["python", "onnx", *DIALECTS])
-def run(request):
+def run(request, opened):
     """Each export in turn, as a function from a model and rows to answers."""
-    if request.param in DIALECTS:
-        with database(request.param) as opened:
-            yield opened
-    else:
-        yield {"python": run_python, "onnx": run_onnx}[request.param]
+    return {"python": run_python, "onnx": run_onnx}.get(request.param) or opened(request.param)

@@ -1,29 +1,23 @@
 """The programs that run exports. Each takes a model and rows, as lists by column name, and gives its answers."""
 
-import os
-import shutil
+import math
 import sqlite3
-import subprocess
-import tempfile
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from hornbeam import export_onnx, export_python, export_sql
 from hornbeam.data.encoding import encode
+from hornbeam.data.reading.dates import zone_named
 from hornbeam.data.schema import Kind
 from hornbeam.exports.values import all_tests
 from hornbeam.model.model import model_of
+from tests.exports import servers
 
 required = pytest.importorskip
-
-
-def quoted(name):
-    return '"' + name.replace('"', '""') + '"'
 
 
 def _type_of(values):
@@ -36,79 +30,140 @@ def _type_of(values):
 
 
 class Database:
+    """SQLite or DuckDB. The others override what their drivers do differently."""
+
+    quote = '"'
+
     def __init__(self, dialect, connection):
         self.dialect, self.connection = dialect, connection
 
+    def quoted(self, name):
+        return self.quote + name.replace(self.quote, self.quote * 2) + self.quote
+
     def load(self, rows, types=None):
-        columns = ", ".join(f"{quoted(name)} {(types or {}).get(name) or _type_of(rows[name])}" for name in rows)
-        self.connection.execute("DROP TABLE IF EXISTS data")
-        self.connection.execute(f"CREATE TABLE data ({columns})")
-        records = [list(map(self._stored, record)) for record in zip(*rows.values(), strict=True)]
-        if self.dialect == "postgresql":
-            with self.connection.cursor().copy("COPY data FROM STDIN") as copy:
-                for record in records:
-                    copy.write_row(record)
-            return
-        marks = f"({', '.join('?' * len(rows))})"
-        for first in range(0, len(records), 100):
-            batch = records[first : first + 100]
-            cells = [cell for record in batch for cell in record]
-            self.connection.execute(f"INSERT INTO data VALUES {', '.join([marks] * len(batch))}", cells)
+        """Make the table `data`. `types` overrides the SQL type of some columns."""
+        types = {name: self._type(_type_of(rows[name])) for name in rows} | (types or {})
+        self.execute("DROP TABLE IF EXISTS data")
+        self.execute(f"CREATE TABLE data ({', '.join(f'{self.quoted(name)} {types[name]}' for name in rows)})")
+        self._insert([list(map(self._stored, record)) for record in zip(*rows.values(), strict=True)])
+
+    def _type(self, standard):
+        return standard
 
     def _stored(self, value):
         if self.dialect == "sqlite" and isinstance(value, date | timedelta):
             return str(value) if isinstance(value, date) else value.total_seconds()
         return value
 
+    def _insert(self, records):
+        marks = f"({', '.join('?' * len(records[0]))})"
+        for first in range(0, len(records), 100):
+            batch = records[first : first + 100]
+            cells = [cell for record in batch for cell in record]
+            self.connection.execute(f"INSERT INTO data VALUES {', '.join([marks] * len(batch))}", cells)
+
+    def execute(self, text, *parameters):
+        return self.connection.execute(text, *parameters)
+
+    def result(self, text, *parameters):
+        """The names of a query's columns, and its rows."""
+        cursor = self.execute(text, *parameters)
+        return [entry[0] for entry in cursor.description], list(cursor.fetchall())
+
     def query(self, text):
-        return self.connection.execute(text).fetchall()
+        return self.result(text)[1]
 
     def __call__(self, model, rows, types=None, **options):
         query = export_sql(model, dialect=self.dialect, keep=["key"], **options)
         keys = range(len(next(iter(rows.values()))))
-        self.load({"key": keys, **rows}, types)
+        self.load({"key": keys, **self.storable(model, rows)}, types)
         answers = self.query(query)
         if self.dialect == "postgresql":  # It stores a short row wherever there is room.
             answers.sort()
         assert [answer[0] for answer in answers] == list(keys)
         return [answer[1] if len(answer) == 2 else list(answer[1:]) for answer in answers]
 
+    def storable(self, model, rows):
+        """The nearest rows that the database can hold."""
+        return rows
+
+
+class PostgreSQL(Database):
+    def _insert(self, records):
+        with self.connection.cursor().copy("COPY data FROM STDIN") as copy:
+            for record in records:
+                copy.write_row(record)
+
+
+class MySQL(Database):
+    quote = "`"
+
+    def _type(self, standard):
+        return {"TIMESTAMP": "DATETIME(6)", "INTERVAL": "TIME(6)"}.get(standard, standard)
+
+    def storable(self, model, rows):
+        """It has no NaN, infinity or zones, so times are stored on the clock of the training column."""
+        zones = {column.name: column.zone for column in model_of(model).schema.columns}
+
+        def stored(value, zone):
+            if isinstance(value, float) and not math.isfinite(value):
+                return None if math.isnan(value) else math.nextafter(value, 0)
+            if getattr(value, "tzinfo", None):
+                return value.astimezone(zone_named(zone)).replace(tzinfo=None, fold=0)
+            return value
+
+        return {name: [stored(value, zones.get(name)) for value in values] for name, values in rows.items()}
+
+    def _insert(self, records):
+        self.connection.cursor().executemany(
+            f"INSERT INTO data VALUES ({', '.join(['%s'] * len(records[0]))})", records
+        )
+
+    def execute(self, text, *parameters):
+        cursor = self.connection.cursor()
+        cursor.execute(text, *parameters)
+        return cursor
+
+
+class Spark(Database):
+    quote = "`"
+
+    def load(self, rows, types=None):
+        arrow = pytest.importorskip("pyarrow")
+        columns = [
+            arrow.array(values, arrow.float64() if _type_of(values) == "DOUBLE PRECISION" else None)
+            for values in (self._floats(values) for values in rows.values())
+        ]
+        selected = []
+        for at, (name, values) in enumerate(rows.items()):
+            cast = (types or {}).get(name) or {"TIMESTAMP": "TIMESTAMP_NTZ"}.get(_type_of(values))
+            selected.append(f"{f'CAST(c{at} AS {cast})' if cast else f'c{at}'} AS {self.quoted(name)}")
+        frame = self.connection.createDataFrame(arrow.table(columns, [f"c{at}" for at in range(len(rows))]))
+        frame.selectExpr(*selected).createOrReplaceTempView("data")
+
+    def _floats(self, values):
+        is_float = _type_of(values) == "DOUBLE PRECISION"
+        return [float(value) if is_float and value is not None else value for value in values]
+
+    def execute(self, text, *parameters):
+        return self.connection.sql(text)
+
+    def result(self, text, *parameters):
+        frame = self.execute(text)
+        return frame.columns, [tuple(row) for row in frame.collect()]
+
 
 @contextmanager
 def database(dialect):
-    opened = {
-        "sqlite": lambda: closing(sqlite3.connect(":memory:")),
-        "duckdb": lambda: pytest.importorskip("duckdb").connect(config={"autoinstall_known_extensions": False}),
-        "postgresql": _postgresql,
-    }
-    with opened[dialect]() as connection:
-        yield Database(dialect, connection)
-
-
-@contextmanager
-def _postgresql():
-    """A server of our own, which listens only on a Unix socket in a temporary folder."""
-    psycopg = pytest.importorskip("psycopg")
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    programs = Path(found or pytest.skip("PostgreSQL is not installed")).resolve().parent
-    user = "postgres" if os.geteuid() == 0 else None  # It refuses to run as root.
-    with tempfile.TemporaryDirectory(prefix="hornbeam-") as folder:
-        if user:
-            shutil.chown(folder, user)
-
-        def run(program, *arguments):
-            command = [programs / program, "-D", f"{folder}/data", *arguments]
-            subprocess.run(command, user=user, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-
-        run("initdb", "--username=test", "--auth=trust", "--encoding=UTF8", "--locale=C", "--no-sync")
-        options = f"-c listen_addresses= -c fsync=off -k {folder} -p 5432"
-        run("pg_ctl", "start", "--wait", "--log", f"{folder}/log", "--options", options)
-        try:
-            with psycopg.connect(host=folder, port=5432, user="test", dbname="postgres", autocommit=True) as connection:
-                connection.execute("SET jit = off")
-                yield connection
-        finally:
-            run("pg_ctl", "stop", "--wait", "--mode", "immediate")
+    kind, start = {
+        "sqlite": (Database, lambda: closing(sqlite3.connect(":memory:"))),
+        "duckdb": (Database, lambda: required("duckdb").connect(config={"autoinstall_known_extensions": False})),
+        "postgresql": (PostgreSQL, servers.postgresql),
+        "mysql": (MySQL, servers.mysql),
+        "spark": (Spark, servers.spark),
+    }[dialect]
+    with start() as connection:
+        yield kind(dialect, connection)
 
 
 def python_module(model):

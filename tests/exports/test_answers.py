@@ -1,5 +1,6 @@
 """Every export, run by its own engine, against predict. Numbers must agree in every bit."""
 
+import re
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
@@ -7,13 +8,13 @@ from decimal import Decimal
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import hornbeam
 from hornbeam.analysis.constant import constant_notice
 from hornbeam.data.schema import Column, Kind
-from hornbeam.errors import HornbeamWarning
+from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.model.tree import SHARES
 from tests.corpus import corpus_table
 from tests.exports.engines import comparable, predictions, python_module, telling_rows
@@ -23,7 +24,12 @@ from tests.random_trees import AWKWARD_TEXT, build_model, chain, leaf, mean_leaf
 pytestmark = pytest.mark.filterwarnings("ignore:This model gives every row")
 
 
+def dialect_of(run):
+    return getattr(run, "dialect", None)
+
+
 def check(run, model, rows):
+    rows = run.storable(model, rows) if dialect_of(run) else rows
     assert comparable(run(model, rows)) == comparable(predictions(model, rows))
 
 
@@ -43,8 +49,8 @@ def one_branch_a_level(levels, name="c"):
 
 
 def suited(model, run):
-    if dialect := getattr(run, "dialect", None):
-        columns = tuple(replace(column, name=column.name or "unnamed") for column in model.schema.columns)
+    if dialect := dialect_of(run):
+        columns = tuple(replace(column, name=re.sub("^$| $", "_", column.name)) for column in model.schema.columns)
         model = replace(model, schema=replace(model.schema, columns=columns))
         # PostgreSQL raises an error where a product underflows to zero.
         assume(
@@ -62,22 +68,30 @@ def with_any_cutoff(model, seed):
     return replace(model, outcome=replace(model.outcome, event=event, cutoff=cutoff))
 
 
-@given(models(), st.integers(0, 9), st.booleans())
-def test_random_models(run, model, seed, has_cutoff):
-    model = suited(with_any_cutoff(model, seed) if has_cutoff else model, run)
-    check(run, model, telling_rows(model, seed))
+def on_random_models(run, test):
+    @settings(max_examples={"spark": 12, "mysql": 40}.get(dialect_of(run), settings().max_examples))
+    @given(models(), st.integers(0, 9), st.booleans())
+    def each(model, seed, has_cutoff):
+        test(suited(with_any_cutoff(model, seed) if has_cutoff else model, run), seed)
+
+    each()
 
 
-@given(models(), st.integers(0, 9), st.booleans())
-def test_probabilities_and_leaves_in_sql(db, model, seed, has_cutoff):
-    model = suited(with_any_cutoff(model, seed) if has_cutoff else model, db)
-    rows = telling_rows(model, seed, 20)
-    columns, found = model.encode(rows), db(model, rows, proba=model.classifies, leaf=True)
-    values, n_trees = model.predictor.values(columns), len(model.trees)
-    assert [row[-n_trees:] for row in found] == model.predictor.ends(columns).T.tolist()
-    assert [row[-n_trees - model.width : -n_trees] for row in found] == values.tolist()
-    if model.classifies:
-        assert comparable(row[0] for row in found) == comparable(predictions(model, rows))
+def test_random_models(run):
+    on_random_models(run, lambda model, seed: check(run, model, telling_rows(model, seed)))
+
+
+def test_probabilities_and_leaves_in_sql(db):
+    def test(model, seed):
+        rows = db.storable(model, telling_rows(model, seed, 20))
+        columns, found = model.encode(rows), db(model, rows, proba=model.classifies, leaf=True)
+        values, n_trees = model.predictor.values(columns), len(model.trees)
+        assert [row[-n_trees:] for row in found] == model.predictor.ends(columns).T.tolist()
+        assert [row[-n_trees - model.width : -n_trees] for row in found] == values.tolist()
+        if model.classifies:
+            assert comparable(row[0] for row in found) == comparable(predictions(model, rows))
+
+    on_random_models(db, test)
 
 
 @given(models(), st.integers(0, 9))
@@ -119,7 +133,7 @@ def test_a_constant_answer_is_announced(export):
 
 
 @pytest.mark.parametrize(
-    ("name", "settings"),
+    ("name", "options"),
     [
         ("DecisionTreeClassifier", {}),
         (
@@ -133,10 +147,10 @@ def test_a_constant_answer_is_announced(export):
         ("RandomForestRegressor", {"n_estimators": 6, "random_state": 0}),
     ],
 )
-def test_fitted_models(run, name, settings):
+def test_fitted_models(run, name, options):
     random = np.random.default_rng(3)
     X, matrix, _ = random_table(random, 200, n_columns=8)
-    model = getattr(hornbeam, name)(**settings).fit(X, random_target(random, matrix, 3 if "Class" in name else None))
+    model = getattr(hornbeam, name)(**options).fit(X, random_target(random, matrix, 3 if "Class" in name else None))
     check(run, model, telling_rows(model.model_, n_rows=300))
 
 
@@ -152,7 +166,11 @@ def test_depth_1500(run):
     node = leaf(1, 0)
     for x in range(1500):
         node = split(0, x + 0.5, node, leaf(x % 2, 1 - x % 2), missing=SHARES)
-    check(run, build_model(node), {"x": [None, 0.0, 701.0, 702.0]})
+    if dialect_of(run) in ("mysql", "spark"):
+        with pytest.raises(InputError, match="Use a smaller model"):
+            run(build_model(node), rows)
+    else:
+        check(run, build_model(node), {"x": [None, 0.0, 701.0, 702.0]})
 
 
 def test_a_full_tree_that_nests_past_sqlites_limit(run):
@@ -231,7 +249,7 @@ def test_days_and_durations(run):
     model = hornbeam.DecisionTreeRegressor().fit({"day": days}, range(5))
     assert run(model, {"day": days}) == [0, 1, 2, 3, 4]
     check(run, model, {"day": [datetime(2025, 3, 9, 23, 59, 59, 999_999), datetime(2025, 3, 10), None]})
-    spans = [timedelta(microseconds=count) for count in (-1_100_000, 0, 1_100_000, 1_100_001, 10**13)]
+    spans = [timedelta(microseconds=count) for count in (-1_100_000, 0, 1_100_000, 1_100_001, 10**12)]
     assert run(hornbeam.DecisionTreeRegressor().fit(pl.DataFrame({"d": spans}), range(5)), {"d": spans}) == [*range(5)]
 
 

@@ -5,12 +5,14 @@ import numpy as np
 import polars as pl
 import pytest
 
-from hornbeam import DecisionTreeClassifier, export_sql
+from hornbeam import DecisionTreeClassifier, RandomForestRegressor, export_sql
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError, SettingError
 from hornbeam.model.tree import SHARES
 from tests.exports.engines import database, predictions
 from tests.random_trees import build_model, chain, leaf, split
+
+pytestmark = pytest.mark.filterwarnings("ignore:This model gives every row")
 
 STUMP = split(0, 0.1, leaf(2, 0), leaf(0, 1))
 
@@ -24,17 +26,36 @@ def test_the_only_column_is_prediction_and_equal_rows_stay_apart(db):
     db.load({"x": [None, None, 1.0, 1.0], "prediction": list("abcd")})
     for root in (STUMP, leaf(1, 0), split(0, 0.1, leaf(2, 0), leaf(0, 1), missing=SHARES)):
         model = build_model(root)
-        result = db.connection.execute(f"SELECT * FROM ({export_sql(model, dialect=db.dialect)}) AS scored")
-        assert [column[0] for column in result.description] == ["prediction"]
-        assert [row[0] for row in result.fetchall()] == predictions(model, {"x": [None, None, 1.0, 1.0]})
+        names, found = db.result(f"SELECT * FROM ({export_sql(model, dialect=db.dialect)}) AS scored")
+        assert names == ["prediction"]
+        assert [row[0] for row in found] == predictions(model, {"x": [None, None, 1.0, 1.0]})
 
 
 def test_other_names_for_the_table_and_columns(db):
     db.load({"id": [7], "width": [1.0]})
-    db.connection.execute('CREATE TABLE "hb_input""s" AS SELECT * FROM data')
-    table = ("public" if db.dialect == "postgresql" else "main", 'hb_input"s')
-    query = export_sql(build_model(STUMP), table, db.dialect, keep=["id", "width"], feature_names={"x": "width"})
-    assert db.query(query) == [(7, 1.0, "yes")]
+    name = 'hb_input"`s'
+    if db.dialect == "spark":
+        table = ("global_temp", name)
+        db.execute(f"CREATE GLOBAL TEMPORARY VIEW {db.quoted(name)} AS SELECT * FROM data")
+    else:
+        table = ("public" if db.dialect == "postgresql" else "main", name)
+        db.execute(f"CREATE TABLE {db.quoted(name)} AS SELECT * FROM data")
+    for model in (build_model(STUMP), build_model(STUMP, STUMP)):
+        query = export_sql(model, table, db.dialect, keep=["id", "width"], feature_names={"x": "width"})
+        assert db.query(query) == [(7, 1.0, "yes")]
+
+
+def test_the_case_of_an_ordinary_tree_can_be_pasted_alone(db):
+    columns = ["age", Column("town", Kind.CATEGORY, ("Leeds", "York", "北京"), missing=("", "?"))]
+    root = split(0, 25.5, split(1, {0: 0, 1: 1, 2: 1}, leaf(9, 0), leaf(0, 2)), leaf(0, 3))
+    model = build_model(root, columns=columns)
+    rows = {"age": [20.0, 20.0, 20.0, 20.0, 30.0, None], "town": ["Leeds", "york ", "北京", "?", None, "York"]}
+    db.load(rows)
+    query = export_sql(model, dialect=db.dialect)
+    assert query.count("SELECT") == (2 if db.dialect == "sqlite" else 1)
+    case = query[query.rindex("SELECT") + len("SELECT") : query.rindex(" AS ", 0, query.rindex("prediction"))]
+    assert len(case) < 300
+    assert [row[0] for row in db.query(f"SELECT {case} FROM data")] == predictions(model, rows)
 
 
 def test_an_absent_column_is_an_error(db):
@@ -44,19 +65,63 @@ def test_an_absent_column_is_an_error(db):
 
 def test_single_precision_and_decimal_columns(db):
     model, single = build_model(STUMP), float(np.float32(0.1))
-    assert db(model, {"x": [single]}, {"x": "REAL"}) == ["yes"]
+    assert db(model, {"x": [single]}, {"x": "FLOAT" if db.dialect == "mysql" else "REAL"}) == ["yes"]
+    # This is above the threshold in decimal, and equal to it as a float64.
+    third = build_model(split(0, 1 / 3, leaf(2, 0), leaf(0, 1)))
+    if db.dialect != "sqlite":
+        assert db(third, {"x": ["0.33333333333333332"]}, {"x": "DECIMAL(20, 17)"}) == ["no"]
     assert db(model, {"x": [0.1, 0.11]}, {"x": "DECIMAL(9, 2)"}) == ["no", "yes"]
 
 
 def test_levels_may_differ_in_case_and_spaces_if_only_one_fits(db):
-    rows = {"c": ["ash", " ASH ", "Ash", "elm", "1.0"]}
-    for levels in (("ash", "elm"), ("ASH", "ash"), ("1", "elm")):
+    rows = {"c": ["ash", " ASH ", "Ash", "elm", "1.0", "Ash ", "ásh"]}
+    for levels in (("ash", "elm"), ("ASH", "ash"), ("1", "elm"), ("Ash", "Ash "), ("ash", "ásh")):
         assert db(trees_of(*levels), rows) == predictions(trees_of(*levels), rows)
 
 
 def test_a_columns_collation_merges_no_levels(db):
-    collation = {"postgresql": '"POSIX"'}.get(db.dialect, "NOCASE")
-    assert db(trees_of("A", "a"), {"c": ["A", "a"]}, {"c": f"TEXT COLLATE {collation}"}) == ["no", "yes"]
+    types = {"postgresql": 'TEXT COLLATE "POSIX"', "mysql": "TEXT CHARSET gbk", "spark": "STRING COLLATE UTF8_LCASE"}
+    kind = {"c": types.get(db.dialect, "TEXT COLLATE NOCASE")}
+    for levels in (("A", "a"), ("e", "é"), ("北京", "北京 ")):
+        assert db(trees_of(*levels), {"c": levels}, kind) == ["no", "yes"]
+
+
+def test_levels_whose_lower_case_depends_on_the_database(db):
+    for levels in (("Izmir", "İzmir"), ("ΟΔΟΣ", "Île"), ("Straße", "ＡＢ")):
+        for root in (split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 2)), split(0, {0: 0, 1: 1}, leaf(2, 0), leaf(0, 1))):
+            assert db(build_model(root, columns=[Column("c", Kind.CATEGORY, levels)]), {"c": levels}) == ["no", "yes"]
+
+
+@pytest.mark.slow_program
+@pytest.mark.parametrize("mode", ["NO_BACKSLASH_ESCAPES", "ANSI", "TRADITIONAL"])
+def test_mysqls_modes_change_no_answer(opened, mode):
+    db, levels = opened("mysql"), ("5%\\", "it's\n")
+    model = build_model(*trees_of(*levels).trees * 2, columns=[Column("c", Kind.CATEGORY, levels)], classes=levels)
+    db.load({"c": levels})
+    db.execute(f"SET sql_mode = '{mode}'")
+    try:
+        assert db.query(export_sql(model, dialect="mysql")) == [(level,) for level in levels]
+    finally:
+        db.execute("SET sql_mode = DEFAULT")
+
+
+@pytest.mark.slow_program
+def test_spark_on_a_file_in_another_time_zone(opened, tmp_path):
+    """On a file Spark compiles the query, where on a few rows in memory it only interprets it."""
+    db = opened("spark")
+    X = {
+        "x": [1.0, 2.0, np.nan, 4.0],
+        "c": ["${a}", "b;", None, "b;"],
+        "t": [datetime(2025, 1, 1, h) for h in range(4)],
+    }
+    pl.DataFrame(X).write_parquet(tmp_path / "rows.parquet")
+    db.connection.read.parquet(str(tmp_path / "rows.parquet")).createOrReplaceTempView("data")
+    forest = RandomForestRegressor(6, max_features=1, random_state=0).fit(X, [1, 2, 4, 8])
+    db.execute("SET TIME ZONE 'Asia/Shanghai'")
+    try:
+        assert [row[0] for row in db.query(export_sql(forest, dialect="spark"))] == forest.predict(X).tolist()
+    finally:
+        db.execute("SET TIME ZONE 'UTC'")
 
 
 def test_nul_in_a_level(db):
@@ -100,20 +165,24 @@ def test_size_is_linear_in_depth():
     assert large < 11 * small
 
 
-@pytest.mark.parametrize("options", [{"dialect": "mysql"}, {"table": ""}, {"table": 3}, {"keep": ["prediction"]}])
+@pytest.mark.parametrize("options", [{"dialect": "oracle"}, {"table": ""}, {"table": 3}, {"keep": ["prediction"]}])
 def test_bad_options(options):
     with pytest.raises(SettingError, match=next(iter(options))):
         export_sql(build_model(STUMP), **options)
 
 
 def test_the_query_runs_through_a_driver_that_replaces_percent_signs(db):
-    column = Column("share %s\\", Kind.CATEGORY, ("5%", "%(a)s"))
+    # MySQL has no other way to write a name, so there only levels and classes are safe.
+    has_safe_names = db.dialect != "mysql"
+    column = Column("share %s\\" if has_safe_names else "share", Kind.CATEGORY, ("5%", "%(a)s"))
     root = split(0, {0: 0, 1: 1}, leaf(2, 0), leaf(0, 1), missing=SHARES)
     model = build_model(root, columns=[column], classes=["0%", "1%"])
     db.load({column.name: ["5%", "%(a)s", None]})
-    result = db.connection.execute(export_sql(model, dialect=db.dialect, proba=True, leaf=True), ())
-    assert [entry[0] for entry in result.description] == ["prediction", "proba_0%", "proba_1%", "leaf"]
-    assert result.fetchall() == [("0%", 1, 0, 1), ("1%", 0, 1, 2), ("0%", 2 / 3, 1 / 3, 0)]
+    assert db.result(export_sql(model, dialect=db.dialect, leaf=True), ())[1] == [("0%", 1), ("1%", 2), ("0%", 0)]
+    if has_safe_names:
+        names, found = db.result(export_sql(model, dialect=db.dialect, proba=True), ())
+        assert names == ["prediction", "proba_0%", "proba_1%"]
+        assert found == [("0%", 1, 0), ("1%", 0, 1), ("0%", 2 / 3, 1 / 3)]
 
 
 @pytest.mark.parametrize(

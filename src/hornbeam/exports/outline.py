@@ -1,7 +1,8 @@
 """A tree as nested lists of "if this, then that", which SQL and Python both spell out.
 
-The branch that needs most nesting comes last and continues its parent's list, as `elif` does. Nesting then stays
-under the base-2 logarithm of the number of leaves, however deep the tree is.
+In a shallow tree the longest question of each test comes last, where it need not be written. In a deep one the branch
+that needs most nesting comes last and continues its parent's list, as `elif` does. Nesting then stays under the base-2
+logarithm of the number of leaves, however deep the tree is.
 """
 
 import math
@@ -12,6 +13,8 @@ from hornbeam.model.conditions import Condition, IsMissing, LevelSet, is_only_fo
 from hornbeam.model.model import Model
 from hornbeam.model.tree import AS_MISSING
 from hornbeam.model.view import Node, TreeView
+
+_SHALLOW = 16
 
 
 class Syntax(Protocol):
@@ -39,12 +42,15 @@ class Line(NamedTuple):
 
 # The text for a row that ends at a node, under STOP (as at a leaf) or SHARES.
 Ending = Callable[[Node, int], str]
+# A question, with its answer or the number of the node that follows.
+_Case = tuple[str, str | int]
 
 
 class Outline:
     def __init__(self, model: Model, tree: int, syntax: Syntax) -> None:
         view = TreeView(model, tree)
         self._syntax = syntax
+        self._depth = view.tree.depth
         self.nodes = [view.node(index) for index in range(view.tree.n_nodes)]
         # For each node, the question that sends a row each way. Exactly one is true.
         self.ways = [_ways(node, syntax) if node.branches else {} for node in self.nodes]
@@ -58,7 +64,7 @@ class Outline:
 
     def lines(self, ending: Ending, max_nesting: float = math.inf) -> Iterator[Line]:
         """The whole tree. Lists that would nest too deep are merged into the outermost, and repeat its questions."""
-        cases, nesting = self._cases(ending)
+        cases, nesting = self._cases(ending, is_shallow=self._depth < min(max_nesting, _SHALLOW))
         # Each entry: the depth, the questions that lead here within the current list, and an answer or a node.
         waiting: list[tuple[int, list[str], str | int]] = [(0, [], 0 if cases[0][0][0] else cases[0][0][1])]
         while waiting:
@@ -74,16 +80,16 @@ class Outline:
             waiting.append((depth, questions, last))
             waiting += [(depth, [*questions, own], onward) for own, onward in reversed(others)]
 
-    def _cases(self, ending: Ending) -> tuple[list[list[tuple[str, str | int]]], list[int]]:
+    def _cases(self, ending: Ending, is_shallow: bool) -> tuple[list[list[_Case]], list[int]]:
         """Each node's questions, with an answer or a child. A subtree with only one answer has one empty question."""
-        cases: list[list[tuple[str, str | int]]] = [[] for _ in self.nodes]
+        cases: list[list[_Case]] = [[] for _ in self.nodes]
         nesting = [0] * len(self.nodes)
 
-        def need(case: tuple[str, str | int]) -> int:
+        def need(case: _Case) -> int:
             return 0 if isinstance(case[1], str) else nesting[case[1]]
 
         for node in reversed(self.nodes):
-            own: list[tuple[str, str | int]] = []
+            own: list[_Case] = []
             for way, question in (self.ways[node.index] or {node.missing: ""}).items():
                 if way < 0:
                     own.append((question, ending(node, way)))
@@ -93,7 +99,7 @@ class Outline:
             if len({target for _, target in own}) == 1 and isinstance(own[0][1], str):
                 own = [("", own[0][1])]
             else:
-                own.sort(key=need)
+                own.sort(key=lambda case: (0 if is_shallow else need(case), len(case[0])))
                 nesting[node.index] = max(1, need(own[-1]), *(need(case) + 1 for case in own[:-1]))
             cases[node.index] = own
         return cases, nesting

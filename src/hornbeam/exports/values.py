@@ -1,5 +1,7 @@
 """What every export needs to know about a model's columns and labels."""
 
+import math
+from collections.abc import Iterable
 from datetime import date, time, timedelta
 from decimal import Decimal
 from typing import Any
@@ -9,8 +11,9 @@ import numpy as np
 from hornbeam.data.reading.matching import numbers_among
 from hornbeam.data.reading.objects import as_level
 from hornbeam.data.reading.readings import SPREADSHEET_ERRORS
-from hornbeam.data.schema import Column, Kind
+from hornbeam.data.schema import Column, Kind, Level
 from hornbeam.errors import InputError
+from hornbeam.model.conditions import LevelSet, Threshold
 from hornbeam.model.model import Model
 from hornbeam.model.tree import SHARES, Tests
 
@@ -26,6 +29,21 @@ _PLAIN: tuple[tuple[Any, Any], ...] = (
 
 def refusal(target: str, reason: str) -> InputError:
     return InputError(f"{target} cannot express this model: {reason}.")
+
+
+def refuse_equal_texts(texts: Iterable[str], target: str, owner: str) -> None:
+    """For a target that holds levels or classes as text, and so cannot tell 1 from "1"."""
+    texts = list(texts)
+    if len(set(texts)) < len(texts):
+        raise refusal(target, f"{owner} has one value as both text and a number")
+
+
+def levels_meeting(condition: LevelSet | Threshold) -> tuple[Level, ...]:
+    """The levels that meet a condition on a category or an ordered column."""
+    if isinstance(condition, LevelSet):
+        return condition.levels
+    first_above = math.floor(condition.threshold) + 1
+    return condition.column.levels[first_above:] if condition.is_above else condition.column.levels[:first_above]
 
 
 def all_tests(model: Model) -> list[Tests]:

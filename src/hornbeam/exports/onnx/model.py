@@ -16,6 +16,7 @@ from hornbeam.exports.values import (
     missing_words,
     plain_labels,
     refusal,
+    refuse_equal_texts,
     tested_positions,
     unused_prefix,
 )
@@ -95,9 +96,8 @@ def _encoded(graph: Graph, name: str, column: Column, missing_text: str) -> str:
         return name
     count = len(column.levels)
     if _takes_text(column):
+        refuse_equal_texts(map(str, column.levels), "ONNX", f"column {column.name!r}")
         codes = {str(level): code for code, level in enumerate(column.levels)}
-        if len(codes) < count:
-            raise refusal("ONNX", f"column {column.name!r} has one level as both text and a number")
         codes |= dict.fromkeys((missing_text, *missing_words(column)), count + 1)
         code = graph.look_up(name, _texts(list(codes)), np.array(list(codes.values())), count)
     else:

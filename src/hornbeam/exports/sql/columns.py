@@ -1,6 +1,5 @@
 """A table's columns in SQL: read as prediction reads them, and asked the tree's questions."""
 
-import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable
@@ -10,11 +9,18 @@ from typing import assert_never
 import numpy as np
 
 from hornbeam.data.reading.dates import DAY, wall_clock_to_utc
-from hornbeam.data.reading.matching import fold
-from hornbeam.data.schema import Column, Kind, Level
+from hornbeam.data.schema import Column, Kind
 from hornbeam.exports.outline import Line
 from hornbeam.exports.sql.dialects import Dialect
-from hornbeam.exports.values import all_tests, missing_numbers, missing_words, tested_positions
+from hornbeam.exports.sql.levels import NumberLevels, TextLevels, has_text_levels
+from hornbeam.exports.values import (
+    all_tests,
+    levels_meeting,
+    missing_numbers,
+    missing_words,
+    shares_rows,
+    tested_positions,
+)
 from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold
 from hornbeam.model.model import Model
 from hornbeam.model.tree import TestKind
@@ -37,67 +43,117 @@ def case_of(lines: Iterable[Line], indent: str = "    ") -> str:
 
 
 class SqlColumns:
-    """The tested columns. After `read`, a missing value is NULL, and an ordered level or a date is a number."""
+    """The questions about the tested columns.
+
+    An ordinary tree asks them of the table itself, so that its CASE stands alone. Other models ask them of a first
+    step, which selects `readings` from the table `t` and so reads each column once.
+    """
 
     def __init__(self, model: Model, names: list[str], dialect: Dialect, prefix: str) -> None:
-        self._model, self._dialect = model, dialect
-        positions = tested_positions(model)
+        self._model, self._dialect, self._prefix = model, dialect, prefix
+        columns = {position: model.schema.columns[position] for position in tested_positions(model)}
         uses = Counter(map(dialect.identity, names))
-        for position in positions:
+        for position in columns:
             if uses[dialect.identity(names[position])] > 1:
                 raise dialect.refusal(
                     f"it cannot tell the column name {names[position]!r} from another. "
                     "Give other names with feature_names"
                 )
-        self._sources = {position: dialect.name(names[position]) for position in positions}
-        # SQLite renames a step's column that is called true or false.
-        self.names = {
-            position: f"{prefix}column_{position}" if name.lower() in ('"true"', '"false"') else name
-            for position, name in self._sources.items()
-        }
-        self._levels = {position: self._level_literals(model.schema.columns[position]) for position in positions}
+        self.is_one_case = len(model.trees) == 1 and not shares_rows(model)
+        has_zones = any(column.zone for column in columns.values())
+        self.reads_in_place = self.is_one_case and dialect.has_typed_columns and not has_zones
+        self.readings: dict[str, str] = {}  # each expression by its name in the first step
+        self._values: dict[int, str] = {}  # NULL where the value is missing, except in `_may_be_nan`
+        self._may_be_nan: set[int] = set()
+        self._levels: dict[int, NumberLevels | TextLevels] = {}
+        for position, column in columns.items():
+            self._add(position, column, names[position])
 
-    def read(self, position: int, table: str) -> str:
+    def _add(self, position: int, column: Column, name: str) -> None:
+        dialect, quoted = self._dialect, self._dialect.name(name)
+        if self.reads_in_place and column.kind is Kind.NUMBER and not (column.is_duration or column.missing):
+            self._values[position] = quoted
+            if dialect.nan:
+                self._may_be_nan.add(position)
+            return
+        # Unqualified, SQLite would take an absent column for text.
+        value = reading = self._read(position, quoted if self.reads_in_place else f"t.{quoted}")
+        if not self.reads_in_place:
+            # A date changes its unit here. SQLite renames a column that is called true, and MySQL drops a first space.
+            keeps_name = column.kind is not Kind.DATE and name.lower() not in ("true", "false") and name[:1] > " "
+            value = quoted if keeps_name else f"{self._prefix}column_{position}"
+            self.readings[value] = reading
+        self._values[position] = value
+        if has_text_levels(column):
+            lowered = f"lower(trim({value}))"
+            if not self.is_one_case:
+                lowered = f"{self._prefix}lowered_{position}"
+                self.readings[lowered] = f"lower(trim({reading}))"
+            self._levels[position] = TextLevels(column, dialect, value, lowered)
+        elif column.levels:
+            self._levels[position] = NumberLevels(column, dialect, value)
+
+    def _read(self, position: int, source: str) -> str:
+        """Text as it is. Anything else is NULL where it held what stood for missing in the training file."""
         dialect, column = self._dialect, self._model.schema.columns[position]
-        source = f"{table}.{self._sources[position]}"  # Unqualified, SQLite would take an absent column for text.
+        if has_text_levels(column):
+            return dialect.read_text(source)
         value = self._typed(position, source)
         if not column.missing:
             return value
         words = ", ".join(map(dialect.text, missing_words(column)))
-        is_missing = f"WHEN trim(CAST({source} AS TEXT)) IN ({words}) THEN NULL"
-        if (numbers := missing_numbers(column)) and not any(isinstance(level, str) for level in column.levels):
-            number = dialect.read_number(source) if column.levels else value
-            is_missing += f" WHEN {number} IN ({', '.join(map(dialect.bound, numbers))}) THEN NULL"
+        is_missing = f"WHEN {dialect.exactly(f'trim({dialect.read_text(source)})')} IN ({words}) THEN NULL"
+        if numbers := missing_numbers(column):
+            is_missing += f" WHEN {dialect.read_number(source)} IN ({', '.join(map(dialect.bound, numbers))}) THEN NULL"
         return f"CASE {is_missing} ELSE {value} END"
 
     def _typed(self, position: int, source: str) -> str:
         dialect, column = self._dialect, self._model.schema.columns[position]
+        if self._has_date_literals(column):
+            return source
         if column.kind is Kind.DATE:
             return f"CAST({self._instant(position, source)} AS {dialect.double})"
-        if column.kind is Kind.BOOLEAN:
+        if column.kind is Kind.BOOLEAN or {type(level) for level in column.levels} == {bool}:
             return dialect.read_boolean(source)
-        if column.kind is Kind.NUMBER:
-            return dialect.read_duration(source) if column.is_duration else dialect.read_number(source)
-        return self._level(column, self._levels[position], source)
+        if any(isinstance(level, int) and 2**53 <= abs(level) < 2**64 for level in column.levels):
+            return source  # A float64 would merge them.
+        return dialect.read_duration(source) if column.is_duration else dialect.read_number(source)
+
+    def _has_date_literals(self, column: Column) -> bool:
+        return column.kind is Kind.DATE and column.zone is None and self._dialect.has_date_literals
 
     def meets(self, condition: Condition) -> str:
-        name = self.names[condition.position]
+        position, dialect = condition.position, self._dialect
+        value, levels = self._values[position], self._levels.get(position)
+        # Where there is NaN, it is above every number and equal to itself.
+        is_not_nan = f" AND {value} <> {dialect.nan}" if position in self._may_be_nan else ""
+        is_nan = f" OR {value} = {dialect.nan}" if position in self._may_be_nan else ""
         match condition:
-            case Threshold() if condition.column.kind is Kind.BOOLEAN:
-                return f"{name} = {int(condition.is_above)}"
-            case Threshold():
-                remark = f" /* {condition.bound} */" if condition.column.kind is Kind.DATE else ""
-                return f"{name} {condition.operator} {self._dialect.bound(condition.threshold)}{remark}"
-            case LevelSet():
-                listed = self._listed(condition)
-                return f"{name} = {listed}" if len(condition.levels) == 1 else f"{name} IN ({listed})"
+            case IsMissing(is_missing=True):
+                return levels.is_missing() if levels else f"{value} IS NULL{is_nan}"
+            case IsMissing() if condition.column.kind is Kind.ORDERED:
+                return self._levels[position].among(condition.column.levels)
             case IsMissing():
-                return f"{name} IS NULL" if condition.is_missing else f"{name} IS NOT NULL"
+                return levels.outside(()) if levels else f"{value} IS NOT NULL{is_not_nan}"
+            case Threshold() if not levels:
+                return f"{value} {self._comparison(condition)}{is_not_nan if condition.is_above else ''}"
+            case Threshold() | LevelSet():
+                listed = levels_meeting(condition)
+                return self._levels[position].among(listed) if listed else "1 = 0"
             case _:
                 assert_never(condition)
 
+    def _comparison(self, condition: Threshold) -> str:
+        column = condition.column
+        if column.kind is Kind.BOOLEAN:
+            return f"= {int(condition.is_above)}"
+        if self._has_date_literals(column):
+            return f"{condition.operator} {self._dialect.label(column.datetime_at(condition.threshold))}"
+        remark = f" /* {condition.bound} */" if column.kind is Kind.DATE else ""
+        return f"{condition.operator} {self._dialect.bound(condition.threshold)}{remark}"
+
     def outside(self, condition: LevelSet) -> str:
-        return f"{self.names[condition.position]} NOT IN ({self._listed(condition)})"
+        return self._levels[condition.position].outside(condition.levels)
 
     def any_of(self, questions: list[str]) -> str:
         return " OR ".join(questions)
@@ -108,44 +164,6 @@ class SqlColumns:
     def first_is(self, cases: list[tuple[str, int]], otherwise: int, wanted: int) -> str:
         whens = "".join(f"WHEN {question} THEN {way} " for question, way in cases)
         return f"CASE {whens}ELSE {otherwise} END = {wanted}"
-
-    def _listed(self, condition: LevelSet) -> str:
-        return ", ".join(map(self._levels[condition.position].__getitem__, condition.levels))
-
-    def _level_literals(self, column: Column) -> dict[Level, str]:
-        dialect, levels = self._dialect, column.levels
-        if not any(isinstance(level, str) for level in levels):
-            return {
-                level: dialect.bound(level) if isinstance(level, float) else dialect.label(int(level))
-                for level in levels
-            }
-        literals = {level: dialect.text(str(level)) for level in levels}
-        if len(set(literals.values())) < len(levels):
-            raise dialect.refusal(f"column {column.name!r} has one level as both text and a number")
-        return literals
-
-    def _level(self, column: Column, literals: dict[Level, str], source: str) -> str:
-        dialect, levels, is_ordered = self._dialect, column.levels, column.kind is Kind.ORDERED
-        is_text = any(isinstance(level, str) for level in levels)
-        if is_text:
-            value = f"CAST({source} AS TEXT) COLLATE {dialect.binary_order}"
-        elif all(isinstance(level, bool) for level in levels):
-            value = dialect.read_boolean(source)
-        elif any(isinstance(level, int) and 2**53 <= abs(level) < 2**64 for level in levels):
-            value = dialect.read_whole_number(source)
-        else:
-            value = dialect.read_number(source)
-        results = [str(at) if is_ordered else literal for at, literal in enumerate(literals.values())]
-        loose = "".join(f" WHEN {dialect.text(text)} THEN {results[at]}" for text, at in _spellings(column).items())
-        otherwise = "NULL" if is_ordered else value
-        if loose:
-            otherwise = f"CASE lower(trim({value})){loose} ELSE {otherwise} END"
-        if is_ordered:
-            exact = "".join(f" WHEN {literal} THEN {at}" for at, literal in enumerate(literals.values()))
-            return f"CASE {value}{exact} ELSE {otherwise} END"
-        if loose:
-            return f"CASE WHEN {value} IN ({', '.join(literals.values())}) THEN {value} ELSE {otherwise} END"
-        return value
 
     def _instant(self, position: int, source: str) -> str:
         zone, count = self._model.schema.columns[position].zone, self._dialect.microseconds(source)
@@ -158,15 +176,6 @@ class SqlColumns:
         changes, last = _clock_changes(zone, np.concatenate([[0.0], *thresholds]))
         whens = "".join(f" WHEN {count} < {wall} THEN {offset}" for wall, offset in changes)
         return f"{count} - CASE WHEN {self._dialect.has_zone(source)} THEN 0{whens} ELSE {last} END"
-
-
-def _spellings(column: Column) -> dict[str, int]:
-    """Trimmed lower-case text that stands for one level, with that level's position."""
-    folded = [fold(level) for level in column.levels if isinstance(level, str)]
-    wholes = [text.removesuffix(".0") for text in folded if re.fullmatch(r"[+-]?[0-9]+(\.0)?", text)]
-    # A spelling that is itself a level is tried with a space, so that only the loose match can find it.
-    found = {text: column.level_index.find(f"{text}\u2003") for text in (*folded, *wholes, *(f"{w}.0" for w in wholes))}
-    return {text: position for text, position in found.items() if position is not None}
 
 
 def _clock_changes(zone: str, thresholds: np.ndarray) -> tuple[list[tuple[int, int]], int]:

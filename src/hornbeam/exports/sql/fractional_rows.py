@@ -1,9 +1,10 @@
 """SQL for trees that share a row among branches, as C4.5 does with a missing value.
 
-A recursive query follows each part of a row, and the parts are then added in prediction's order. Each node has
-three states: a part ends there, is about to be tested there, or is about to be shared there.
+Where the database allows, a recursive query follows each part of a row. Elsewhere each node gets a column with the
+row's share of it. Either way the parts are added in prediction's order, since another would round differently.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from hornbeam.exports.outline import Outline, last_child_first, shared_parts
@@ -12,11 +13,41 @@ from hornbeam.exports.sql.dialects import Dialect
 from hornbeam.model.tree import SHARES, STOP
 from hornbeam.model.view import Node
 
-# A state is 4 * node + one of these, so that `& 3` tells which. Drivers would take `%` for a placeholder.
+# In the recursion, a part of a row ends at a node, is about to be tested there, or is about to be shared there.
+# Its state is 4 * node + one of these, so that `& 3` tells which. Drivers would take `%` for a placeholder.
 _ENDS, _TESTED, _SHARED = range(3)
 
 
-class Sharing:
+def share_columns(
+    outlines: list[Outline], dialect: Dialect, own: Callable[[object], str]
+) -> tuple[list[dict[str, str]], list[tuple[str, Node]]]:
+    """Each depth's new columns, by name; and each node where a row can end, after the share of the row that does."""
+    real = dialect.real
+    by_depth: dict[int, dict[str, str]] = defaultdict(dict)
+    endings = []
+    for tree, outline in enumerate(outlines):
+        reached = {0: (real(1.0), 0)}  # each node's share and depth
+        for node in last_child_first(outline.nodes):
+            (share, depth), ways = reached[node.index], outline.ways[node.index]
+            if not ways:
+                endings.append((share, node))
+            elif STOP in ways:
+                endings.append((f"CASE WHEN {ways[STOP]} THEN {share} ELSE 0 END", node))
+            parts = {child: (weight, total) for child, weight, total in shared_parts(node) if SHARES in ways}
+            for way, branch in enumerate(node.branches):
+                # The parent's share stands once, since a planner may copy in its expression.
+                factor, divisor = f"WHEN {ways.get(way, '1 = 0')} THEN 1", ""
+                if branch.child in parts:
+                    weight, total = parts[branch.child]
+                    factor += f" WHEN {ways[SHARES]} THEN {real(weight)}"
+                    divisor = f" / CASE WHEN {ways[SHARES]} THEN {real(total)} ELSE 1 END"
+                name = own(f"share_{tree}_{branch.child}")
+                by_depth[depth][name] = f"{share} * CASE {factor} ELSE 0 END{divisor}"
+                reached[branch.child] = name, depth + 1
+    return [by_depth[depth] for depth in sorted(by_depth)], endings
+
+
+class Recursion:
     """`own` gives the names of the query's own steps and columns. Its step `input` numbers the rows in `row`."""
 
     def __init__(self, outlines: list[Outline], dialect: Dialect, own: Callable[[object], str]) -> None:

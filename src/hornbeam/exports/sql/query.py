@@ -9,7 +9,7 @@ from hornbeam.exports.decision import decision_of
 from hornbeam.exports.outline import Outline
 from hornbeam.exports.sql.columns import SqlColumns, case_of
 from hornbeam.exports.sql.dialects import DIALECTS, Dialect
-from hornbeam.exports.sql.fractional_rows import Sharing
+from hornbeam.exports.sql.fractional_rows import Recursion, share_columns
 from hornbeam.exports.values import plain_labels, shares_rows, unused_prefix
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.naming import renamed
@@ -17,7 +17,7 @@ from hornbeam.model.tree import TIE_TOLERANCE
 from hornbeam.model.view import Node
 
 MAX_COLUMNS = 1600  # PostgreSQL's limit on a table; SQLite's is 2,000.
-_TREES_A_STEP = 100  # A sum nests once for each term, and SQLite and DuckDB stop at 1,000.
+_TERMS_A_STEP = 100  # A sum nests once for each term, and SQLite and DuckDB stop at 1,000.
 _MAX_ARGUMENTS = 100
 
 
@@ -39,8 +39,8 @@ def export_sql(
         A fitted estimator or search.
     table : str or sequence of str, default="data"
         The name of a table or view, or its parts, such as `("sales", "orders")`.
-    dialect : {"sqlite", "duckdb", "postgresql"}, default="sqlite"
-        The database that will run the query.
+    dialect : {"sqlite", "duckdb", "postgresql", "mysql", "spark"}, default="sqlite"
+        The database that will run the query. "mysql" also serves MariaDB, and "spark" is also meant for Hive.
     keep : list of str, default=()
         Columns of the table, such as its key, to return before the prediction.
     feature_names : list or dict, default=None
@@ -54,12 +54,16 @@ def export_sql(
     Returns
     -------
     str
+
+    Raises
+    ------
+    InputError
+        If the database cannot express the model exactly. The message gives the reason.
     """
     model = model_of(model)
     if not isinstance(dialect, str) or dialect.lower() not in DIALECTS:
-        raise SettingError(
-            f"dialect must be 'sqlite', 'duckdb' or 'postgresql', not {dialect!r}.{did_you_mean(dialect, DIALECTS)}"
-        )
+        choices = "'sqlite', 'duckdb', 'postgresql', 'mysql' or 'spark'"
+        raise SettingError(f"dialect must be {choices}, not {dialect!r}.{did_you_mean(dialect, DIALECTS)}")
     names = [str(name) for name in renamed(model.schema.names, feature_names, "feature_names")]
     path, kept = _names(table, "table"), _names(keep, "keep")
     if not path:
@@ -80,7 +84,7 @@ def _names(given: object, option: str) -> list[str]:
 
 
 class _Query:
-    """A chain of steps, each of which selects from the one before."""
+    """A SELECT from the table, or from the last of a chain of steps, each of which selects from the one before."""
 
     def __init__(self, model: Model, dialect: Dialect, names: list[str], table: list[str], keep: list[str]) -> None:
         self._model, self._dialect = model, dialect
@@ -96,19 +100,21 @@ class _Query:
         self._source = f"{'.'.join(map(dialect.name, table))} AS t"
 
     def text(self, *, proba: bool, leaf: bool) -> str:
-        is_shared = shares_rows(self._model)
-        kept, leaves = self._read(leaf, is_shared)
-        if is_shared or len(self._outlines) > 1:
-            if is_shared:
-                self._share()
+        is_recursive = shares_rows(self._model) and self._dialect.has_recursion
+        kept, leaves = self._read(leaf, is_recursive)
+        if self._columns.is_one_case:
+            (outline,) = self._outlines
+            values = [self._value(outline, at) for at in range(len(self._sums))] if proba or not self._labels else []
+            answers = [self._case(outline, lambda node: self._labels[node.choice or 0])] if self._labels else values
+        else:
+            if is_recursive:
+                self._share_by_recursion()
+            elif shares_rows(self._model):
+                self._share_by_columns()
             else:
                 self._add_trees()
             values = [f"{name} / {len(self._outlines)}" for name in self._sums]
             answers = [self._decide(values, proba)] if self._labels else values
-        else:
-            (outline,) = self._outlines
-            values = [self._value(outline, at) for at in range(len(self._sums))] if proba or not self._labels else []
-            answers = [self._case(outline, lambda node: self._labels[node.choice or 0])] if self._labels else values
         own = _numbered("prediction", answers)
         if proba:
             own += [(f"proba_{label}", value) for label, value in zip(self._classes, values, strict=True)]
@@ -117,27 +123,31 @@ class _Query:
         result = [*zip(self._keep, kept, strict=True), *own]
         select = self._select([f"{value} AS {self._dialect.name(name)}" for name, value in result])
         notice = f"/* {sentence} */\n" if (sentence := constant_notice(self._model)) else ""
-        opening, order = ("WITH RECURSIVE", f"\nORDER BY {self._own('row')}") if is_shared else ("WITH", "")
-        steps = ",\n".join(self._steps)
-        return f"{notice}{self._dialect.advice}{opening} {steps}\n{select}{order}\n"
+        if is_recursive:
+            select += f"\nORDER BY {self._own('row')}"
+        if self._steps:
+            select = ("WITH RECURSIVE " if is_recursive else "WITH ") + ",\n".join(self._steps) + f"\n{select}"
+        return f"{notice}{self._dialect.advice}{select}\n"
 
-    def _read(self, leaf: bool, is_shared: bool) -> tuple[list[str], list[str]]:
-        """Adds the step `input`. Gives its names for the kept columns and for the trees' leaves."""
-        read = [f"{self._columns.read(position, 't')} AS {name}" for position, name in self._columns.names.items()]
-        kept = {self._own(f"kept_{at}"): name for at, name in enumerate(self._keep)}
-        read += [f"t.{self._dialect.name(name)} AS {alias}" for alias, name in kept.items()]
-        if is_shared:
+    def _read(self, leaf: bool, is_recursive: bool) -> tuple[list[str], list[str]]:
+        """Adds the step `input`, where one is needed. Gives the kept columns and the trees' leaves."""
+        kept = [f"t.{self._dialect.name(name)}" for name in self._keep]
+        leaves = [self._case(outline, lambda node: str(node.index)) for outline in self._outlines] if leaf else []
+        if self._columns.reads_in_place:
+            return kept, leaves
+        kept_names = [self._own(f"kept_{at}") for at in range(len(kept))]
+        read = _named([*self._columns.readings.values(), *kept], [*self._columns.readings, *kept_names])
+        if is_recursive:
             read.append(f"row_number() OVER () AS {self._own('row')}")
-        leaves = {self._own(f"leaf_{at}"): outline for at, outline in enumerate(self._outlines)} if leaf else {}
-        if leaves:
+        self._passed = list(kept_names)
+        if leaves and not self._columns.is_one_case:
             self._check_width(len(read) + len(leaves))
-            self._step("cells", read or ["1"])
-            read = ["*"]
-            for alias, outline in leaves.items():
-                read.append(f"{self._case(outline, lambda node: str(node.index))} AS {alias}")
-        self._step("input", read or ["1"], materialized=is_shared)
-        self._passed = [*kept, *leaves]
-        return list(kept), list(leaves)
+            self._step("cells", read or [f"1 AS {self._own('one')}"])
+            leaf_names = [self._own(f"leaf_{at}") for at in range(len(leaves))]
+            read, leaves = ["*", *_named(leaves, leaf_names)], leaf_names
+            self._passed += leaf_names
+        self._step("input", read or [f"1 AS {self._own('one')}"], materialized=is_recursive)
+        return kept_names, leaves
 
     def _check_names(self, own: list[str]) -> None:
         uses = Counter(map(self._dialect.identity, own))
@@ -158,11 +168,13 @@ class _Query:
     def _check_width(self, n_columns: int) -> None:
         if n_columns > MAX_COLUMNS:
             raise self._dialect.refusal(
-                f"its tests, classes and results need {n_columns:,} columns, and a query may have {MAX_COLUMNS:,}"
+                f"its query would need {n_columns:,} columns, and may have {MAX_COLUMNS:,}. Use a smaller model"
             )
 
-    def _step(self, name: str, selected: list[str], materialized: bool = False) -> None:
-        body = f"{self._select(selected)}{self._dialect.fence}"
+    def _step(self, name: str, selected: list[str], *, materialized: bool = False, fenced: bool = True) -> None:
+        if len(self._steps) >= self._dialect.max_steps:
+            raise self._dialect.refusal(f"its query would need over {len(self._steps)} steps. Use a smaller model")
+        body = self._select(selected) + (self._dialect.fence if fenced else "")
         self._steps.append(f"{self._own(name)} AS {'MATERIALIZED ' if materialized else ''}(\n  {body})")
         self._source = self._own(name)
 
@@ -174,20 +186,40 @@ class _Query:
 
     def _add_trees(self) -> None:
         """Each tree is written once for each class, without the subtrees that agree on that class."""
-        for first in range(0, len(self._outlines), _TREES_A_STEP):
-            outlines, sums = self._outlines[first : first + _TREES_A_STEP], []
-            for at, name in enumerate(self._sums):
-                terms = [self._value(outline, at) for outline in outlines]
-                if first:
-                    terms.insert(0, name)
-                sums.append("\n    + ".join(terms) + f" AS {name}")
-            is_last = first + _TREES_A_STEP >= len(self._outlines)
-            self._step(f"trees_{first}", [*self._passed, *([] if is_last else self._columns.names.values()), *sums])
+        terms = [[self._value(outline, at) for outline in self._outlines] for at in range(len(self._sums))]
+        self._add_up(terms, list(self._columns.readings))
 
-    def _share(self) -> None:
-        columns, row = list(self._columns.names.values()), self._own("row")
+    def _share_by_columns(self) -> None:
+        by_depth, endings = share_columns(self._outlines, self._dialect, self._own)
+        read = [*self._columns.readings, *(name for shares in by_depth for name in shares)]
+        self._check_width(len(self._passed) + len(read) + len(self._sums))
+        # With fences, MySQL would store every share of every row at each step.
+        for depth, shares in enumerate(by_depth):
+            self._step(f"depth_{depth}", ["*", *_named(list(shares.values()), list(shares))], fenced=False)
+        real = self._dialect.real
+        terms = [
+            [f"{share} * {real(node.values[at])}" for share, node in endings if node.values[at]] or [real(0.0)]
+            for at in range(len(self._sums))
+        ]
+        self._add_up(terms, read, fenced=False)
+
+    def _add_up(self, terms: list[list[str]], read: list[str], *, fenced: bool = True) -> None:
+        """Adds steps that sum each value's terms in their order. The terms use the columns in `read`."""
+        n_terms = max(map(len, terms))
+        for first in range(0, n_terms, _TERMS_A_STEP):
+            stop, sums = first + _TERMS_A_STEP, []
+            for name, own in zip(self._sums, terms, strict=True):
+                so_far = [name] if first else []
+                sums.append("\n    + ".join(so_far + own[first:stop]) + f" AS {name}")
+            if stop < n_terms:
+                self._step(f"sums_{first}", [*self._passed, *read, *sums], fenced=fenced)
+            else:
+                self._step("sums", [*self._passed, *sums])
+
+    def _share_by_recursion(self) -> None:
+        columns, row = list(self._columns.readings), self._own("row")
         self._check_width(max(len(columns), len(self._sums)) + 3)
-        self._steps += Sharing(self._outlines, self._dialect, self._own).steps(columns, self._sums)
+        self._steps += Recursion(self._outlines, self._dialect, self._own).steps(columns, self._sums)
         self._source = self._own("sums")
         if self._passed:
             self._source += f" JOIN {self._own('input')} USING ({row})"
@@ -215,7 +247,7 @@ class _Query:
                 ]
                 extreme, is_best = dialect.smallest, f"<= {best} * {dialect.real(1 + TIE_TOLERANCE)}"
             names = [self._own(f"score_{at}") for at in range(len(scores))]
-            self._step("scores", [*self._passed, *map(" AS ".join, zip(scores, names, strict=True))])
+            self._step("scores", [*self._passed, *_named(scores, names)])
             groups = [names[at : at + _MAX_ARGUMENTS] for at in range(0, len(names), _MAX_ARGUMENTS)]
             found = _extreme(extreme, [_extreme(extreme, group) for group in groups])
             self._step("choice", [*self._passed, *names, f"{found} AS {best}"])
@@ -223,6 +255,10 @@ class _Query:
         if not whens:
             return labels[0]
         return "CASE" + "".join(f"\n      WHEN {when}" for when in whens) + f"\n      ELSE {labels[0]} END"
+
+
+def _named(values: list[str], names: list[str]) -> list[str]:
+    return [f"{value} AS {name}" for value, name in zip(values, names, strict=True)]
 
 
 def _numbered(stem: str, values: list[str]) -> list[tuple[str, str]]:
