@@ -5,8 +5,10 @@ import pytest
 
 from tests.exports.engines import database, run_onnx, run_python
 
-DIALECTS = ["sqlite", "duckdb", "postgresql"]
-DIALECTS += [pytest.param(name, marks=pytest.mark.slow_program) for name in ("mysql", "spark")]
+MYSQL = pytest.param("mysql", marks=pytest.mark.slow_program)
+SPARK = pytest.param("spark", marks=pytest.mark.slow_program)
+DIALECTS = ["sqlite", "duckdb", "postgresql", MYSQL, SPARK]
+EXPORTS = ["python", "onnx", *DIALECTS]
 
 
 @pytest.fixture(scope="session")
@@ -21,7 +23,7 @@ def db(request, opened):
     return opened(request.param)
 
 
-@pytest.fixture(scope="session", params=["python", "onnx", *DIALECTS])
+@pytest.fixture(scope="session", params=EXPORTS)
 def run(request, opened):
     """Each export in turn, as a function from a model and rows to answers."""
     return {"python": run_python, "onnx": run_onnx}.get(request.param) or opened(request.param)

@@ -17,11 +17,15 @@ from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.model.tree import SHARES
 from tests.corpus import corpus_table
+from tests.exports.conftest import EXPORTS, SPARK
 from tests.exports.engines import comparable, predictions, python_module, telling_rows
 from tests.naive import random_table, random_target
 from tests.random_trees import AWKWARD_TEXT, build_model, chain, leaf, mean_leaf, models, split
 
 pytestmark = pytest.mark.filterwarnings("ignore:This model gives every row")
+
+# Spark takes seconds to plan a large query.
+without_spark = pytest.mark.parametrize("run", [name for name in EXPORTS if name is not SPARK], indirect=True)
 
 
 def dialect_of(run):
@@ -50,7 +54,7 @@ def one_branch_a_level(levels, name="c"):
 
 def suited(model, run):
     if dialect := dialect_of(run):
-        columns = tuple(replace(column, name=re.sub("^$| $", "_", column.name)) for column in model.schema.columns)
+        columns = tuple(replace(column, name=re.sub("(?<= )$|^$", "_", column.name)) for column in model.schema.columns)
         model = replace(model, schema=replace(model.schema, columns=columns))
         # PostgreSQL raises an error where a product underflows to zero.
         assume(
@@ -151,28 +155,31 @@ def test_fitted_models(run, name, options):
     random = np.random.default_rng(3)
     X, matrix, _ = random_table(random, 200, n_columns=8)
     model = getattr(hornbeam, name)(**options).fit(X, random_target(random, matrix, 3 if "Class" in name else None))
-    check(run, model, telling_rows(model.model_, n_rows=300))
+    check(run, model, telling_rows(model.model_, n_rows=60 if dialect_of(run) == "spark" else 300))
 
 
 @pytest.mark.parametrize("name", ["soybean", "colic", "watermelon-2.0-alpha"])
+@without_spark
 def test_c45_on_tables_with_missing_values(run, name):
     X, y = corpus_table(name)
     check(run, hornbeam.C45Classifier().fit(X, y), X.to_dict(as_series=False))
 
 
+@without_spark
 def test_depth_1500(run):
     rows = {"x": [None, *np.arange(-1.0, 1502, 7).tolist()]}
     check(run, build_model(chain(1500)), rows)
     node = leaf(1, 0)
     for x in range(1500):
         node = split(0, x + 0.5, node, leaf(x % 2, 1 - x % 2), missing=SHARES)
-    if dialect_of(run) in ("mysql", "spark"):
+    if dialect_of(run) == "mysql":
         with pytest.raises(InputError, match="Use a smaller model"):
             run(build_model(node), rows)
     else:
         check(run, build_model(node), {"x": [None, 0.0, 701.0, 702.0]})
 
 
+@without_spark
 def test_a_full_tree_that_nests_past_sqlites_limit(run):
     level = [leaf(at % 2, 1 - at % 2) for at in range(2**12)]
     for height in range(12):
@@ -181,6 +188,7 @@ def test_a_full_tree_that_nests_past_sqlites_limit(run):
     check(run, build_model(*level), {"x": [None, *np.arange(0.0, 2**12, 13).tolist()]})
 
 
+@without_spark
 def test_1200_trees_and_300_classes(run):
     random = np.random.default_rng(0)
     stumps = [split(0, at % 9, *(mean_leaf(mean, 1) for mean in random.normal(size=2))) for at in range(1200)]
@@ -190,6 +198,7 @@ def test_1200_trees_and_300_classes(run):
     check(run, build_model(*stumps, classes=np.arange(300)), rows)
 
 
+@without_spark
 def test_a_node_of_2000_branches(run):
     levels = [f"level {at:04}" for at in range(2000)]
     check(run, one_branch_a_level(levels), {"c": [*levels[::17], None, "other"]})
@@ -260,6 +269,7 @@ def test_days_and_durations(run):
         (Column("x", Kind.ORDERED, ("a", "b"), missing=("-999", "?")), ["?", "a", "b", "-999", "#N/A"]),
         (Column("x", Kind.CATEGORY, (1, 2), missing=("-999",)), [-999.0, 1.0, 2.0, 5.0]),
         (Column("x", Kind.CATEGORY, ("a", "b"), missing=("?",)), ["?", "a", "b", "c"]),
+        (Column("x", Kind.CATEGORY, ("a", "öl"), missing=("?",), variants=("ÖＬ",)), ["?", "a", "ÖＬ", "öl"]),
     ],
 )
 def test_what_stood_for_missing_in_the_training_file(run, column, values):

@@ -46,6 +46,12 @@ def test_it_reads_values_as_predict_does(trained, given):
         assert run_python(model, {"x": [value]}) == predictions(model, {"x": [value]}), value
 
 
+def test_nan_is_the_level_that_pandas_reads_as_nan():
+    column = Column("x", Kind.CATEGORY, ("EU", "NA"), nan_level="NA")
+    model = build_model(split(0, {0: 0, 1: 1}, leaf(2, 0), leaf(0, 1)), columns=[column])
+    assert run_python(model, {"x": ["NA", np.nan, pd.NA, None]}) == ["yes", "yes", "yes", "no"]
+
+
 def test_any_text_and_label():
     levels, labels = ("\0", "\ud800\n'\"\\"), np.array([b"a\0", timedelta(days=-1, microseconds=1)], object)
     root = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 1))

@@ -2,12 +2,14 @@
 
 import inspect
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from typing import Any, assert_never
 
 from hornbeam.analysis.constant import constant_notice, warn_if_constant
+from hornbeam.data.reading import level_index
 from hornbeam.data.reading.dates import zone_named
 from hornbeam.data.schema import Column, Kind
 from hornbeam.exports import standalone
@@ -24,7 +26,8 @@ _HEADING = '''"""A model exported by hornbeam. Call predict(row) with a dict by 
 {imports}
 
 MISSING = float("nan")  # It is neither above nor below any threshold.'''
-_MODULES = ("datetime", "decimal", "re", "struct", "unicodedata", "zoneinfo")
+_MODULES = ("datetime", "decimal", "re", "zoneinfo")
+_IMPORT = re.compile(r"^(?:import|from) \w.*$", re.MULTILINE)
 
 
 def export_python(model: object) -> str:
@@ -46,29 +49,41 @@ def export_python(model: object) -> str:
     labels = [_literal(label) for label in plain_labels(model, "Python")]
     columns = [model.schema.columns[position] for position in tested_positions(model)]
     readers = {column: _reader(column) for column in columns}
-    helpers: list[Callable[..., Any]] = [standalone.is_missing, standalone.spelt_number, standalone.read_number]
-    helpers += [*(function for function, _ in readers.values()), standalone.read_row]
+    listed = "".join(_entry(column, function.__name__ + call) for column, (function, call) in readers.items())
+    constants = [
+        f"READERS = {{\n{listed}}}",
+        f"NAN_LEVELS = { {column.name: column.nan_level for column in columns if column.nan_level is not None} }",
+        f"TREES = [{', '.join(f'tree_{at}' for at in range(len(model.trees)))}]",
+    ]
+    if labels:
+        constants.append(f"CLASSES = [{', '.join(labels)}]")
+
+    helpers = _helpers(model, columns, [function for function, _ in readers.values()])
+    matching = inspect.getsource(level_index)
+    imports = {f"import {name}" for name in _MODULES if any(f"{name}." in text for text in [*helpers, *labels])}
+    imports |= {*_IMPORT.findall(matching), "from typing import Any"}
+    matching = _IMPORT.split(matching)[-1].strip()  # what follows its docstring and imports
+
+    warn_if_constant(model)
+    notice = f"\n# {sentence}\n" if (sentence := constant_notice(model)) else ""
+    heading = _HEADING.format(notice=notice, imports="\n".join(sorted(imports)))
+    trees = (function for tree in range(len(model.trees)) for function in _functions(model, tree, labels))
+    return "\n\n\n".join([heading, *_entry_points(model), *trees, *helpers, matching, "\n".join(constants)]) + "\n"
+
+
+def _helpers(model: Model, columns: list[Column], readers: list[Callable[..., Any]]) -> list[str]:
+    """The source of each function in `standalone` that this model needs."""
+    helpers = [standalone.is_missing, standalone.read_number, *readers, standalone.read_row]
     helpers += [standalone.follow, standalone.average]
     if any(column.missing for column in columns):
         helpers.append(standalone.or_missing)
     if model.costs is not None:
         helpers.append(standalone.cheapest)
-    sources = [inspect.getsource(function).rstrip() for function in dict.fromkeys(helpers)]
-    listed = "".join(_entry(column, function.__name__ + call) for column, (function, call) in readers.items())
-    constants = [f"READERS = {{\n{listed}}}", f"TREES = [{', '.join(f'tree_{at}' for at in range(len(model.trees)))}]"]
-    if labels:
-        constants.append(f"CLASSES = [{', '.join(labels)}]")
-    used = "".join([*sources, *labels])
-    imports = [f"import {name}" for name in _MODULES if f"{name}." in used]
-    trees = (function for tree in range(len(model.trees)) for function in _functions(model, tree, labels))
-    warn_if_constant(model)
-    notice = f"\n# {sentence}\n" if (sentence := constant_notice(model)) else ""
-    heading = _HEADING.format(notice=notice, imports="\n".join([*imports, "from typing import Any"]))
-    return "\n\n\n".join([heading, *_entry_points(model), *trees, *sources, "\n".join(constants)]) + "\n"
+    return [inspect.getsource(function).rstrip() for function in dict.fromkeys(helpers)]
 
 
 def _entry_points(model: Model) -> Iterator[str]:
-    values = f"average(TREES, read_row(row, READERS), {model.width})"
+    values = f"average(TREES, read_row(row, READERS, NAN_LEVELS), {model.width})"
     if model.classifies:
         yield "\n    ".join(["def predict(row):", "shares = predict_proba(row)", *_decision(model)])
         yield f'def predict_proba(row):\n    """The probability of each of CLASSES."""\n    return {values}'
@@ -78,7 +93,7 @@ def _entry_points(model: Model) -> Iterator[str]:
         about, nodes = "The number of the node", "follow(tree_0, row)[0]"
     else:
         about, nodes = "For each tree, the number of the node", "[follow(tree, row)[0] for tree in TREES]"
-    body = [f'"""{about} at which the row ends."""', "row = read_row(row, READERS)", f"return {nodes}"]
+    body = [f'"""{about} at which the row ends."""', "row = read_row(row, READERS, NAN_LEVELS)", f"return {nodes}"]
     yield "\n    ".join(["def leaf(row):", *body])
 
 

@@ -1,12 +1,15 @@
-"""The functions that `export_python` copies into its result. They may use only these imports and constants."""
+"""The functions that `export_python` copies into its result, beside the whole of `level_index`.
+
+They may use only these imports and constants.
+"""
 
 import datetime
 import decimal
 import re
-import struct
-import unicodedata
 import zoneinfo
 from typing import Any
+
+from hornbeam.data.reading.level_index import LevelIndex, spelt_value
 
 MISSING = float("nan")  # It is neither above nor below any threshold.
 
@@ -15,18 +18,9 @@ def is_missing(value: Any) -> bool:
     return value is None or type(value).__name__ == "NAType" or value != value
 
 
-def spelt_number(text: str) -> Any:
-    text = text.strip().lower()
-    if re.fullmatch(r"[+-]?\d{1,300}", text, re.ASCII):
-        return int(text)
-    if re.fullmatch(r"[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d+)?|inf|infinity)", text, re.ASCII):
-        return float(text)
-    return {"true": True, "false": False}.get(text)
-
-
 def read_number(value: Any) -> float:
     if isinstance(value, str):
-        return float(spelt_number(value)) if value.strip() else MISSING
+        value = spelt_value(value) if value.strip() else MISSING
     return float(value)
 
 
@@ -66,23 +60,8 @@ def date_reader(zone: str | int | None) -> Any:
 
 
 def level_reader(levels: list, ordered: bool) -> Any:
-    """Gives the level that a value stands for, or its position if they are ordered.
-
-    Without an exact match, a value may be another spelling of exactly one level.
-    """
-
-    def folded(text: str) -> str:
-        return unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold()).strip()
-
-    def single(number: Any) -> Any:
-        is_fraction = isinstance(number, float) and number % 1 > 0
-        return struct.unpack("f", struct.pack("f", number))[0] if is_fraction else number
-
-    exact = {level: position for position, level in enumerate(levels)}
-    loose: dict = {}
-    for level, position in exact.items():
-        for key in (folded(level), single(spelt_number(level))) if isinstance(level, str) else (single(level),):
-            loose[key] = None if key in loose else position
+    """Gives the level that a value stands for, or its position if they are ordered."""
+    index = LevelIndex(levels)
 
     def read_level(value: Any) -> Any:
         if isinstance(value, datetime.date):
@@ -91,16 +70,10 @@ def level_reader(levels: list, ordered: bool) -> Any:
         value = value.decode() if isinstance(value, bytes) else value
         if isinstance(value, (float, decimal.Decimal)):
             value = int(value) if float(value).is_integer() else float(value)
-        if isinstance(value, str):
-            whole = re.fullmatch(r"([+-]?[0-9]+)(\.0)?", folded(value))
-            respelt = whole and (whole[1] if whole[2] else f"{whole[1]}.0")
-            found = [exact.get(value), loose.get(folded(value)), exact.get(respelt), exact.get(spelt_number(value))]
-        else:
-            found = [exact.get(value), exact.get(str(value)), loose.get(single(value))]
-        for position in found:
-            if position is not None:
-                return position if ordered else levels[position]
-        return MISSING if ordered else value
+        position = index.find(value)
+        if position is None:
+            return MISSING if ordered else value
+        return position if ordered else levels[position]
 
     return read_level
 
@@ -109,7 +82,8 @@ def or_missing(read: Any, words: list[str], numbers: list[float]) -> Any:
     """Adds the words and numbers that stood for a missing value in the training file."""
 
     def read_or_missing(value: Any) -> Any:
-        if value.strip() in words if isinstance(value, str) else value in numbers:
+        is_code = value.strip() in words if isinstance(value, str) else value in numbers
+        if is_code:
             return MISSING
         value = read(value)
         return MISSING if isinstance(value, float) and value in numbers else value
@@ -117,10 +91,13 @@ def or_missing(read: Any, words: list[str], numbers: list[float]) -> Any:
     return read_or_missing
 
 
-def read_row(row: Any, readers: dict) -> dict:
+def read_row(row: Any, readers: dict, nan_levels: dict) -> dict:
+    """`nan_levels` has the levels, such as "NA", that pandas turns into NaN when it reads a file."""
     values = {}
     for name, read in readers.items():
         value = row[name]
+        if name in nan_levels and value is not None and is_missing(value):
+            value = nan_levels[name]
         try:
             values[name] = MISSING if is_missing(value) else read(value)
         except (TypeError, ValueError) as error:

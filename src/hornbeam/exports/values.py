@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from hornbeam.data.reading.matching import numbers_among
+from hornbeam.data.reading.missing_words import SPREADSHEET_ERRORS
 from hornbeam.data.reading.objects import as_level
-from hornbeam.data.reading.readings import SPREADSHEET_ERRORS
 from hornbeam.data.schema import Column, Kind, Level
 from hornbeam.errors import InputError
 from hornbeam.model.conditions import LevelSet, Threshold
@@ -44,6 +44,14 @@ def levels_meeting(condition: LevelSet | Threshold) -> tuple[Level, ...]:
         return condition.levels
     first_above = math.floor(condition.threshold) + 1
     return condition.column.levels[first_above:] if condition.is_above else condition.column.levels[:first_above]
+
+
+def spellings_seen(column: Column) -> dict[Level, list[Level]]:
+    """Each level, with itself and then the other spellings of it that the training file held."""
+    spellings = {level: [level] for level in column.levels}
+    for variant in column.variants:
+        spellings[column.levels[column.level_index.find(variant) or 0]].append(variant)
+    return spellings
 
 
 def all_tests(model: Model) -> list[Tests]:

@@ -17,6 +17,7 @@ from hornbeam.exports.values import (
     plain_labels,
     refusal,
     refuse_equal_texts,
+    spellings_seen,
     tested_positions,
     unused_prefix,
 )
@@ -97,7 +98,7 @@ def _encoded(graph: Graph, name: str, column: Column, missing_text: str) -> str:
     count = len(column.levels)
     if _takes_text(column):
         refuse_equal_texts(map(str, column.levels), "ONNX", f"column {column.name!r}")
-        codes = {str(level): code for code, level in enumerate(column.levels)}
+        codes = {str(text): code for code, seen in enumerate(spellings_seen(column).values()) for text in seen}
         codes |= dict.fromkeys((missing_text, *missing_words(column)), count + 1)
         code = graph.look_up(name, _texts(list(codes)), np.array(list(codes.values())), count)
     else:

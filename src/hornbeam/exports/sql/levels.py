@@ -4,10 +4,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from hornbeam.data.reading.matching import fold
+from hornbeam.data.reading.level_index import fold
 from hornbeam.data.schema import Column, Kind, Level
 from hornbeam.exports.sql.dialects import Dialect
-from hornbeam.exports.values import missing_words, refuse_equal_texts
+from hornbeam.exports.values import missing_words, refuse_equal_texts, spellings_seen
 
 
 def has_text_levels(column: Column) -> bool:
@@ -45,7 +45,11 @@ class TextLevels:
     def __init__(self, column: Column, dialect: Dialect, text: str, lowered: str) -> None:
         refuse_equal_texts(map(str, column.levels), dialect.title, f"column {column.name!r}")
         self._column, self._dialect, self._text, self._lowered = column, dialect, text, lowered
-        self._spellings = _spellings(column)
+        self._loose = _loose_spellings(column)
+        self._exact = {
+            level: [str(seen) for seen in spellings if _surely_lowered(str(seen)) not in self._loose[level]]
+            for level, spellings in spellings_seen(column).items()
+        }
         self._words = [dialect.text(word) for word in missing_words(column)]
 
     def among(self, levels: Sequence[Level]) -> str:
@@ -69,8 +73,8 @@ class TextLevels:
 
     def _comparisons(self, levels: Sequence[Level]) -> list[tuple[str, list[str]]]:
         """Each form of the column, with the literals that stand for one of the levels in that form."""
-        loose = [text for level in levels for text in self._spellings[level]]
-        exact = [str(level) for level in levels if _surely_lowered(str(level)) not in self._spellings[level]]
+        exact = [text for level in levels for text in self._exact[level]]
+        loose = [text for level in levels for text in self._loose[level]]
         return [
             (self._dialect.exactly(form), [self._dialect.text(text) for text in texts])
             for form, texts in ((self._text, exact), (self._lowered, loose))
@@ -94,7 +98,7 @@ def _surely_lowered(text: str) -> str | None:
     return lowered.strip(" ") if lowered == text.lower() else None
 
 
-def _spellings(column: Column) -> dict[Level, list[str]]:
+def _loose_spellings(column: Column) -> dict[Level, list[str]]:
     """For each level, the trimmed lower-case texts that stand for it and for nothing else."""
     # Some databases lower the dotted capital I to a plain i.
     owners: dict[str, set[Level | None]] = defaultdict(set)
