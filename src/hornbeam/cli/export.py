@@ -34,7 +34,7 @@ def export(
     out: Annotated[Path | None, Option(metavar="FILE", help="Write to a file.")] = None,
     options: FormatOptions,  # type: ignore[valid-type]
 ) -> None:
-    """Write a saved model as rules, SQL, Python or ONNX."""
+    """Write a saved model as rules, SQL, Python, PMML or ONNX."""
     check_output(out, [model_path])
     exporter = find_exporter(to, out)
     arguments = exporter.arguments({name: value for name, value in vars(options).items() if value is not None})

@@ -1,1 +1,1 @@
-"""A model as SQL, Python or ONNX that answers exactly as it does."""
+"""A model as SQL, Python, PMML or ONNX that answers exactly as it does."""

@@ -75,7 +75,7 @@ _ROWS = (
         ".sql",
         "hornbeam.exports.sql.query:export_sql",
         (
-            ExportOption("dialect", str, "SQL: sqlite (the default), duckdb or postgresql.", "NAME"),
+            ExportOption("dialect", str, "SQL: sqlite (the default), duckdb, postgresql, mysql or spark.", "NAME"),
             ExportOption(
                 "table", str, "SQL: the table, or SCHEMA.TABLE; by default data.", "NAME", lambda name: name.split(".")
             ),
@@ -85,6 +85,7 @@ _ROWS = (
         ),
     ),
     Exporter("python", ".py", "hornbeam.exports.python:export_python"),
+    Exporter("pmml", ".pmml", "hornbeam.exports.pmml.export:export_pmml"),
     Exporter(
         "onnx",
         ".onnx",

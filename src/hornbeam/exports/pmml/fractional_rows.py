@@ -1,0 +1,67 @@
+"""PMML for trees that share a row among branches, as C4.5 does with a missing value.
+
+PMML's own `weightedConfidence` strategy describes this, but scorers do not implement it in full. So each test is a
+small model that says which way the row goes, and derived fields then hold the row's share of each node.
+"""
+
+from hornbeam.exports.outline import last_child_first, shared_parts
+from hornbeam.exports.pmml.fields import Fields, number_output
+from hornbeam.exports.pmml.markup import Lines, apply, constant, derived_field, element, field
+from hornbeam.exports.pmml.predicates import predicates_of
+from hornbeam.exports.pmml.trees import choice_of, segment, tree_model
+from hornbeam.model.model import Model
+from hornbeam.model.tree import SHARES, STOP
+from hornbeam.model.view import Node, TreeView
+
+
+class Sharing:
+    """`segments` give the fields named in `ways`. From those, `derived` works out the fields named in `values`."""
+
+    def __init__(self, model: Model, fields: Fields) -> None:
+        self._fields = fields
+        self.segments: list[Lines] = []
+        self.ways: list[str] = []
+        self.derived: list[Lines] = []
+        self.values = [fields.own(f"value_{at}") for at in range(model.width)]
+        endings = [ending for tree in range(len(model.trees)) for ending in self._add(TreeView(model, tree), tree)]
+        for at, name in enumerate(self.values):
+            terms = [apply("*", share, constant(node.values[at])) for node, share in endings if node.values[at]]
+            total = apply("sum", constant(0), *terms) if terms else constant(0)
+            self.derived.append(derived_field(name, apply("/", total, constant(len(model.trees)))))
+
+    def _add(self, view: TreeView, tree: int) -> list[tuple[Node, Lines]]:
+        """Adds a tree. Gives each node where a row can end, with the share that does, in prediction's order."""
+        nodes = [view.node(index) for index in range(view.tree.n_nodes)]
+        shares, endings = {0: constant(1)}, []
+        for node in last_child_first(nodes):
+            share = shares[node.index]
+            if not node.branches:
+                endings.append((node, share))
+                continue
+            way = self._fields.own(f"way_{tree}_{node.index}")
+            self._add_test(node, way)
+            endings.append((node, _where(way, STOP, share, constant(0))))
+            parts = {
+                child: _where(
+                    way, SHARES, apply("/", apply("*", share, constant(weight)), constant(total)), constant(0)
+                )
+                for child, weight, total in (shared_parts(node) if node.missing == SHARES else ())
+            }
+            for at, branch in enumerate(node.branches):
+                name = self._fields.own(f"share_{tree}_{branch.child}")
+                self.derived.append(derived_field(name, _where(way, at, share, parts.get(branch.child, constant(0)))))
+                shares[branch.child] = field(name)
+        return endings
+
+    def _add_test(self, node: Node, name: str) -> None:
+        fields = self._fields
+        root = choice_of([(predicate, way) for way, predicate in predicates_of(node, fields).items()], STOP)
+        read = fields.read_by(test.conditions[0].position for test in (node, *node.surrogates))
+        output = element("Output", number_output(name, "predictedValue", isFinalResult=False))
+        model = tree_model(fields.inner_schema(read, has_target=False), output, root, function="regression")
+        self.segments.append(segment(model))
+        self.ways.append(name)
+
+
+def _where(name: str, way: int, then: Lines, otherwise: Lines) -> Lines:
+    return apply("if", apply("equal", field(name), constant(way)), then, otherwise)
