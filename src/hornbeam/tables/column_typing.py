@@ -15,6 +15,7 @@ from hornbeam.data.reading.missing_words import MISSING_WORDS, SPREADSHEET_ERROR
 from hornbeam.data.reading.number_text import DECIMAL_MARKS, SURE_DECIMAL
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
+from hornbeam.language import tr
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify, Sheet, find_column
 from hornbeam.tables.text.checks import check_large_integers, check_units, holds_values
@@ -54,7 +55,12 @@ class ColumnTyper:
         frame = self._settled({name: self._read_as(name, column) for name, column in columns.items()}, columns)
         for name, column in columns.items():
             if column.is_percent and name not in self._percents and (frame[name].cast(float).abs() > 1).any():
-                self._notify(f"Column {name!r} held percentages in training. Without the sign, 12% is written 0.12.")
+                self._notify(
+                    tr(
+                        "Column {column} held percentages in training. Without the sign, 12% is written 0.12.",
+                        column=repr(name),
+                    )
+                )
         return pl.DataFrame([frame[name].alias(column.name) for name, column in columns.items()])
 
     def with_decisions(self, column: Column) -> Column:
@@ -216,7 +222,14 @@ class ColumnTyper:
         if are_numbers:
             if self._sheet.separator == ";" or not (has_point or self._sheet.separator == ","):
                 raise InputError(f"{start}, which could be a fraction or thousands. Pass --decimal . or --decimal ,")
-            self._notify(f"{start}, read as {readings.by_way['.'][position]}. If that is wrong, pass --decimal ,")
+            self._notify(
+                tr(
+                    "Column {column} of {source} holds {value} in row {row}, read as {number}. "
+                    "If that is wrong, pass --decimal ,",
+                    number=readings.by_way["."][position],
+                    **self._sheet.place(name, position),
+                )
+            )
             return "."
         # Nearly every 31/01/24 also fits year first, but days read as years scatter over more of them.
         years = {way: values.dt.year().n_unique() for way, values in readings.by_way.items()}

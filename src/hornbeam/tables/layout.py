@@ -12,6 +12,7 @@ import polars as pl
 from hornbeam.data.limits import MAX_COLUMNS
 from hornbeam.data.reading.level_index import LevelIndex, fold
 from hornbeam.errors import InputError, SettingError, did_you_mean
+from hornbeam.language import tr, tr_plural
 
 Row = Sequence[str]
 Notify = Callable[[str], None]
@@ -47,11 +48,15 @@ class Sheet:
             return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
         return column.cast(pl.String)
 
-    def cell(self, name: str, position: int) -> str:
-        """The start of a message about one cell."""
+    def place(self, name: str, position: int) -> dict[str, object]:
+        """The placeholders `column`, `source`, `value` and `row` for a message about one cell."""
         value = self.frame[name][position]
         shown = "nothing" if value is None else repr(str(value)[:40])
-        return f"Column {name!r} of {self.source} holds {shown} in row {self.rows[position]}"
+        return {"column": repr(name), "source": self.source, "value": shown, "row": int(self.rows[position])}
+
+    def cell(self, name: str, position: int) -> str:
+        """The start of an error about one cell."""
+        return "Column {column} of {source} holds {value} in row {row}".format_map(self.place(name, position))
 
 
 def column_names(header: Row | None, width: int) -> list[str]:
@@ -99,21 +104,27 @@ def trimmed(sheet: Sheet, notify: Notify) -> Sheet:
         if len(kept) == 1:
             is_filled = pl.int_range(len(is_filled), eager=True) < end  # There, an empty row is a missing value.
         elif len(empty := sheet.rows[:end][~is_filled[:end]]):
-            notify(f"Skipped {rows_named(empty)} of {sheet.source}: empty.")
+            notify(tr("Skipped {rows} of {source}: empty.", rows=rows_named(empty), source=sheet.source))
         sheet = sheet.where(is_filled)
     if _starts_with_units(sheet.frame):
-        notify(f"Left out row {sheet.rows[0]} of {sheet.source}: it has only signs, as a row of units does.")
+        notify(
+            tr(
+                "Left out row {row} of {source}: it has only signs, as a row of units does.",
+                row=sheet.rows[0],
+                source=sheet.source,
+            )
+        )
         sheet = replace(sheet, frame=sheet.frame[1:], rows=sheet.rows[1:])
     if _ends_in_total(sheet.frame) or _ends_in_sums(sheet.frame):
-        notify(f"Left out row {sheet.rows[-1]} of {sheet.source}: it is a total.")
+        notify(tr("Left out row {row} of {source}: it is a total.", row=sheet.rows[-1], source=sheet.source))
         sheet = replace(sheet, frame=sheet.frame[:-1], rows=sheet.rows[:-1])
     return sheet
 
 
 def rows_named(numbers: np.ndarray) -> str:
-    if len(numbers) == 1:
-        return f"1 row (row {numbers[0]})"
-    return f"{len(numbers):,} rows ({first_few(list(map(str, numbers[:4])), 3)})"
+    """How many rows, and the numbers of the first few."""
+    shown = first_few(list(map(str, numbers[:4])), 3)
+    return tr_plural("{count} row (row {numbers})", "{count} rows ({numbers})", len(numbers), numbers=shown)
 
 
 def first_few(items: Sequence[str], count: int) -> str:

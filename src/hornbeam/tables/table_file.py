@@ -12,6 +12,7 @@ from hornbeam.data.reading.forks import require_polars
 from hornbeam.data.reading.level_index import fold
 from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import HornbeamWarning, InputError
+from hornbeam.language import tr
 from hornbeam.tables.column_typing import ColumnTyper
 from hornbeam.tables.file_options import FileOptions, split_names
 from hornbeam.tables.formats import typed
@@ -117,13 +118,20 @@ def read_sheet(
     except InputError as error:
         raise type(error)(f"Cannot read {source}: {error}") from None
     if sheet.separator == " " and options.separator is None:
-        notify(f"Took spaces as the separator of {source}. If it has only one column, pass --separator comma.")
+        notify(
+            tr("Took spaces as the separator of {source}. If it has one column, pass --separator comma.", source=source)
+        )
     if sheet.has_names:
-        _report_header(sheet, first_row - 1, notify)
+        _report_header(sheet, first_row - 1, options.header is None, notify)
     elif options.header is None:
         notify(
-            f"{source} seems to have no header, so row {first_row} is read as data and the columns are "
-            f"{first_few(sheet.frame.columns, 2)} (--header takes it as names)"
+            tr(
+                "{source} seems to have no header, so row {row} is read as data and the columns are {names} "
+                "(--header takes it as names)",
+                source=source,
+                row=first_row,
+                names=first_few(sheet.frame.columns, 2),
+            )
         )
     return sheet
 
@@ -152,14 +160,14 @@ def _wanted_types(as_text: Collection[str] | None, schema: Schema | None) -> Cal
     return lambda name: types.get(fold(name))
 
 
-def _report_header(sheet: Sheet, header_row: int, notify: Notify) -> None:
+def _report_header(sheet: Sheet, header_row: int, was_detected: bool, notify: Notify) -> None:
     """Says which row gave the names, unless that is plain."""
     names = sheet.frame.columns
-    start = f"Took row {header_row} of {sheet.source} as the header: {first_few(names, 4)}"
-    if looks_like_data(names, sheet.frame.head(HEAD_ROWS).rows()):
-        notify(f"{start} (--no-header takes it as data)")
+    values = {"row": header_row, "source": sheet.source, "names": first_few(names, 4)}
+    if was_detected and looks_like_data(names, sheet.frame.head(HEAD_ROWS).rows()):
+        notify(tr("Took row {row} of {source} as the header: {names} (--no-header takes it as data)", **values))
     elif header_row > 1 or any(map(is_unnamed, names[1:])):
-        notify(start)
+        notify(tr("Took row {row} of {source} as the header: {names}", **values))
 
 
 def _read(
@@ -184,7 +192,13 @@ def _read(
 
     encoding = options.encoding or encoding_of(data, dict(schema.file_options).get("encoding") if schema else None)
     if encoding and not options.encoding and not encoding.lower().startswith("utf"):
-        notify(f"Read {source} as {encoding} text. If names look garbled, give its --encoding.")
+        notify(
+            tr(
+                "Read {source} as {encoding} text. If names look garbled, give its --encoding.",
+                source=source,
+                encoding=encoding,
+            )
+        )
     text = as_utf8(data, encoding)
     if file_format is Format.JSON_LINES:
         return typed.read_json_lines(bytes(text), source)

@@ -15,6 +15,7 @@ import polars as pl
 from hornbeam.data.reading.date_text import duration_text
 from hornbeam.data.reading.forks import require_polars
 from hornbeam.errors import InputError
+from hornbeam.language import tr
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.tables.layout import Notify
 
@@ -115,8 +116,11 @@ def without_formulas(frame: pl.DataFrame, notify: Notify) -> pl.DataFrame:
     frame.columns = guarded(pl.Series(frame.columns)).to_list()
     if changed:
         notify(
-            f"Text such as {changed[0][:40]!r} got a leading apostrophe, so that a spreadsheet does not run it. "
-            "--verbatim, .xlsx and .parquet keep it as it is."
+            tr(
+                "Text such as {text} got a leading apostrophe, so that a spreadsheet does not run it. "
+                "--verbatim, .xlsx and .parquet keep it as it is.",
+                text=repr(changed[0][:40]),
+            )
         )
     return frame
 

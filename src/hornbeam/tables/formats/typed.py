@@ -13,6 +13,7 @@ import polars as pl
 
 from hornbeam.data.reading.objects import as_level
 from hornbeam.errors import InputError
+from hornbeam.language import tr
 from hornbeam.tables.layout import Notify, Sheet, column_names, without_padding
 from hornbeam.tables.sources import Format
 
@@ -93,7 +94,12 @@ def _with_orders(frame: pl.DataFrame, data: bytes, source: str, notify: Notify) 
     """With the ordered categoricals of pandas and R as Enums. Polars drops their order, and pyarrow keeps it."""
     if find_spec("pyarrow") is None:
         if '"ordered": true' in pl.read_parquet_metadata(io.BytesIO(data)).get("pandas", ""):
-            notify(f"{source} has ordered categories, which are read as unordered. To keep them: pip install pyarrow")
+            notify(
+                tr(
+                    "{source} has ordered categories, which are read as unordered. To keep them: pip install pyarrow",
+                    source=source,
+                )
+            )
         return frame
     from pyarrow import ArrowException, parquet
 

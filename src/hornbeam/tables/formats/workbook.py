@@ -21,6 +21,7 @@ from hornbeam.data.reading.date_text import duration_text
 from hornbeam.data.reading.matching import LevelIndex
 from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError, did_you_mean
+from hornbeam.language import joined, tr
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.formats.workbook_checks import check_span, check_xlsx_sheet
 from hornbeam.tables.header import find_header
@@ -66,7 +67,14 @@ def _rows(
     if not filled:
         return []
     if others := [name for name in names if name != filled[0].name]:
-        notify(f"Read the sheet {filled[0].name!r} of {source}. --sheet picks another: {', '.join(others[:8])}.")
+        notify(
+            tr(
+                "Read the sheet {sheet} of {source}. --sheet picks another: {others}.",
+                sheet=repr(filled[0].name),
+                source=source,
+                others=joined(others[:8]),
+            )
+        )
     return _cells(filled[0])
 
 

@@ -4,6 +4,7 @@ import polars as pl
 
 from hornbeam.data.reading.date_text import CENTURY_TURN
 from hornbeam.errors import InputError
+from hornbeam.language import tr
 from hornbeam.tables.layout import Notify, Sheet
 from hornbeam.tables.text.dates import short_years
 from hornbeam.tables.text.numbers import currencies, large_integers, percent_cells
@@ -29,15 +30,28 @@ def holds_values(sheet: Sheet, name: str, readings: Readings, notify: Notify) ->
             f"{start}, among {what}. Correct it, or pass --na {readings.text[position][:40]!r} if it means "
             f"missing, or --categorical {name!r} if the column is text."
         )
-    notify(f"{start}, beside {what}, so it is read as categories. If such words mean missing, pass --na.")
+    notify(
+        tr(
+            "Column {column} of {source} holds {value} in row {row}, beside numbers or dates, so it is read as "
+            "categories. If such words mean missing, pass --na.",
+            **sheet.place(name, position),
+        )
+    )
     return False
 
 
 def check_units(sheet: Sheet, name: str, text: pl.Series, values: pl.Series, notify: Notify) -> bool:
     """Refuses numbers in mixed units, and says what century was assumed. Returns whether they are percentages."""
     if values.dtype in (pl.Date, pl.Datetime) and (is_short := short_years(text)).any():
-        years = f"{1900 + CENTURY_TURN} to {1999 + CENTURY_TURN}"
-        notify(f"{sheet.cell(name, is_short.arg_true()[0])}: two-digit years are read as {years}.")
+        notify(
+            tr(
+                "Column {column} of {source} holds {value} in row {row}: "
+                "two-digit years are read as {first} to {last}.",
+                first=1900 + CENTURY_TURN,
+                last=1999 + CENTURY_TURN,
+                **sheet.place(name, is_short.arg_true()[0]),
+            )
+        )
     if not values.dtype.is_numeric() or not text.str.contains("[^0-9.,eE+-]").any():
         return False
     is_percent = percent_cells(text)
@@ -63,5 +77,12 @@ def check_large_integers(sheet: Sheet, name: str, values: pl.Series, notify: Not
             )
     for position, whole in wholes.items():
         if float(whole) != whole:
-            notify(f"{sheet.cell(name, position)}, which has too many digits and is rounded to {float(whole):.0f}.")
+            notify(
+                tr(
+                    "Column {column} of {source} holds {value} in row {row}, "
+                    "which has too many digits and is rounded to {number}.",
+                    number=int(float(whole)),
+                    **sheet.place(name, position),
+                )
+            )
             return

@@ -9,6 +9,7 @@ import polars as pl
 from hornbeam.data.inference import are_identifiers
 from hornbeam.data.reading.level_index import LevelIndex, fold
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import tr, tr_plural
 from hornbeam.tables.layout import Notify, Sheet
 
 _SHORT_CODE = 2  # characters. In codes such as Aa and aa, letter case is the meaning.
@@ -28,8 +29,17 @@ def merge_spellings(text: pl.Series, notify: Notify) -> tuple[pl.Series, tuple[s
     replacements = _commonest_spellings(text, distinct.filter(loose.is_duplicated()))
     if replacements:
         variant, level = next(iter(replacements.items()))
-        others = f", and likewise {len(replacements) - 1:,} more" if len(replacements) > 1 else ""
-        notify(f"Column {text.name!r} has levels in several spellings: {variant!r} is read as {level!r}{others}.")
+        notify(
+            tr_plural(
+                "Column {column} spells a level in two ways: {variant} is read as {level}.",
+                "Column {column} has {count} other spellings of its levels, such as {variant}, "
+                "which is read as {level}.",
+                len(replacements),
+                column=repr(text.name),
+                variant=repr(variant),
+                level=repr(level),
+            )
+        )
         text = text.replace(replacements)
     if len(distinct) <= _MAX_LEVELS_COMPARED:
         _report_lookalikes(text.name, sorted(set(distinct) - set(replacements)), notify)
@@ -79,5 +89,12 @@ def _report_lookalikes(name: str, levels: list[str], notify: Notify) -> None:
     seen: dict[str, str] = {}
     for level in levels:
         if (other := seen.setdefault(fold(level).rstrip(".。") or level, level)) != level:
-            notify(f"Column {name!r} has both {other!r} and {level!r}, which count as different levels.")
+            notify(
+                tr(
+                    "Column {column} has both {first} and {second}, which count as different levels.",
+                    column=repr(name),
+                    first=repr(other),
+                    second=repr(level),
+                )
+            )
             return

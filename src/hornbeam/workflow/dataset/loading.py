@@ -9,6 +9,7 @@ from hornbeam.data.identifiers import is_identifier_number, is_identifier_text
 from hornbeam.data.inference import are_identifiers
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.errors import InputError
+from hornbeam.language import tr
 from hornbeam.learners.targets import check_class_count
 from hornbeam.learners.training import Training, prepare
 from hornbeam.tables.column_typing import ColumnTyper
@@ -117,10 +118,10 @@ def refuse_only_identifiers(schema: Schema, source: str) -> None:
 
 def task_reason(task: str | None, classify: bool, values: pl.Series) -> str:
     if task is not None:
-        return "as asked"
+        return tr("as asked")
     if reason := regression_reason(values):
         return reason
-    return "it holds a few whole numbers" if values.dtype.is_numeric() else "it is not numbers"
+    return tr("it holds a few whole numbers") if values.dtype.is_numeric() else tr("it is not numbers")
 
 
 def _read_target(

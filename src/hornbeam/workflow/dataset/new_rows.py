@@ -10,13 +10,13 @@ from hornbeam.data.encoding import count_unseen
 from hornbeam.data.reading.matching import match_names
 from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import tr, tr_plural
 from hornbeam.model.model import Model
 from hornbeam.tables.column_typing import ColumnTyper
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify, Sheet
 from hornbeam.tables.table_file import find_column
 from hornbeam.tables.targets import known_labels, label_names
-from hornbeam.views.wording import counted
 from hornbeam.workflow.dataset.row_checks import rows_with_target, weights_in
 from hornbeam.workflow.dataset.sources import open_sheet
 from hornbeam.workflow.dataset.summary import listed
@@ -54,8 +54,11 @@ def typed_rows(
 
 def note_unseen_levels(frame: pl.DataFrame, schema: Schema, notify: Notify) -> None:
     if unseen := count_unseen(schema, frame):
-        columns = [f"{name} ({counted(count, 'row', 'rows')})" for name, count in unseen.items()]
-        notify(f"Unseen levels, which training never met: {listed(columns, _NAMES_LISTED)}.")
+        columns = [
+            tr_plural("{column} ({count} row)", "{column} ({count} rows)", count, column=name)
+            for name, count in unseen.items()
+        ]
+        notify(tr("Unseen levels, which training never met: {columns}.", columns=listed(columns, _NAMES_LISTED)))
 
 
 def one_row(
@@ -100,7 +103,13 @@ def labelled_rows(
     else:
         truth, unknown = known_labels(typer.levels(name), classes)
         if unknown:
-            notify(f"{sheet.source} has classes that the model never saw: {listed(unknown, _NAMES_LISTED)}.")
+            notify(
+                tr(
+                    "{source} has classes that the model never saw: {classes}.",
+                    source=sheet.source,
+                    classes=listed(unknown, _NAMES_LISTED),
+                )
+            )
     sheet, truth = rows_with_target(sheet, truth, notify)
     weights = None
     if weight is not None:
@@ -136,7 +145,12 @@ def _sources(sheet: Sheet, schema: Schema, target: str | None, notify: Notify) -
         return {position: names[found[position]] for position in needed}
     n_columns = len(schema.columns)
     if len(names) == n_columns + 1 and target is None:
-        notify(f"Columns go by position, since names are lacking. The last of {sheet.source} is taken for the target.")
+        notify(
+            tr(
+                "Columns go by position, since names are lacking. The last of {source} is taken for the target.",
+                source=sheet.source,
+            )
+        )
     elif len(names) != n_columns:
         raise InputError(
             f"Columns go by position, since names are lacking, but {sheet.source} has {len(names):,} "
