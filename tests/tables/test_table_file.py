@@ -19,6 +19,7 @@ from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.tables import sources
 from hornbeam.tables.formats import delimited, records
 from tests.corpus import corpus_index, data_path
+from tests.tables.samples import parquet, workbook
 
 pytestmark = pytest.mark.filterwarnings("ignore::hornbeam.errors.HornbeamWarning")
 
@@ -31,37 +32,6 @@ FRAME = pl.DataFrame(
         "joined": [date(2025, 3, 19), date(2025, 12, 1), date(2024, 2, 29)],
     }
 )
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("tables") / "table[1].csv"
-
-    def read(content, **options):
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(path, **options)
-
-    return read
-
-
-def workbook(**sheets):
-    stream = io.BytesIO()
-    with xlsxwriter.Workbook(stream, {"default_date_format": "yyyy-mm-dd"}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                for column, cell in enumerate(row):
-                    if cell == "#DIV/0!":
-                        sheet.write_formula(number, column, "=1/0", None, cell)
-                    else:
-                        sheet.write(number, column, cell)
-    return stream.getvalue()
-
-
-def parquet(frame):
-    stream = io.BytesIO()
-    frame.write_parquet(stream)
-    return stream.getvalue()
 
 
 SAVED = {

@@ -103,7 +103,7 @@ def _learn_levels(name: str, cells: Coded, as_category: bool) -> tuple[Column, n
     check_level_count(name, len(levels))
     if math.inf in levels or -math.inf in levels:
         raise CellError("holds infinity, which cannot be used in training.")
-    if not ordered:
+    if not (ordered or cells.keeps_order):
         levels.sort(key=lambda level: (isinstance(level, str), level))
     position_of = {level: position for position, level in enumerate(levels)}
     codes = cells.positions([None if level is None else position_of[level] for level in per_value])

@@ -90,6 +90,9 @@ class Schema:
         """Whether an array of numbers needs no encoding."""
         return all(column.kind is Kind.NUMBER and not (column.is_duration or column.missing) for column in self.columns)
 
+    def file_option(self, name: str) -> str | None:
+        return dict(self.file_options).get(name)
+
     def to_plain(self) -> dict[str, Any]:
         """The schema as strict JSON. A plain number column is its name alone, and defaults are left out."""
         plain: dict[str, Any] = {"named": self.named, "columns": [_column_to_plain(column) for column in self.columns]}

@@ -17,7 +17,7 @@ from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
 from hornbeam.language import tr
 from hornbeam.tables.file_options import FileOptions
-from hornbeam.tables.layout import Notify, Sheet, find_column
+from hornbeam.tables.layout import Notify, Sheet
 from hornbeam.tables.text.checks import check_large_integers, check_units, holds_values
 from hornbeam.tables.text.dates import date_readings, duration_readings
 from hornbeam.tables.text.levels import in_order, merge_spellings
@@ -41,11 +41,10 @@ class ColumnTyper:
         self._variants: dict[str, tuple[str, ...]] = {}  # by column, the spellings that were merged into its levels
 
     def inferred(
-        self, names: Iterable[str], as_text: Collection[str] = (), ordered: Mapping[str, Sequence[str]] | None = None
+        self, names: Iterable[str], as_text: Collection[str] = (), ordered: Mapping[str, Sequence[str]] = {}
     ) -> pl.DataFrame:
         """The columns, each as the kind that its cells suggest, unless it is named in `as_text` or `ordered`."""
-        orders = {find_column(self._sheet, name, "--ordered"): order for name, order in (ordered or {}).items()}
-        frame = self._settled({name: self._infer(name, name in as_text, orders.get(name)) for name in names}, {})
+        frame = self._settled({name: self._infer(name, name in as_text, ordered.get(name)) for name in names}, {})
         for column in frame:
             check_large_integers(self._sheet, column.name, column, self._notify)
         return frame
@@ -74,7 +73,7 @@ class ColumnTyper:
         if column.kind is Kind.IDENTIFIER:
             return column
         ways = DATE_ORDERS if column.kind is Kind.DATE else DECIMAL_MARKS
-        way = self._ways.get(column.name) or self._way_of_file(ways)
+        way = own if (own := self._ways.get(column.name)) in ways else self._way_of_file(ways)
         return replace(
             column,
             spelling=None if column.kind is Kind.BOOLEAN else way,
@@ -109,16 +108,15 @@ class ColumnTyper:
             return in_order(self._sheet, self.levels(name), order)
         if isinstance(cells.dtype, pl.Enum) and na:
             return self.levels(name, na).cast(pl.Enum([level for level in cells.dtype.categories if level not in na]))
-        if cells.dtype != pl.String and (self._sheet.is_typed or not as_text):
+        if cells.dtype == pl.Categorical:
+            return cells.set(self.levels(name, na).is_null(), None) if na else cells
+        is_typed = self._sheet.is_typed and name not in self._sheet.untyped
+        if cells.dtype != pl.String and (is_typed or not as_text):
             return _without_numbers(cells, na)
-        if not as_text and not self._sheet.is_typed:
+        if not as_text and not is_typed:
             if (plain := self._plain_numbers(cells)) is not None:
                 return _without_numbers(plain, na)
             if readings := self._values_in(name, na):
-                return readings
-        elif not as_text and name in self._sheet.untyped:
-            readings = read_text(self.levels(name), date_readings)
-            if readings.values.count() and not readings.n_unread:
                 return readings
         levels, self._variants[name] = merge_spellings(self.levels(name), self._notify)
         return levels
@@ -171,7 +169,7 @@ class ColumnTyper:
                 na = tuple(word for word in words if column.level_index.find(word) is None)
             return self.levels(name, (*column.missing, *(na or ())))
         missing = (*column.missing, *(na or ()))
-        if cells.dtype not in (pl.String, pl.Enum):
+        if cells.dtype not in (pl.String, pl.Enum, pl.Categorical):
             return _without_numbers(cells, missing)
         if column.contents == "numbers" and (plain := self._plain_numbers(self._sheet.text(name))) is not None:
             return _without_numbers(plain, missing)
@@ -198,7 +196,7 @@ class ColumnTyper:
         columns = []
         for name, entry in read.items():
             if isinstance(entry, Readings):
-                values = entry.by_way[self._ways.get(name, "")]
+                values = entry.by_way["" if "" in entry.by_way else self._ways[name]]
                 if check_units(self._sheet, name, entry.text, values, self._notify):
                     self._percents.add(name)
                 remembered = trained[name].missing if trained else ()

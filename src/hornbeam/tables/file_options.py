@@ -9,6 +9,9 @@ from hornbeam.data.reading.number_text import DECIMAL_MARKS
 from hornbeam.data.schema import REMEMBERED_OPTIONS
 from hornbeam.errors import SettingError
 
+# A Chinese keyboard types the full-width comma, or the enumeration comma between the items of a list.
+COMMAS = re.compile("[,，、]")
+
 
 @dataclass(frozen=True)
 class FileOptions:
@@ -41,8 +44,13 @@ class FileOptions:
 
 
 def split_names(entry: str) -> list[str]:
-    """The items of a list that was typed with commas, on a Western or a Chinese keyboard."""
-    return [name.strip() for name in re.split("[,，、]", entry) if name.strip()] or [entry]
+    """The items of a list that was typed with commas."""
+    return [name.strip() for name in COMMAS.split(entry) if name.strip()] or [entry]
+
+
+def possible_names(entries: Iterable[str]) -> list[str]:
+    """Every name that these entries might mean, for use before the table has been read."""
+    return [name for entry in entries for name in (entry, *split_names(entry))]
 
 
 def parse_ordered(entries: Iterable[str] | None) -> dict[str, list[str]]:

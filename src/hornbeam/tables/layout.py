@@ -36,7 +36,7 @@ class Sheet:
     has_names: bool = True
     decimals: Mapping[str, str] = field(default_factory=dict)  # the decimal marks of text that came as floats
     is_typed: bool = False  # whether the file declares its types, so that text is meant as text
-    untyped: frozenset[str] = frozenset()  # in such a file, the text columns that may still hold dates
+    untyped: frozenset[str] = frozenset()  # in such a file, the text columns that are still to be typed
     needs_bom: bool = False  # whether a CSV file for the same user should start with a byte-order mark
 
     def where(self, is_kept: pl.Series) -> "Sheet":

@@ -14,20 +14,23 @@ from pathlib import Path
 
 import numpy as np
 
+from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import tr
+from hornbeam.tables.layout import Notify
 
 Bytes = bytes | mmap.mmap
 
 STANDARD_INPUT = "-"
-NOT_A_TABLE = "it is not a CSV, TSV, Excel or Parquet table. If it is text, give its --encoding."
+NOT_A_TABLE = "it is not a CSV file, or a table in another known format. If it is text, give its --encoding."
 MAX_UNPACKED_BYTES = 8 * 2**30
 
 CHUNK_BYTES = 2**18  # what a scan looks at in one step, so that its temporaries stay in the cache
 _MAPPED_BYTES = 2**24  # Copying a larger file would take a third as long as parsing it.
 _TELLING_LINES = 2000  # Only lines that are not ASCII show the encoding, and they may come late.
-_CELL_ENDS = re.compile(rb"[,;\t\r\n]")
-# Digits, except those inside a four-byte character of GB18030.
-_AMOUNT = re.compile(rb"(?<![\x81-\xfe][0-9][\x81-\xfe])(?![0-9][\x81-\xfe][0-9])[0-9][0-9.]*")
+# Letters, bytes beyond ASCII, and the control bytes that show a file to be binary. Digits count only inside a
+# four-byte character of GB18030.
+_WORD = re.compile(rb"(?:[\x81-\xfe][0-9][\x81-\xfe][0-9]|[\0-\x08\x0e-\x19@-\xff])+")
 _UNICODE = ("utf-8", "utf-8-sig", "utf-16")
 _ENCODINGS = (*_UNICODE, "gb18030", "cp1252", "big5hkscs", "cp932", "cp949", "cp1251")
 
@@ -48,13 +51,12 @@ class Format(Enum):
 _FORMATS = {
     Format.PARQUET: rb"PAR1",
     Format.WORKBOOK: rb"PK\x03\x04|\xd0\xcf\x11\xe0",
-    Format.JSON_LINES: rb'(?:\xef\xbb\xbf)?\{ *"',
-    Format.ARFF: rb"(?:\xef\xbb\xbf)?(?:\s|%[^\n]*+)*+(?i:@relation)\s",
     Format.SPSS: rb"\$FL[23]",
     Format.STATA: rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0",
     Format.SAS: rb"\0{12}\xc2\xea\x81\x60",
     Format.SAS_TRANSPORT: rb"HEADER RECORD\*{7}LIB",
 }
+_TEXT_FORMATS = {Format.JSON_LINES: rb'\s*+\{ *"', Format.ARFF: rb"(?:\s|%[^\n]*+)*+(?i:@relation)\s"}
 _OTHER_FILES = {
     b"\x89hornbeam": "a hornbeam model",
     b"%PDF-": "a PDF document",
@@ -100,12 +102,28 @@ def format_of(data: Bytes) -> Format:
     for start, what in _OTHER_FILES.items():
         if head.startswith(start):
             raise InputError(f"it is {what}, not a table in a format that can be read, such as CSV or Excel.")
-    return next((found for found, start in _FORMATS.items() if re.match(start, data[:CHUNK_BYTES])), Format.TEXT)
+    return next((found for found, start in _FORMATS.items() if re.match(start, head)), Format.TEXT)
 
 
-def encoding_of(data: Bytes, trained: str | None = None) -> str | None:
-    """None for ASCII, which needs no decoding. `trained` is the encoding that was given for a training file."""
-    return _detected(data, trained) if np.frombuffer(data, np.uint8).max() > 0x7F else None
+def format_of_text(text: Bytes) -> Format:
+    """Tells the text formats apart, which is possible only once they are UTF-8."""
+    return next((found for found, start in _TEXT_FORMATS.items() if re.match(start, text[:CHUNK_BYTES])), Format.TEXT)
+
+
+def encoding_of(data: Bytes, source: str, schema: Schema | None, notify: Notify) -> str | None:
+    """None for ASCII, which needs no decoding. The `schema` may know the encoding of a training file."""
+    if np.frombuffer(data, np.uint8).max(initial=0) <= 0x7F:
+        return None
+    encoding = _detected(data, schema.file_option("encoding") if schema else None)
+    if not encoding.lower().startswith("utf"):
+        notify(
+            tr(
+                "Read {source} as {encoding} text. If names look garbled, give its --encoding.",
+                source=source,
+                encoding=encoding,
+            )
+        )
+    return encoding
 
 
 def as_utf8(data: Bytes, encoding: str | None) -> Bytes:
@@ -146,11 +164,11 @@ def _detected(data: Bytes, trained: str | None) -> str:
 
     lines = iter((io.BytesIO(data) if isinstance(data, bytes) else data).readline, b"")
     telling = b"".join(islice((line for line in lines if not line.isascii()), _TELLING_LINES))
-    # The detector knows languages, so it is shown each cell once, and without amounts. A column that repeats
-    # 是 and 否 looks like no language at all, and a column of prices in £ looks like Russian.
-    cells = dict.fromkeys(_AMOUNT.sub(b" ", cell) for cell in _CELL_ENDS.split(telling) if not cell.isascii())
+    # The detector knows languages, so it is shown each word once, and no numbers. A column that repeats 是 and 否
+    # looks like no language at all, and £ beside a digit, space or comma looks like Russian. No language favours *.
+    words = (word for word in dict.fromkeys(_WORD.findall(telling)) if not word.isascii())
     likely = _ENCODINGS if trained is None or not lookup_encoding(trained) else (*_UNICODE, trained)
-    found = chardet.detect(b"\n".join(cells), prefer_superset=True, include_encodings=likely)
+    found = chardet.detect(b"".join(word + b"*" for word in words), prefer_superset=True, include_encodings=likely)
     if found["encoding"] is None:
         raise InputError(NOT_A_TABLE)
     return found["encoding"]

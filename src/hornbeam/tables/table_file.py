@@ -3,24 +3,28 @@
 import codecs
 import os
 import warnings
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import polars as pl
 
 from hornbeam.data.reading.forks import require_polars
 from hornbeam.data.reading.level_index import fold
-from hornbeam.data.schema import Kind, Schema
+from hornbeam.data.schema import Schema
 from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.language import tr
 from hornbeam.tables.column_typing import ColumnTyper
 from hornbeam.tables.file_options import FileOptions, split_names
-from hornbeam.tables.formats import typed
+from hornbeam.tables.formats.arff import read_arff
 from hornbeam.tables.formats.delimited import read_delimited
+from hornbeam.tables.formats.json_lines import read_json_lines
+from hornbeam.tables.formats.parquet import read_parquet
+from hornbeam.tables.formats.statistics import STATISTICS_FORMATS, read_statistics_file
 from hornbeam.tables.header import looks_like_data
 from hornbeam.tables.layout import HEAD_ROWS, Notify, Sheet, find_column, first_few, is_unnamed, trimmed
 from hornbeam.tables.noted_frame import with_notes
-from hornbeam.tables.sources import Format, as_utf8, encoding_of, format_of, read_bytes, source_name
+from hornbeam.tables.sources import Format, as_utf8, encoding_of, format_of, format_of_text, read_bytes, source_name
 
 __all__ = ["find_column", "find_columns", "read_sheet", "read_table"]
 
@@ -90,7 +94,8 @@ def read_table(
     options = FileOptions(sheet, encoding, separator, header, missing, decimal, date_order)
     cells = read_sheet(path, options, notices.append, as_text=[*_listed(categorical), *(ordered or ())])
     typer = ColumnTyper(cells, options, notices.append)
-    frame = typer.inferred(cells.frame.columns, find_columns(cells, _listed(categorical), "categorical"), ordered)
+    orders = {find_column(cells, name, "ordered"): levels for name, levels in (ordered or {}).items()}
+    frame = typer.inferred(cells.frame.columns, find_columns(cells, _listed(categorical), "categorical"), orders)
     for notice in notices:
         warnings.warn(notice, HornbeamWarning, stacklevel=2)
     return with_notes(frame, typer, options)
@@ -110,7 +115,7 @@ def read_sheet(
     require_polars("Reading a table file")
     source = source_name(path)
     try:
-        sheet = _read(path, options, schema, notify, _wanted_types(as_text, schema))
+        sheet = _read(path, options, schema, notify, as_text)
         if sheet.is_typed:
             return sheet
         first_row = sheet.rows[0]
@@ -143,23 +148,6 @@ def find_columns(sheet: Sheet, entries: Iterable[str] | None, option: str) -> tu
     return tuple(dict.fromkeys(find_column(sheet, name, option) for name in names))
 
 
-def _wanted_types(as_text: Collection[str] | None, schema: Schema | None) -> Callable[[str], type | None]:
-    """For a column's name, str if its spelling matters, float if it holds numbers, and otherwise None."""
-    if as_text is None:
-        return lambda name: str
-    types: dict[str, type] = {}
-    for position, column in enumerate(schema.columns if schema else ()):
-        if column.levels:
-            types[fold(column.name)] = types[f"x{position}"] = str  # Without a header, columns go by position.
-        elif column.kind is Kind.NUMBER:
-            types.setdefault(fold(column.name), float)
-    for entry in as_text:
-        types |= dict.fromkeys(map(fold, (entry, *split_names(entry))), str)
-    if schema and not schema.named and any(column.levels for column in schema.columns):
-        return lambda name: str
-    return lambda name: types.get(fold(name))
-
-
 def _report_header(sheet: Sheet, header_row: int, was_detected: bool, notify: Notify) -> None:
     """Says which row gave the names, unless that is plain."""
     names = sheet.frame.columns
@@ -175,7 +163,7 @@ def _read(
     options: FileOptions,
     schema: Schema | None,
     notify: Notify,
-    wanted: Callable[[str], type | None],
+    as_text: Collection[str] | None,
 ) -> Sheet:
     data, source = read_bytes(path), source_name(path)
     file_format = format_of(data)
@@ -184,28 +172,21 @@ def _read(
 
         return read_workbook(bytes(data), source, options, schema, notify)
     if file_format is Format.PARQUET:
-        return typed.read_parquet(bytes(data), source, notify)
-    if file_format in typed.STATISTICS_FORMATS:
-        return typed.read_statistics_file(bytes(data), source, file_format, options.encoding)
+        return read_parquet(bytes(data), source, notify)
+    if file_format in STATISTICS_FORMATS:
+        return read_statistics_file(bytes(data), Path(path), file_format, options.encoding, schema, notify)
     if os.fspath(path).lower().endswith(".parquet"):
         raise InputError("it is named as a Parquet file, but is not one.")
 
-    encoding = options.encoding or encoding_of(data, dict(schema.file_options).get("encoding") if schema else None)
-    if encoding and not options.encoding and not encoding.lower().startswith("utf"):
-        notify(
-            tr(
-                "Read {source} as {encoding} text. If names look garbled, give its --encoding.",
-                source=source,
-                encoding=encoding,
-            )
-        )
+    encoding = options.encoding or encoding_of(data, source, schema, notify)
     text = as_utf8(data, encoding)
+    file_format = format_of_text(text)
     if file_format is Format.JSON_LINES:
-        return typed.read_json_lines(bytes(text), source)
+        return read_json_lines(bytes(text), source)
     if file_format is Format.ARFF:
-        return typed.read_arff(bytes(text), source)
+        return read_arff(bytes(text), source)
     is_plain_utf8 = codecs.lookup(encoding or "utf-8").name in ("utf-8", "ascii") and data[:3] != codecs.BOM_UTF8
-    return replace(read_delimited(text, source, options, schema, wanted), needs_bom=not is_plain_utf8)
+    return replace(read_delimited(text, source, options, schema, as_text), needs_bom=not is_plain_utf8)
 
 
 def _listed(words: str | Sequence[str]) -> tuple[str, ...]:

@@ -65,6 +65,7 @@ class Coded:
     values: Sequence[Any]  # some may repeat, or be None for missing
     ordered: bool = False
     declared: bool = False  # whether the values were listed beforehand, so that some may be unused
+    keeps_order: bool = False  # whether the values, though they have no ranks, are to stay in this order
     may_be_from_pandas: bool = False  # whether missing is NaN or pandas' NA, and so perhaps a word such as "None"
 
     def counts(self) -> np.ndarray:

@@ -6,6 +6,7 @@ predicting one row. A library is looked up, never imported: whoever made the fra
 
 import sys
 from contextlib import suppress
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from hornbeam.data.reading.dates import name_of_zone
 from hornbeam.data.reading.forks import polars_would_hang
 from hornbeam.data.reading.objects import from_numpy, from_objects, is_long_text, shares_objects
 
+_LISTED_LEVELS = "hornbeam: listed levels"  # the namespace of Polars categories whose order a file declared
 _FEW_ROWS = 32  # below this, Python lists beat the libraries' hash tables, which are slow to set up
 
 
@@ -68,9 +70,19 @@ def from_polars(series: Any) -> Cells:
         return Times(series.cast(pl.Duration("ns")).to_numpy())
     if isinstance(dtype, pl.Enum):
         return Coded(_polars_codes(series), dtype.categories.to_list(), ordered=True, declared=True)
+    if isinstance(dtype, pl.Categorical) and dtype.categories.namespace() == _LISTED_LEVELS:
+        return Coded(_polars_codes(series), dtype.categories.to_series().to_list(), declared=True, keeps_order=True)
     if isinstance(dtype, pl.String | pl.Categorical) and len(series) >= _FEW_ROWS:
         return _polars_text(series)
     return from_objects(series.to_list())
+
+
+def with_listed_levels(text: Any, levels: list[str]) -> Any:
+    """Polars text as a category whose levels a model lists in this order. An Enum would also rank them."""
+    pl = sys.modules["polars"]
+    # Equal lists get one type, so that their columns can be joined. Polars numbers the levels as they arrive.
+    dtype = pl.Categorical(pl.Categories(sha256(repr(levels).encode()).hexdigest()[:16], _LISTED_LEVELS))
+    return pl.Series(text.name, levels, dtype).append(text.cast(dtype))[len(levels) :]
 
 
 def _from_polars_without_threads(series: Any) -> Cells:

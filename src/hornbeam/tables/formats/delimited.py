@@ -1,19 +1,20 @@
 """CSV and its kin as a sheet of cells."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from itertools import islice
 
 import numpy as np
 import polars as pl
 
+from hornbeam.data.reading.level_index import fold
 from hornbeam.data.reading.missing_words import MISSING_WORDS
 from hornbeam.data.reading.number_text import SURE_DECIMAL
-from hornbeam.data.schema import Schema
+from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import InputError
 from hornbeam.runtime.threads import count_threads, map_on_threads
-from hornbeam.tables.file_options import FileOptions
+from hornbeam.tables.file_options import FileOptions, possible_names
 from hornbeam.tables.formats.records import blocks_of_records, is_regular, made_regular, records
 from hornbeam.tables.formats.separators import SNIFFED_BYTES, find_separator, named_separator, with_single_spaces
 from hornbeam.tables.header import find_header
@@ -31,17 +32,18 @@ _BINARY = re.compile(rb"[\0-\x08\x0e-\x19]")
 
 
 def read_delimited(
-    data: Bytes, source: str, options: FileOptions, schema: Schema | None, wanted: Callable[[str], type | None]
+    data: Bytes, source: str, options: FileOptions, schema: Schema | None, as_text: Collection[str] | None
 ) -> Sheet:
-    """`data` is UTF-8 with line feeds. `wanted` gives str, float or None for a column's name.
+    """`data` is UTF-8 with line feeds.
 
-    Columns of plain decimals may come as floats unless text is wanted, and whole numbers only if floats are.
+    Plain decimals may come as floats unless `as_text` names their column, and whole numbers only if the `schema`
+    knows them for numbers.
     """
     sample = data[:SNIFFED_BYTES]
     if len(_BINARY.findall(sample)) > max(2, len(sample) // 4):
         raise InputError(NOT_A_TABLE)
     if options.separator is None:
-        separator = find_separator(data, dict(schema.file_options).get("separator") if schema else None)
+        separator = find_separator(data, schema.file_option("separator") if schema else None)
     else:
         separator = named_separator(options.separator)
     if separator == " ":
@@ -54,7 +56,7 @@ def read_delimited(
     width = _width(head[start], rows)
     names = column_names(head[start] if has_header else None, width)
 
-    floats = _float_columns(names, rows, separator, wanted) if len(head) == HEAD_ROWS else {}
+    floats = _float_columns(names, rows, separator, _wanted_types(as_text, schema)) if len(head) == HEAD_ROWS else {}
     offset = first_records[first - 1][2] if first else 0
     if offset == len(data):
         raise InputError("it has a header but no rows.")
@@ -73,6 +75,19 @@ def read_delimited(
     decimals = {name: mark for name, mark in floats.items() if mark and frame[name].dtype.is_float()}
     row_numbers = np.arange(first + 1, first + 1 + frame.height)
     return Sheet(source, frame, row_numbers, separator if width > 1 else None, has_header, decimals)
+
+
+def _wanted_types(as_text: Collection[str] | None, schema: Schema | None) -> Callable[[str], type | None]:
+    """For a column's name: str if its spelling matters, float if it is known to hold numbers, and otherwise None."""
+    columns = schema.columns if schema else ()
+    if as_text is None or (schema and not schema.named and any(column.levels for column in columns)):
+        return lambda name: str
+    types: dict[str, type] = {fold(column.name): float for column in columns if column.kind is Kind.NUMBER}
+    for position, column in enumerate(columns):
+        if column.levels:
+            types[fold(column.name)] = types[f"x{position}"] = str  # Without a header, columns go by position.
+    types |= {fold(name): str for name in possible_names(as_text)}
+    return lambda name: types.get(fold(name))
 
 
 def _width(header: Row, rows: Sequence[Row]) -> int:
@@ -124,7 +139,7 @@ def _parsed(data: Bytes, start: int, separator: str, names: list[str], floats: d
             return None
         for name, values in numbers.items():
             block = frame[name].to_numpy()
-            if floats[name] and np.fmax.reduce(np.abs(block)) >= EXACT_INTEGERS:
+            if np.fmax.reduce(np.abs(block)) >= EXACT_INTEGERS:
                 return None  # Only the text can show whether a whole number was rounded.
             values[ends[position] - n_records : ends[position]] = block
         return [column for column in frame if column.name not in floats]

@@ -32,7 +32,7 @@ def read_workbook(data: bytes, source: str, options: FileOptions, schema: Schema
     """Reads the sheet that was given, or that the model was trained on, or the first visible one that has a table."""
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        trained = dict(schema.file_options).get("sheet") if schema else None
+        trained = schema.file_option("sheet") if schema else None
         rows = _rows(book, data, source, options.sheet, trained, notify)
     except CalamineError as error:
         raise InputError(f"it is not an Excel workbook that can be read ({error}).") from None
