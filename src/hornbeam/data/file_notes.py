@@ -3,7 +3,6 @@
 The notes are plain JSON in the frame's `attrs`, which pandas hands on to the frames that are made from it.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -20,8 +19,8 @@ def file_notes(schema: Schema) -> dict[str, Any]:
     return {_KEY: schema.to_plain()}
 
 
-def with_file_notes(schema: Schema, X: Any, encoded_columns: Sequence[np.ndarray] | None = None) -> Schema:
-    """The schema that was learnt from X, with whatever X's notes say about its columns."""
+def with_file_notes(schema: Schema, X: Any, encoded: Any) -> Schema:
+    """The schema that was learnt from X, with whatever X's notes say about its `encoded` columns."""
     attrs = getattr(X, "attrs", None)
     if not isinstance(attrs, dict) or _KEY not in attrs:
         return schema
@@ -30,17 +29,19 @@ def with_file_notes(schema: Schema, X: Any, encoded_columns: Sequence[np.ndarray
     columns = list(schema.columns)
     for position, column in enumerate(schema.columns):
         if column.name in noted and column.kind is not Kind.IDENTIFIER:
-            values = None if encoded_columns is None else encoded_columns[position]
-            columns[position] = _with_note(column, noted[column.name], values)
-    return replace(schema, columns=tuple(columns), file_options=notes.file_options)
+            columns[position] = _with_note(column, noted[column.name], encoded[position])
+    return replace(schema, columns=tuple(columns), file_options=schema.file_options or notes.file_options)
 
 
-def _with_note(column: Column, note: Column, values: np.ndarray | None) -> Column:
+def _with_note(column: Column, note: Column, values: np.ndarray) -> Column:
     def is_a_value(word: str) -> bool:
         """Whether the user has put the word back since the file was read, as fill_null(-999) does."""
         if column.levels:
             return column.level_index.find(word) is not None
-        return values is not None and bool(np.isin(values, numbers_among([word])).any())
+        return bool(np.isin(values, numbers_among([word])).any())
 
-    column = replace(column, missing=tuple(word for word in note.missing if not is_a_value(word)))
-    return replace(column, spelling=note.spelling, is_percent=note.is_percent) if column.kind is note.kind else column
+    missing = (*column.missing, *(word for word in note.missing if not is_a_value(word)))
+    column = replace(column, missing=tuple(dict.fromkeys(missing)))
+    if column.kind is not note.kind:
+        return column
+    return replace(column, spelling=note.spelling or column.spelling, is_percent=note.is_percent or column.is_percent)

@@ -54,9 +54,7 @@ def find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
     if unseen and not _could_be_levels(column, cells):
         # Someone else's codes for the levels, say: all would be unseen, and every answer quietly wrong.
         _refuse_any(cells, cells.present(), f"levels such as {reprlib.repr(column.levels[0])}")
-    coded = as_coded(cells)
-    if column.pandas_missing_levels and cells.may_be_from_pandas:
-        coded = _with_lost_level(column, coded)
+    coded = as_coded(with_lost_level(column, cells))
     if len(coded.codes) < len(coded.values):
         per_row = [None if code < 0 else coded.values[code] for code in coded.codes.tolist()]
         coded = Coded(np.arange(len(per_row)), per_row)
@@ -72,13 +70,15 @@ def find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
     return coded, positions
 
 
-def _with_lost_level(column: Column, cells: Coded) -> Coded:
+def with_lost_level(column: Column, cells: Cells) -> Cells:
     """pandas reads levels such as NA and None as NaN. This puts the level back, if NaN can mean nothing else."""
-    is_present = cells.present()
-    if is_present.all() or not PANDAS_MISSING_WORDS.isdisjoint(cells.used_values()):
+    if not (column.pandas_missing_levels and cells.may_be_from_pandas) or (is_present := cells.present()).all():
+        return cells
+    coded = as_coded(cells)
+    if not PANDAS_MISSING_WORDS.isdisjoint(coded.used_values()):
         return cells  # Whatever read this column kept such words, so its missing values are real.
     if column.nan_level is not None:
-        return Coded(np.where(is_present, cells.codes, len(cells.values)), [*cells.values, column.nan_level])
+        return Coded(np.where(is_present, coded.codes, len(coded.values)), [*coded.values, column.nan_level])
     warnings.warn(
         f"Column {column.name!r} has the level {column.pandas_missing_levels[0]!r}, which pandas reads as NaN, and "
         "the NaN here is taken as missing. To keep the two apart, read the file with hornbeam.read_table, or give "

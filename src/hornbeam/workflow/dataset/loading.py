@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
+from hornbeam.data.file_notes import with_file_notes
 from hornbeam.data.identifiers import is_identifier_number, is_identifier_text
 from hornbeam.data.inference import are_identifiers
 from hornbeam.data.schema import Column, Kind, Schema
@@ -36,15 +37,15 @@ class Dataset:
 
 def load_dataset(source: Source, reading: FileOptions, asked: Roles, threads: int, notify: Notify) -> Dataset:
     text_target = asked.target if asked.task == "classification" else None
-    as_text = [*asked.categorical, *filter(None, (asked.group, text_target))]
-    sheet = open_sheet(source, reading, notify, as_text)
+    as_text = [*asked.categorical, *asked.ordered, *filter(None, (asked.group, text_target))]
+    sheet = open_sheet(source, reading, notify, as_text, asked.like)
     roles = find_roles(sheet, asked)
     y, classify, reason = _read_target(ColumnTyper(sheet, reading, notify), sheet, roles, is_path(source), notify)
     n_without_target = y.null_count()
     sheet, y = rows_with_target(sheet, y, notify)
 
     typer = ColumnTyper(sheet, reading, notify)
-    X = typer.inferred(roles.features, roles.categorical)
+    X = typer.inferred(roles.features, roles.categorical, roles.ordered)
     id_numbers = find_id_numbers(X, sheet, roles)
     identifiers = {*id_numbers, *(column.name for column in X if _is_id_text(column, roles))}
     times = None
@@ -71,8 +72,12 @@ def load_dataset(source: Source, reading: FileOptions, asked: Roles, threads: in
         Column(column.name, Kind.IDENTIFIER) if column.name in identifiers else typer.with_decisions(column)
         for column in training.schema.columns
     )
-    schema = replace(training.schema, columns=columns, file_options=reading.remembered)
-    training = replace(training, schema=schema).with_repeats()
+    schema = replace(
+        training.schema,
+        columns=columns,
+        file_options=reading.remembered or (asked.like.file_options if asked.like else ()),
+    )
+    training = replace(training, schema=with_file_notes(schema, source, training.table.values)).with_repeats()
     refuse_only_identifiers(training.schema, sheet.source)
     summary = Summary(
         source=sheet.source,

@@ -7,6 +7,9 @@ import polars as pl
 
 from hornbeam.data.encoding import naming_column
 from hornbeam.data.reading.cells import CellError, Cells, Coded, Numbers
+from hornbeam.data.reading.conversion import with_lost_level
+from hornbeam.data.reading.frames import with_listed_levels
+from hornbeam.data.reading.level_index import fold
 from hornbeam.data.reading.objects import as_level
 from hornbeam.data.reading.tables import open_table
 from hornbeam.data.schema import Schema
@@ -30,10 +33,14 @@ def open_sheet(
     table = open_table(source)
     has_names = table.names is not None and not table.numbered
     names = column_names(table.names if table.names and has_names else None, table.n_columns)
+    trained = {fold(column.name): column for column in schema.columns} if schema else {}
     columns = []
     for position, name in enumerate(names):
         try:
-            columns.append(_as_series(table.read(position)).alias(name))
+            cells = table.read(position)
+            if column := trained.get(fold(name)):
+                cells = with_lost_level(column, cells)
+            columns.append(_as_series(cells).alias(name))
         except CellError as error:
             raise naming_column(name, error) from None
     # The sheet is not marked as typed: a frame's reader often leaves dates and numbers such as 12% as text.
@@ -60,4 +67,6 @@ def _as_text(cells: Coded) -> pl.Series:
     text = levels.gather(codes.set(codes < 0, None))
     if cells.ordered:
         return text.cast(pl.Enum(levels.drop_nulls().unique(maintain_order=True)))
+    if cells.keeps_order:
+        return with_listed_levels(text, levels.to_list())
     return text.cast(pl.Categorical) if cells.declared else text
