@@ -42,7 +42,11 @@ def test_a_classifier_without_probabilities(scoring):
 def test_weighted_ties_and_class_weights(settings):
     tree = DecisionTreeClassifier(class_weight={0: 3, 1: 30}, **settings)
     grid = {"max_depth": [2, 6], "prune": [None, "pessimistic"]}
-    assert_same_scores(tree, grid, {"sample_weight": WEIGHTS / 10})
+    ours = TreeSearchCV(tree, grid).fit(X, Y, sample_weight=WEIGHTS / 10)
+    with config_context(enable_metadata_routing=True):  # Without it, scikit-learn 1.6 does not weigh the scores.
+        tree.set_fit_request(sample_weight=True).set_score_request(sample_weight=True)
+        theirs = GridSearchCV(tree, grid).fit(X, Y, sample_weight=WEIGHTS / 10)
+    np.testing.assert_allclose(ours.cv_results_["mean_test_score"], theirs.cv_results_["mean_test_score"])
 
 
 @pytest.mark.parametrize(("to_fit", "to_score"), [(False, True), (True, False), (True, True)])
