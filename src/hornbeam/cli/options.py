@@ -79,14 +79,19 @@ class Columns:
     ] = None
     ignore: Annotated[list[str] | None, _column("--ignore", "Leave a column out. Repeatable.")] = None
     categorical: Annotated[list[str] | None, _column("--categorical", "Read as categories. Repeatable.")] = None
+    ordered: Annotated[
+        list[str] | None, Option(metavar="COLUMN=LOW,...,HIGH", help="Give a text column its order. Repeatable.")
+    ] = None
     use: Annotated[list[str] | None, _column("--use", "Keep an identifier, group or time. Repeatable.")] = None
     weight: Annotated[str | None, _column("--weight", "The rows' weights.")] = None
 
     @property
     def roles(self) -> "Roles":
+        from hornbeam.tables.file_options import parse_ordered
         from hornbeam.workflow.options import Roles
 
-        return Roles(**{name: value for name, value in vars(self).items() if value is not None})
+        given = {name: value for name, value in vars(self).items() if value is not None}
+        return Roles(**given | {"ordered": parse_ordered(self.ordered)})
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,7 @@ from hornbeam.workflow.dataset.loading import load_dataset
 from hornbeam.workflow.files import Source
 from hornbeam.workflow.fitting import Fit, judged, recording, start_work, with_warnings
 from hornbeam.workflow.grids import Grid, as_fit_options, point_settings, points_of, usual_grid
+from hornbeam.workflow.like import with_recipe
 from hornbeam.workflow.model_text import score_text
 from hornbeam.workflow.options import FitOptions
 from hornbeam.workflow.settings import Values, as_typed, threads_for
@@ -154,6 +155,7 @@ def _tune(data: Source, options: FitOptions, grid: Grid, metric: str | None, nes
         if test is None:
             origin = f"nested {scores.origin}, chosen by a search of its own"
             assessment = replace(assessment, scores=replace(scores, origin=origin))
+    model = with_recipe(model, dataset.roles, options)
     fit = Fit(model, dataset.summary, with_warnings(assessment, model, options), tuple(sent))
     ranked = _ranked(points, by_fold)
     best = as_fit_options(algorithm, {**fixed, **ranked[0].settings}, classes)

@@ -42,6 +42,8 @@ def fit_partitions(data: Source, options: FitOptions, notify: Notify) -> tuple[M
     if options.roles.group or options.roles.time:
         option = "--group" if options.roles.group else "--time"
         raise SettingError(f"{option} cannot be honoured with --cluster. Keep such rows apart yourself, for --test.")
+    if options.roles.ordered:
+        raise SettingError("--ordered has no use with --cluster. Store the column as an ordered categorical.")
     table = open_parquet_files(data, options.reading)
     test = None if options.test is None else open_parquet_files(options.test, options.reading)
     check_output(options.out, table.files if test is None else table.files + test.files)
