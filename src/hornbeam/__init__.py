@@ -21,6 +21,10 @@ if TYPE_CHECKING:
     from hornbeam.estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
     from hornbeam.estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
     from hornbeam.estimators.decision import with_cutoff as with_cutoff
+    from hornbeam.estimators.editing import grow_node as grow_node
+    from hornbeam.estimators.editing import prune_node as prune_node
+    from hornbeam.estimators.editing import refresh as refresh
+    from hornbeam.estimators.editing import split_node as split_node
     from hornbeam.estimators.extra_trees import ExtraTreeClassifier as ExtraTreeClassifier
     from hornbeam.estimators.extra_trees import ExtraTreeRegressor as ExtraTreeRegressor
     from hornbeam.estimators.extra_trees import ExtraTreesClassifier as ExtraTreesClassifier
@@ -46,6 +50,7 @@ if TYPE_CHECKING:
     from hornbeam.views.pictures.plot import plot_tree as plot_tree
     from hornbeam.views.pictures.png import export_png as export_png
     from hornbeam.views.pictures.svg import export_svg as export_svg
+    from hornbeam.views.pruning_steps import pruning_steps as pruning_steps
     from hornbeam.views.rules import export_rules as export_rules
     from hornbeam.views.segments.table import segments as segments
     from hornbeam.views.split_table import split_table as split_table
@@ -94,6 +99,11 @@ _HOMES = {
     "ExtraTreeRegressor": "estimators.extra_trees",
     "ExtraTreesClassifier": "estimators.extra_trees",
     "ExtraTreesRegressor": "estimators.extra_trees",
+    "split_node": "estimators.editing",
+    "prune_node": "estimators.editing",
+    "grow_node": "estimators.editing",
+    "refresh": "estimators.editing",
+    "pruning_steps": "views.pruning_steps",
 }
 
 __all__ = ["metrics", *_HOMES]
