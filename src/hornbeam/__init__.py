@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from hornbeam.estimators.search import TreeSearchCV as TreeSearchCV
     from hornbeam.estimators.sklearn_export import to_sklearn as to_sklearn
     from hornbeam.exports.onnx.export import export_onnx as export_onnx
+    from hornbeam.exports.pmml.export import export_pmml as export_pmml
     from hornbeam.exports.python import export_python as export_python
     from hornbeam.exports.sql.query import export_sql as export_sql
     from hornbeam.metrics.lift import lift_table as lift_table
@@ -104,6 +105,7 @@ _HOMES = {
     "grow_node": "estimators.editing",
     "refresh": "estimators.editing",
     "pruning_steps": "views.pruning_steps",
+    "export_pmml": "exports.pmml.export",
 }
 
 __all__ = ["metrics", *_HOMES]
