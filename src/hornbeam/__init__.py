@@ -56,6 +56,7 @@ if TYPE_CHECKING:
     from hornbeam.views.segments.table import segments as segments
     from hornbeam.views.split_table import split_table as split_table
     from hornbeam.views.text import export_text as export_text
+    from hornbeam.workflow.compiling import compile_kernels as compile_kernels
 
 _HOMES = {
     "HornbeamError": "errors",
@@ -106,6 +107,7 @@ _HOMES = {
     "refresh": "estimators.editing",
     "pruning_steps": "views.pruning_steps",
     "export_pmml": "exports.pmml.export",
+    "compile_kernels": "workflow.compiling",
 }
 
 __all__ = ["metrics", *_HOMES]

@@ -9,7 +9,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
-from hornbeam.cli import demo, edit, evaluate, explain, export, fit, gains, predict, segments, show, tune
+from hornbeam.cli import compile, demo, edit, evaluate, explain, export, fit, gains, predict, segments, show, tune
 from hornbeam.cli.console import end_at_once_on_signals, notice, say, warnings_as_notices
 from hornbeam.errors import HornbeamError
 
@@ -29,6 +29,7 @@ for command in (
     explain.explain,
     export.export,
     gains.gains,
+    compile.compile,
 ):
     app.command()(command)
 
@@ -82,6 +83,8 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> NoReturn:
     _tune_process()
     end_at_once_on_signals()
+    if sys.argv[1:] == ["demo"]:
+        demo.skip_first_compilation()
     for stream in (sys.stdout, sys.stderr):
         # Only a terminal needs its own encoding. A file or a pipe would lose text to a Windows code page.
         encoding = None if stream.isatty() and stream.encoding != "ascii" else "utf-8"

@@ -12,6 +12,7 @@ from contextlib import suppress
 from enum import EnumType
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryFile
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -59,8 +60,26 @@ class KernelCache:
     def _paths(self, variant: str) -> list[Path]:
         key = f"{self._source} {variant} {sys.implementation.cache_tag} {np.__version__} {_COMPILER_REVISION}"
         name = f"{self._function.__name__}-{hashlib.sha256(key.encode()).hexdigest()[:32]}.nbc"
-        first = numba.config.CACHE_DIR or Path(__file__).parent / "__pycache__"
-        return [Path(first, name), Path(user_cache_dir("numba", False), "hornbeam", name)]
+        return [folder / name for folder in _folders()]
+
+
+def _folders() -> list[Path]:
+    first = numba.config.CACHE_DIR or Path(__file__).parent / "__pycache__"
+    return [Path(first), Path(user_cache_dir("numba", False), "hornbeam")]
+
+
+def is_cache_empty() -> bool:
+    return not any(any(folder.glob("*.nbc")) for folder in _folders())
+
+
+def writable_folder() -> Path:
+    """The folder that new kernels go to."""
+    for folder in _folders():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            with TemporaryFile(dir=folder):
+                return folder
+    raise InputError(f"Cannot write compiled code to {str(_folders()[0])!r}. Set NUMBA_CACHE_DIR to another folder.")
 
 
 def _checksum(path: Path, content: bytes) -> bytes:
