@@ -13,13 +13,12 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import hornbeam
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError
-from hornbeam.estimators import extra_trees
 from tests import naive
 
 TREES = [DecisionTreeClassifier, DecisionTreeRegressor, hornbeam.ID3Classifier, hornbeam.C45Classifier]
-TREES += [extra_trees.ExtraTreeClassifier, extra_trees.ExtraTreeRegressor]
+TREES += [hornbeam.ExtraTreeClassifier, hornbeam.ExtraTreeRegressor]
 FORESTS = [hornbeam.RandomForestClassifier, hornbeam.RandomForestRegressor]
-FORESTS += [extra_trees.ExtraTreesClassifier, extra_trees.ExtraTreesRegressor]
+FORESTS += [hornbeam.ExtraTreesClassifier, hornbeam.ExtraTreesRegressor]
 AUTO = [hornbeam.AutoTreeClassifier, hornbeam.AutoTreeRegressor]
 ESTIMATORS = [*TREES, *FORESTS, *AUTO]
 

@@ -14,7 +14,6 @@ from sklearn.inspection import partial_dependence
 from sklearn.model_selection import cross_validate
 
 import hornbeam
-from hornbeam.estimators import extra_trees
 from tests import naive
 
 RANDOM = np.random.default_rng(0)
@@ -29,7 +28,7 @@ CLASSES = (NUMBERS > -1).astype(int)
     [("DecisionTree", tree), ("ExtraTree", tree), ("RandomForest", ensemble), ("ExtraTrees", ensemble)],
 )
 def test_every_parameter_default_and_attribute_is_there(name, home, task):
-    ours, theirs = getattr(extra_trees, name + task)(), getattr(home, name + task)()
+    ours, theirs = getattr(hornbeam, name + task)(), getattr(home, name + task)()
     assert isinstance(ours, type(theirs))
     assert theirs.get_params().items() <= ours.get_params().items()
     ours.fit(X, CLASSES), theirs.fit(X, CLASSES)
@@ -90,7 +89,7 @@ def test_a_forests_member_can_be_refitted_on_its_draw():
     assert naive.same_tree(clone(forest[2]).fit(X, NUMBERS, weights).model_.trees[0], forest.model_.trees[2])
 
 
-@pytest.mark.parametrize("kind", [extra_trees.ExtraTreesClassifier, extra_trees.ExtraTreesRegressor])
+@pytest.mark.parametrize("kind", [hornbeam.ExtraTreesClassifier, hornbeam.ExtraTreesRegressor])
 def test_extra_trees_are_about_as_accurate_as_scikit_learns(kind):
     y = CLASSES if "Class" in kind.__name__ else NUMBERS
     pair = kind(random_state=0), getattr(ensemble, kind.__name__)(random_state=0)
@@ -101,7 +100,7 @@ def test_extra_trees_are_about_as_accurate_as_scikit_learns(kind):
 @pytest.mark.filterwarnings("error")
 def test_a_file_keeps_extra_trees_apart_from_a_forest_with_the_same_settings(tmp_path):
     settings = {"n_estimators": 2, "splitter": "random", "bootstrap": True}
-    for kind in (extra_trees.ExtraTreesRegressor, hornbeam.RandomForestRegressor):
+    for kind in (hornbeam.ExtraTreesRegressor, hornbeam.RandomForestRegressor):
         forest = kind(**settings).fit(X, NUMBERS)
         for fitted in (forest, forest[0]):
             hornbeam.save(fitted, tmp_path / "model")
@@ -120,3 +119,13 @@ def test_from_dtype_takes_categorical_columns_without_their_order(kind):
         assert fitted.predict(frame).tolist() == y
     for numbers in (X, csr_matrix(X), pd.DataFrame(X)):
         assert kind(max_depth=1, categorical_features="from_dtype").fit(numbers, NUMBERS).is_categorical_ is None
+
+
+@pytest.mark.filterwarnings("ignore::hornbeam.errors.HornbeamWarning")
+@pytest.mark.parametrize("kind", [hornbeam.ExtraTreeRegressor, hornbeam.ExtraTreesRegressor])
+def test_extra_trees_export(kind):
+    fitted, program = kind(max_depth=3, random_state=0).fit(X, NUMBERS), {}
+    exec(hornbeam.export_python(fitted), program)
+    rows = [dict(zip(fitted.model_.schema.names, row, strict=True)) for row in X.tolist()]
+    np.testing.assert_allclose([program["predict"](row) for row in rows], fitted.predict(X))
+    np.testing.assert_allclose(hornbeam.to_sklearn(fitted).predict(X), fitted.predict(X))

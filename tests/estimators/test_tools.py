@@ -15,12 +15,11 @@ from sklearn.preprocessing import StandardScaler
 import hornbeam
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.estimators import extra_trees
 
-TREES = [DecisionTreeClassifier, DecisionTreeRegressor, extra_trees.ExtraTreeClassifier, extra_trees.ExtraTreeRegressor]
+TREES = [DecisionTreeClassifier, DecisionTreeRegressor, hornbeam.ExtraTreeClassifier, hornbeam.ExtraTreeRegressor]
 TREES += [hornbeam.AutoTreeClassifier, hornbeam.AutoTreeRegressor]
 FORESTS = [hornbeam.RandomForestClassifier, hornbeam.RandomForestRegressor]
-FORESTS += [extra_trees.ExtraTreesClassifier, extra_trees.ExtraTreesRegressor]
+FORESTS += [hornbeam.ExtraTreesClassifier, hornbeam.ExtraTreesRegressor]
 NAMES = ["a", "b", "c"]
 
 

@@ -237,13 +237,29 @@ class Classifier(ClassifierMixin, Estimator):
         return self._model.by_output(values) if self._model.label_sets else values
 
     def predict_log_proba(self, X: Any) -> Any:
-        """The natural logarithm of `predict_proba(X)`."""
+        """The natural logarithm of `predict_proba(X)`.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+        """
         proba = self.predict_proba(X)
         with np.errstate(divide="ignore"):
             return [np.log(each) for each in proba] if isinstance(proba, list) else np.log(proba)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The accuracy of `predict(X)` against `y`. With several targets, a row is right if all are."""
+        """The accuracy of `predict(X)` against `y`. With several targets, a row is right if all are.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+        y : array-like of shape (n_rows,)
+            The true classes.
+        sample_weight : array-like of shape (n_rows,), default=None
+            The weight of each row.
+        """
         if distributed.is_dask(X):
             return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="classification").accuracy
         check_index(X, y=y, sample_weight=sample_weight)
@@ -274,7 +290,17 @@ class Regressor(RegressorMixin, Estimator):
     class_weight = None
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The R² of `predict(X)` against `y`."""
+        """The R² of `predict(X)` against `y`.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+        y : array-like of shape (n_rows,)
+            The true numbers.
+        sample_weight : array-like of shape (n_rows,), default=None
+            The weight of each row.
+        """
         if distributed.is_dask(X):
             return distributed.evaluate(y, self.predict(X), sample_weight=sample_weight, task="regression").r2
         check_index(X, y=y, sample_weight=sample_weight)

@@ -139,6 +139,7 @@ class _Forest(BinarySplits):
 
     @property
     def estimator(self) -> SingleTree:
+        """An unfitted tree of the kind that the forest grows."""
         return self.member()
 
     @property
@@ -180,11 +181,34 @@ class _Forest(BinarySplits):
         return {**defaults, **shared}
 
     def apply(self, X: Any) -> np.ndarray:
-        """The leaf at which each row ends in each tree, as (rows, trees)."""
+        """The leaf at which each row ends in each tree.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n_rows, n_estimators)
+        """
         return self._model.predictor.ends(self._encode(X), self.n_jobs).T
 
     def decision_path(self, X: Any) -> tuple[csr_matrix, np.ndarray]:
-        """The trees' matrices of rows by nodes, side by side, and where each tree's columns start."""
+        """The nodes that each row passes in each tree.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+
+        Returns
+        -------
+        paths : scipy.sparse.csr_matrix of shape (n_rows, n_nodes)
+            The trees' matrices side by side, with 1 where the row passes the node.
+        starts : numpy.ndarray of shape (n_estimators + 1,)
+            Where each tree's columns start.
+        """
         trees = self._model.trees
         paths = [path_matrix(tree, ends) for tree, ends in zip(trees, self.apply(X).T, strict=True)]
         return hstack(paths, format="csr"), np.cumsum([0, *(tree.n_nodes for tree in trees)])

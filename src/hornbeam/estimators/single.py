@@ -28,9 +28,10 @@ class SingleTree(Estimator):
 
     Parameters
     ----------
-    prune : {"cv", "cv_1se", "validation", "reduced_error", "pessimistic"} or None
+    prune : {"cv", "cv_1se", "validation", "reduced_error", "pre_validation", "pessimistic"} or None
         How the grown tree is pruned. "cv" keeps the subtree with the least cross-validated loss, and "cv_1se" the
         smallest within one standard error of that. "validation" and "reduced_error" judge on held-out rows.
+        "pre_validation" splits a node only if that improves the score on held-out rows.
         "pessimistic" is C4.5's estimate of errors, for classes only. None prunes only by `ccp_alpha` or `cp`.
     cp : float
         rpart's complexity parameter: a split stays only if it lowers the training loss by more than this share of
@@ -38,7 +39,8 @@ class SingleTree(Estimator):
     cv : int or splitter
         The folds for `prune="cv"` and `"cv_1se"`: their number, or one of scikit-learn's splitters.
     validation_fraction : float
-        The share of rows held out for `prune="validation"` and `"reduced_error"`, unless `fit` is given `X_val`.
+        The share of rows held out for `prune="validation"`, `"reduced_error"` and `"pre_validation"`, unless `fit` is
+        given `X_val`.
     confidence : float
         The confidence factor of `prune="pessimistic"`, which is J48's `-C`. Smaller values prune more.
     """
@@ -88,7 +90,7 @@ class SingleTree(Estimator):
         groups : array-like of shape (n_rows,), default=None
             Rows with the same value, such as a customer's, stay together when rows are held out for pruning.
         X_val, y_val, sample_weight_val : array-like, default=None
-            The held-out rows for `prune="validation"` and `"reduced_error"`.
+            The held-out rows for `prune="validation"`, `"reduced_error"` and `"pre_validation"`.
         """
         if (X_val is None) != (y_val is None):
             raise InputError("X_val and y_val must be given together.")
@@ -102,11 +104,35 @@ class SingleTree(Estimator):
         return self
 
     def apply(self, X: Any, check_input: bool = True) -> np.ndarray:
-        """The node at which each row ends. Nodes are numbered breadth first from the root, 0."""
+        """The node at which each row ends. Nodes are numbered breadth first from the root, 0.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+        check_input : bool, default=True
+            Ignored; input is always checked.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n_rows,)
+        """
         return self._model.predictor.ends(self._encode(X), self.n_jobs)[0]
 
     def decision_path(self, X: Any, check_input: bool = True) -> csr_matrix:
-        """A matrix of rows by nodes, with 1 where the row passes the node."""
+        """A matrix of rows by nodes, with 1 where the row passes the node.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The rows. A table's columns are matched by name.
+        check_input : bool, default=True
+            Ignored; input is always checked.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix of shape (n_rows, n_nodes)
+        """
         return path_matrix(self._model.trees[0], self.apply(X))
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
@@ -121,7 +147,7 @@ class SingleTree(Estimator):
 
     @property
     def tree_(self) -> TreeArrays:
-        """The tree as scikit-learn's read-only arrays."""
+        """The tree as scikit-learn's read-only arrays. One that would misrepresent the model raises an error."""
         model = self._model
         if model not in _ARRAYS:
             _ARRAYS[model] = TreeArrays.of(model)
@@ -136,7 +162,22 @@ class SingleTree(Estimator):
         return self._model.trees[0].n_leaves
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
-        """Each distinct `ccp_alpha` at which the unpruned tree changes, with its leaves' total impurity and number."""
+        """Grow an unpruned tree, and list each distinct `ccp_alpha` at which it changes.
+
+        Parameters
+        ----------
+        X : table or array-like of shape (n_rows, n_columns)
+            The training table.
+        y : array-like of shape (n_rows,)
+            The target: a class or a number for each row.
+        sample_weight : array-like of shape (n_rows,), default=None
+            The weight of each row.
+
+        Returns
+        -------
+        sklearn.utils.Bunch
+            `ccp_alphas`, and for each the leaves' total impurity and their number: `impurities` and `n_leaves`.
+        """
         settings = self._settings()
         assert isinstance(settings, TreeSettings)
         settings = replace(settings, cp=None)
