@@ -123,7 +123,7 @@ def test_totals_by_subtraction_give_the_same_tree(settings, n_classes, monkeypat
         y = 1e9 + y * np.where(np.nan_to_num(matrix[:, 0]) > 0, 1e-4, 1e4)
     kind = DecisionTreeClassifier if n_classes else DecisionTreeRegressor
     subtracted = [grown(kind, frame, y, given, **settings) for given in (None, weights)]
-    monkeypatch.setattr(workspace, "_MIN_ROWS_PAGED", 10**9)
+    monkeypatch.setattr(workspace, "_MIN_ROWS_SUBTRACTED", 10**9)
     assert all(
         map(naive.same_tree, subtracted, [grown(kind, frame, y, given, **settings) for given in (None, weights)])
     )

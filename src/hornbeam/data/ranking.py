@@ -1,6 +1,7 @@
 """The ranked table: every value replaced, once, by its place among its column's distinct values."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -65,6 +66,19 @@ class RankedTable:
         values = np.empty(self.columns["n_values"][column] + 1)
         values[self.ranks[column]] = self.values[column]
         return values[:-1]
+
+    @cached_property
+    def distinct_values(self) -> tuple[np.ndarray, np.ndarray]:
+        """The columns' values by rank, end to end and each followed by NaN; and where each column's values start."""
+        if isinstance(self.values, SparseColumns):
+            shared = np.unique(np.append(self.values.by_column.data.astype(np.float64), [0.0, np.nan]))
+            return shared, np.zeros(len(self.columns), np.int64)
+        n_ranks = self.columns["n_values"] + 1
+        start = n_ranks.cumsum() - n_ranks
+        values = np.full(n_ranks.sum(), np.nan)
+        for column, first in enumerate(start.tolist()):
+            values[first:][self.ranks[column]] = self.values[column]
+        return values, start
 
 
 def _rank_sparse(schema: Schema, values: SparseColumns) -> RankedTable:

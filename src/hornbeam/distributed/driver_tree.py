@@ -1,19 +1,33 @@
-"""The top of a tree, which the driver keeps: its nodes, the paths that workers follow, and the finished Tree."""
+"""The part of a tree that the driver keeps: its nodes, the paths that workers follow, and the finished Tree."""
 
 from dataclasses import dataclass, field, replace
 from heapq import heappop, heappush
 
 import numpy as np
 
-from hornbeam.data.ranking import RankedTable
-from hornbeam.distributed.kernels import Paths
-from hornbeam.distributed.splitting import Split
+from hornbeam.data.ranking import RankedTable, rank_table
+from hornbeam.distributed.kernels import STEP, Paths
+from hornbeam.distributed.survey import Survey
 from hornbeam.distributed.values import Bins
 from hornbeam.growing.builders.assembly import Graft, assemble
-from hornbeam.growing.builders.workspace import make_store
-from hornbeam.growing.randomness import scramble
-from hornbeam.growing.records import ROWS, SUMS, WEIGHT, Store
+from hornbeam.growing.builders.histogram_splitter import HistogramSplit
+from hornbeam.growing.builders.store import make_store
+from hornbeam.growing.randomness import child_seed
+from hornbeam.growing.records import NODE, Store
+from hornbeam.model.criteria import ROWS, SUMS, WEIGHT
 from hornbeam.model.tree import Tree
+
+
+def table_of_ranks(survey: Survey) -> RankedTable:
+    """A table whose row r has the rank r in every column, from which thresholds are read.
+
+    A column in bins has its ranks for values, so its thresholds come out between two ranks.
+    """
+    values = [bins.points if bins.is_exact else np.arange(len(bins.points), dtype=float) for bins in survey.bins]
+    columns = rank_table(survey.schema, np.full((len(values), 1), np.nan), 1).columns
+    columns["n_values"] = [len(points) for points in values]
+    columns["is_days"] &= [bins.is_exact for bins in survey.bins]
+    return RankedTable(values, np.empty((len(values), 0), np.uint32), columns)
 
 
 @dataclass(eq=False)
@@ -29,30 +43,33 @@ class Node:
     value: np.ndarray | None = None
     weight: float = 0.0
     impurity: float = 0.0
-    split: Split | None = None
+    split: HistogramSplit | None = None
     children: list["Node"] = field(default_factory=list)
     subtree: Store | None = None  # if a worker grew it
 
 
-class Top:
+class DriverTree:
     def __init__(self, root: Node) -> None:
         self.nodes = [root]
 
-    def divide(self, node: Node, split: Split, classifies: bool) -> None:
+    def divide(self, node: Node, split: HistogramSplit, classifies: bool) -> None:
         node.split = split
-        seeds = scramble(np.uint64(node.seed) ^ np.array([1, 2], np.uint64))  # type: ignore[arg-type]
-        for side, seed in zip(split.sides, np.ravel(seeds).tolist(), strict=True):
+        for branch, side in enumerate(split.sides):
+            seed = int(child_seed(np.array([node.seed], np.uint64), branch)[0])  # An array wraps without a warning.
             pivot = 0.0 if classifies else node.pivot + side[SUMS] / side[WEIGHT] / node.scale
             node.children.append(Node(len(self.nodes), node.depth + 1, seed, int(side[ROWS]), pivot, node.scale))
             self.nodes.append(node.children[-1])
 
     def paths(self, most_ranks: int) -> Paths:
-        steps = np.zeros((len(self.nodes), 3), np.uint32)
-        steps[:, 1] = np.arange(len(steps))
+        steps = np.zeros(len(self.nodes), STEP)
+        steps["first_child"] = np.arange(len(steps))
         branches, start = [np.zeros(most_ranks, np.uint8)], most_ranks
         for node in self.nodes:
             if node.split is not None:
-                steps[node.number] = node.split.column, node.children[0].number, start
+                step = steps[node.number]
+                step["column"] = node.split.column
+                step["first_child"] = node.children[0].number
+                step["branch_start"] = start
                 branches.append(node.split.branches)
                 start += len(node.split.branches)
         return Paths(steps, np.concatenate(branches), max(node.depth for node in self.nodes))
@@ -78,25 +95,37 @@ class Top:
     def tree(self, max_leaves: int, table: RankedTable, bins: list[Bins], width: int) -> Tree:
         nodes = self.reached(max_leaves)
         place = {node: position for position, node in enumerate(nodes)}
-        store = make_store(width, len(nodes), sum(len(node.split.levels) for node in nodes if node.split))
-        store.nodes.view(np.uint8).fill(0)
-        stores, grafts, n_levels = [store], [], 0
+        store = make_store(width, len(nodes), 0)._replace(nodes=np.zeros(len(nodes), NODE))
+        subtrees: list[Store] = []
+        grafts, levels = [], [store.levels]
+        n_levels = 0
         for position, node in enumerate(nodes):
             if node.subtree is not None:
-                grafts.append(Graft(0, position, len(stores), 0))
-                stores.append(node.subtree._replace(nodes=node.subtree.nodes.copy()))
+                subtrees.append(node.subtree._replace(nodes=node.subtree.nodes.copy()))
+                grafts.append(Graft(store=0, node=position, grown_in=len(subtrees), root=0))
                 continue
-            record, split, store.values[position] = store.nodes[position], node.split, node.value
-            record["weight"], record["impurity"], record["n_rows"] = node.weight, node.impurity, node.n_rows
-            if split is not None and node.children[0] in place:
-                for name in ("column", "gain", "low", "high", "missing_branch", "missing_seen"):
-                    record[name] = getattr(split, name)
-                record["first_child"], record["n_children"] = place[node.children[0]], 2
-                record["level_start"], record["n_levels"] = n_levels, len(split.levels)
-                store.levels[n_levels : n_levels + len(split.levels)] = split.levels
-                n_levels += len(split.levels)
-        store.progress["n_nodes"], store.progress["n_levels"] = len(nodes), n_levels
-        return _at_cut_points(assemble(table, stores, grafts, [0], False), bins)
+            store.values[position] = node.value
+            record, split = store.nodes[position], node.split
+            record["weight"] = node.weight
+            record["impurity"] = node.impurity
+            record["n_rows"] = node.n_rows
+            if split is None or node.children[0] not in place:
+                continue
+            record["column"] = split.column
+            record["low_row"] = split.low_rank  # In the table of ranks, a rank is its own row.
+            record["high_row"] = split.high_rank
+            record["missing_branch"] = split.missing_branch
+            record["missing_seen"] = split.missing_seen
+            record["first_child"] = place[node.children[0]]
+            record["n_children"] = 2
+            record["level_start"] = n_levels
+            record["n_levels"] = len(split.levels)
+            levels.append(split.levels)
+            n_levels += len(split.levels)
+        store.progress["n_nodes"] = len(nodes)
+        store.progress["n_levels"] = n_levels
+        store = store._replace(levels=np.concatenate(levels))
+        return _at_cut_points(assemble(table, [store, *subtrees], grafts, [0]), bins)
 
 
 def _at_cut_points(tree: Tree, bins: list[Bins]) -> Tree:

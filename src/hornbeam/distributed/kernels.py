@@ -1,22 +1,30 @@
-"""What a worker does for each row of a partition: rank it, draw it, send it down the tree, and add it up."""
+"""What a worker does for each row of a partition: rank it, draw it, send it down the tree, and add it up.
+
+Each is one pass over two-byte ranks, and only sums leave the worker. This follows Panda, Herbach, Basu and Bayardo,
+"PLANET: massively parallel learning of tree ensembles with MapReduce" (2009). A bootstrap needs no shared state,
+because each row draws its own Poisson count (Oza and Russell, "Online bagging and boosting", 2001).
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.growing.randomness import next_random, scramble
-from hornbeam.growing.records import NONE, ROWS, SUMS, WEIGHT
-from hornbeam.runtime.jit import at, inlined, kernel
+from hornbeam.growing.records import NONE
+from hornbeam.model.criteria import ROWS, SUMS, WEIGHT
+from hornbeam.runtime.jit import at, inlined, kernel, wide
 
 # For a numeric target, a node's summary has these after its totals.
 SQUARES, LOWEST, HIGHEST = range(SUMS + 1, SUMS + 4)
 _TOGETHER = 256
 
+STEP = np.dtype([("column", np.uint32), ("first_child", np.uint32), ("branch_start", np.uint32)], align=True)
+
 
 class Paths(NamedTuple):
     """The tree so far, in ranks. A leaf leads to itself."""
 
-    steps: np.ndarray  # uint32 (nodes, 3): the column, the first child, and where its branches start
+    steps: np.ndarray  # STEP by node
     branches: np.ndarray  # uint8: for each test, the branch of each rank
     depth: int
 
@@ -25,10 +33,10 @@ class Wanted(NamedTuple):
     """What one pass adds up."""
 
     slot: np.ndarray  # int64 by node: its row of the summaries, or NONE
-    page: np.ndarray  # int64 by slot: its page of totals by rank, or NONE
+    set: np.ndarray  # int64 by slot: its set of histograms, or NONE
     pivot: np.ndarray  # float64 by slot: what a numeric target is measured from
     scale: np.ndarray  # float64 by slot: and what it is then multiplied by
-    start: np.ndarray  # int64 by column: its first line of a page; then the number of lines
+    start: np.ndarray  # int64 by column: its first bin in a set; then the number of bins
 
 
 @kernel
@@ -64,7 +72,9 @@ def draw_places(seed: np.uint64, first_row: int, places: np.ndarray) -> None:
 def draw_counts(seed: np.uint64, first_row: int, means: np.ndarray) -> None:
     """Replace each row's mean by a Poisson count: how often a bootstrap draws it."""
     for i in range(len(means)):
-        state, left, count = _state_of(seed, first_row + i), means[i], 0.0
+        state = _state_of(seed, first_row + i)
+        left = means[i]
+        count = 0.0
         while left > 0.0:
             state, draw = next_random(state)
             left += np.log(1.0 - draw)
@@ -80,49 +90,54 @@ def find_ends(paths: Paths, ranks: np.ndarray, ends: np.ndarray) -> None:
         block, nodes = ranks[first : first + _TOGETHER], ends[first : first + _TOGETHER]
         for _ in range(paths.depth):
             for i in range(len(nodes)):
-                node = nodes[i]
-                nodes[i] = steps[node, 1] + branches[at(steps[node, 2] + block[i, steps[node, 0]])]
+                step = steps[nodes[i]]
+                nodes[i] = step.first_child + branches[at(step.branch_start + block[i, step.column])]
+
+
+class RoutedRows(NamedTuple):
+    """A partition's rows at their leaves. They have `labels` or `numbers`, and the other is empty."""
+
+    ranks: np.ndarray
+    ends: np.ndarray
+    labels: np.ndarray
+    numbers: np.ndarray
+    weights: np.ndarray  # empty if every weight is 1
 
 
 @kernel
-def add_rows(
-    wanted: Wanted,
-    ranks: np.ndarray,
-    ends: np.ndarray,
-    labels: np.ndarray,
-    numbers: np.ndarray,
-    weights: np.ndarray,
-    summaries: np.ndarray,
-    counts: np.ndarray,
-    totals: np.ndarray,
-) -> None:
-    """Rows have `labels` or `numbers`. Pages are (pages, lines, width): either `counts` of classes or `totals`."""
-    start, n_columns = wanted.start, ranks.shape[1]
-    for i in range(len(ends)):
-        slot, weight = wanted.slot[ends[i]], weights[i] if len(weights) else 1.0
+def add_rows(wanted: Wanted, rows: RoutedRows, summaries: np.ndarray, counts: np.ndarray, totals: np.ndarray) -> None:
+    """Histograms are (sets, bins, width): either `counts` of classes or `totals`, and the other is empty."""
+    start, n_columns = wanted.start, rows.ranks.shape[1]
+    for i in range(len(rows.ends)):
+        slot = wanted.slot[rows.ends[i]]
+        weight = rows.weights[i] if len(rows.weights) else 1.0
         if slot == NONE or weight == 0.0:
             continue
-        summary, page, row = summaries[at(slot)], wanted.page[at(slot)], ranks[i]
-        if len(labels):
-            cell, amount = SUMS + labels[i], weight
+        summary = summaries[at(slot)]
+        if len(rows.labels):
+            cell = SUMS + wide(rows.labels[i])
+            amount = weight
         else:
-            distance = (numbers[i] - wanted.pivot[at(slot)]) * wanted.scale[at(slot)]
-            cell, amount = SUMS, weight * distance
+            distance = (rows.numbers[i] - wanted.pivot[at(slot)]) * wanted.scale[at(slot)]
+            cell = SUMS
+            amount = weight * distance
             summary[SQUARES] += amount * distance
-            summary[LOWEST], summary[HIGHEST] = min(summary[LOWEST], numbers[i]), max(summary[HIGHEST], numbers[i])
+            summary[LOWEST] = min(summary[LOWEST], rows.numbers[i])
+            summary[HIGHEST] = max(summary[HIGHEST], rows.numbers[i])
         summary[ROWS] += 1.0
         summary[WEIGHT] += weight
         summary[at(cell)] += amount
-        if page == NONE:
+        own_set, ranks = wanted.set[at(slot)], rows.ranks[i]
+        if own_set == NONE:
             continue
         if len(counts):
-            tallies, label = counts[at(page)], at(cell - SUMS)
+            class_counts = counts[at(own_set)]
             for column in range(n_columns):
-                tallies[at(start[column] + row[column]), label] += 1
+                class_counts[at(start[column] + ranks[column]), at(cell - SUMS)] += 1
         else:
-            lines = totals[at(page)]
+            bins = totals[at(own_set)]
             for column in range(n_columns):
-                line = at(start[column] + row[column])
-                lines[line, ROWS] += 1.0
-                lines[line, WEIGHT] += weight
-                lines[line, at(cell)] += amount
+                position = at(start[column] + ranks[column])
+                bins[position, ROWS] += 1.0
+                bins[position, WEIGHT] += weight
+                bins[position, at(cell)] += amount

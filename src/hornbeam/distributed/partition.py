@@ -11,6 +11,7 @@ from hornbeam.distributed.kernels import (
     HIGHEST,
     LOWEST,
     Paths,
+    RoutedRows,
     Wanted,
     add_rows,
     draw_counts,
@@ -21,9 +22,10 @@ from hornbeam.distributed.kernels import (
 from hornbeam.distributed.survey import Survey, partition_weights
 from hornbeam.distributed.tasks import in_partition
 from hornbeam.errors import InputError
-from hornbeam.growing.records import NONE, SUMS
+from hornbeam.growing.records import NONE
 from hornbeam.learners.targets import number_target
 from hornbeam.learners.training import weight_exponent
+from hornbeam.model.criteria import SUMS
 from hornbeam.runtime.jit import read_only
 
 _NO_LABELS, _NO_FLOATS = np.empty(0, np.uint16), np.empty(0)
@@ -127,12 +129,12 @@ class Pass(NamedTuple):
     paths: Paths
     wanted: Wanted
     n_classes: int  # 0 for a numeric target
-    are_counts: bool  # whether pages hold only counts of classes, since every row weighs 1 or is drawn whole times
+    are_counts: bool  # whether histograms hold only counts of classes, since every row weighs 1 or is drawn whole times
 
 
 class Sums(NamedTuple):
     summaries: np.ndarray  # float64 by slot
-    pages: np.ndarray  # (pages, lines, width)
+    histograms: np.ndarray  # (sets, bins, width)
 
 
 def _ends(part: Ranked, paths: Paths) -> np.ndarray:
@@ -145,20 +147,25 @@ def add_up(part: Ranked, reading: Pass) -> Sums | None:
     if not len(part.target):
         return None
     wanted, n_classes, weights = reading.wanted, reading.n_classes, reading.weighing.of(part)
-    summaries = np.zeros((len(wanted.page), SUMS + n_classes if n_classes else HIGHEST + 1))
+    summaries = np.zeros((len(wanted.set), SUMS + n_classes if n_classes else HIGHEST + 1))
     if not n_classes:
         summaries[:, LOWEST], summaries[:, HIGHEST] = np.inf, -np.inf
-    n_pages, n_lines = int(wanted.page.max()) + 1, int(wanted.start[-1])
-    counts = np.zeros((n_pages * reading.are_counts, n_lines, n_classes), np.int32)
-    totals = np.zeros((n_pages * (not reading.are_counts), n_lines, SUMS + max(n_classes, 1)))
-    targets = (part.target, _NO_FLOATS) if n_classes else (_NO_LABELS, part.target)
-    rows = part.ranks, _ends(part, reading.paths), *targets, _NO_FLOATS if weights is None else weights
-    add_rows(Wanted(*map(read_only, wanted)), *map(read_only, rows), summaries, counts, totals)  # type: ignore[call-arg]
+    n_sets, n_bins = int(wanted.set.max()) + 1, int(wanted.start[-1])
+    counts = np.zeros((n_sets if reading.are_counts else 0, n_bins, n_classes), np.int32)
+    totals = np.zeros((0 if reading.are_counts else n_sets, n_bins, SUMS + max(n_classes, 1)))
+    rows = RoutedRows(
+        ranks=read_only(part.ranks),
+        ends=_ends(part, reading.paths),
+        labels=read_only(part.target if n_classes else _NO_LABELS),
+        numbers=read_only(_NO_FLOATS if n_classes else part.target),
+        weights=read_only(_NO_FLOATS if weights is None else weights),
+    )
+    add_rows(Wanted(*map(read_only, wanted)), rows, summaries, counts, totals)
     return Sums(summaries, counts if reading.are_counts else totals)
 
 
 def merge_class_sums(first: Sums, second: Sums) -> Sums:
-    return Sums(first.summaries + second.summaries, first.pages + second.pages)
+    return Sums(first.summaries + second.summaries, first.histograms + second.histograms)
 
 
 def merge_number_sums(first: Sums, second: Sums) -> Sums:
@@ -166,7 +173,7 @@ def merge_number_sums(first: Sums, second: Sums) -> Sums:
     summaries[:, :LOWEST] += second.summaries[:, :LOWEST]
     summaries[:, LOWEST] = np.minimum(summaries[:, LOWEST], second.summaries[:, LOWEST])
     summaries[:, HIGHEST] = np.maximum(summaries[:, HIGHEST], second.summaries[:, HIGHEST])
-    return Sums(summaries, first.pages + second.pages)
+    return Sums(summaries, first.histograms + second.histograms)
 
 
 class Picked(NamedTuple):

@@ -1,18 +1,20 @@
-"""The data that the growing kernels share.
+"""The data that the growth kernels share. docs/engine.md explains how they work together.
 
 A tree's training rows sit in *slots*, and each node owns a range of them. Splitting a node renumbers its slots, so
 whatever a small node reads lies close together, and threads on different nodes never touch the same memory.
 
-*Totals* describe a set of rows: their count, their weight, then a sum for each class or output.
-A *cost* is weight times impurity, and a *gain* is the cost that a split removes.
+An *entry* is a 64-bit integer with a rank in its upper half and a slot in its lower half, so that sorting entries
+sorts rows. A *histogram* holds the totals of some *bins* end to end, where a bin is the rows of one rank.
+model/criteria.py defines *totals*, *cost* and *gain*.
+
+Members that may be None are the parts that few fits need. Numba compiles no code for a part that is None.
 """
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.data.ranking import SparseRanks
-from hornbeam.model.criteria import ABSOLUTE_ERROR, ENTROPY, GINI, POISSON, ROWS, SQUARED_ERROR, SUMS, WEIGHT  # noqa: F401
+from hornbeam.model.criteria import ENTROPY, GINI, SQUARED_ERROR  # noqa: F401
 
 # One element of an array of the record types below. Kernels read and write its fields as attributes.
 Record = Any
@@ -20,7 +22,8 @@ Record = Any
 NO_GAIN = -1e300
 NONE = -1
 
-RULES = np.dtype(
+# `GrowthLimits` explains the fields that it shares with this record.
+LIMITS = np.dtype(
     [
         ("criterion", np.int64),
         ("max_depth", np.int64),
@@ -28,49 +31,81 @@ RULES = np.dtype(
         ("min_rows_leaf", np.int64),
         ("min_weight_leaf", np.float64),
         ("min_gain", np.float64),
-        ("min_cost", np.float64),  # a node that costs less would be pruned, so it is not split
-        ("min_errors", np.float64),  # likewise for the weight outside its largest class
-        ("max_leaves", np.int64),  # 0 for no limit; otherwise the best split anywhere is made first
-        ("columns_drawn", np.int64),  # 0 to search every column, in order
-        ("level_penalty", np.float64),
-        ("by_ratio", np.bool_),  # columns compete on gain over split information
-        ("known_only", np.bool_),  # rows that lack a value stay out of its gain, and follow surrogates
-        ("all_surrogates", np.bool_),  # also at nodes where no row lacks the value
+        ("min_cost", np.float64),
+        ("min_errors", np.float64),
+        ("max_leaves", np.int64),
+        ("columns_drawn", np.int64),
+        ("redraws_constants", np.bool_),
+        ("by_ratio", np.bool_),
+        ("known_only", np.bool_),
+        ("all_surrogates", np.bool_),
         ("random_cuts", np.bool_),
-        ("n_targets", np.int64),  # of classes: a row's vector holds the class shares of each, divided by this
+        # From the criterion's row:
+        ("classifies", np.bool_),
+        ("is_centred", np.bool_),
+        ("uses_medians", np.bool_),
+        ("degree", np.int64),
+        # From the sample:
+        ("n_targets", np.int64),
         ("weighted", np.bool_),
-        ("bounded", np.bool_),  # some column has a direction
     ],
     align=True,
 )
 
-CUT = np.dtype(
+# What a search is asked: which rows to split, how to score a split, and which splits are allowed.
+TERMS = np.dtype(
     [
-        ("column", np.int64),  # NONE until a split is found
-        ("score", np.float64),  # what columns compete on
-        ("gain", np.float64),
-        ("left_weight", np.float64),
-        ("low_rank", np.int64),  # the ranks on both sides of a threshold
-        ("high_rank", np.int64),
-        ("missing_branch", np.int64),  # NONE if no row decided it
-        ("n_levels", np.int64),  # 0 for a threshold
-        ("missing_seen", np.bool_),
-        # The terms of the search for it:
-        ("bar", np.float64),  # the gain to beat, tolerance included
-        ("tolerance", np.float64),
-        ("min_rows", np.int64),
-        ("min_weight", np.float64),
+        ("start", np.int64),  # the first slot
+        ("n_rows", np.int64),
         ("criterion", np.int64),
-        ("width", np.int64),  # the length of a row of totals
+        ("width", np.int64),  # the length of one set of totals
+        ("tolerance", np.float64),  # gains closer than this are equal
+        ("min_rows", np.int64),  # on each side
+        ("min_weight", np.float64),
         ("direction", np.float64),  # 1 if answers must rise with the column, -1 if they must fall, else 0
-        ("lower", np.float64),  # bounds on both sides' answers, in the terms of the totals
+        ("lower", np.float64),  # bounds on both sides' answers under a direction, on the scale of the totals
         ("upper", np.float64),
-        ("bounded", np.bool_),
+        ("classifies", np.bool_),
         ("weighted", np.bool_),
-        ("has_vectors", np.bool_),
+        ("has_vectors", np.bool_),  # rows carry moments of a vector, and no label
     ],
     align=True,
 )
+
+
+class ColumnSplit(NamedTuple):
+    """The best split of one column."""
+
+    gain: float  # NO_GAIN if no split beat the gain to beat
+    left_weight: float
+    low_rank: int  # the highest rank that goes left
+    high_rank: int  # no row has a rank between these two
+    missing_branch: int  # NONE if no row decided it
+    n_levels: int  # 0 for a threshold
+
+
+class Split(NamedTuple):
+    """The best split of a node. A category's levels and their branches are in `Scratch.best_levels`."""
+
+    column: int  # NONE if there is no split
+    score: float  # what columns compete on: the gain less any penalty, or the gain ratio
+    missing_seen: bool
+    within: ColumnSplit
+
+
+NO_COLUMN_SPLIT = ColumnSplit(NO_GAIN, 0.0, NONE, NONE, NONE, 0)
+NO_SPLIT = Split(NONE, NO_GAIN, False, NO_COLUMN_SPLIT)
+
+_TEST_FIELDS = [
+    ("level_start", np.int64),  # in Store.levels
+    ("n_levels", np.int32),  # 0 for a threshold
+    ("column", np.int32),
+    ("low_rank", np.int32),  # the highest rank that goes left
+    ("low_row", np.int32),  # table rows that hold the values on both sides of the threshold
+    ("high_row", np.int32),  # NONE if the test only asks whether the value is missing
+    ("missing_branch", np.int8),  # NONE if no row decided it
+    ("missing_seen", np.bool_),
+]
 
 NODE = np.dtype(
     [
@@ -80,61 +115,63 @@ NODE = np.dtype(
         ("seed", np.uint64),
         ("lower", np.float64),  # monotonic bounds on its answer: a number, or the second class's share
         ("upper", np.float64),
-        ("level_start", np.int64),
-        ("start", np.int32),
+        *_TEST_FIELDS,
+        ("n_children", np.int8),
+        ("n_surrogates", np.int8),
+        ("first_child", np.int32),
+        ("first_surrogate", np.int32),
+        ("start", np.int32),  # the first slot
         ("n_rows", np.int32),
         ("depth", np.int32),
-        ("first_child", np.int32),
-        ("n_children", np.int32),
-        ("column", np.int32),
-        ("low", np.int32),  # the ranks beside the threshold; once the node is split, rows that hold them
-        ("high", np.int32),  # NONE, once split, if the test parts known values from missing ones
-        ("n_levels", np.int32),
-        ("missing_branch", np.int8),
-        ("missing_seen", np.bool_),
-        ("n_surrogates", np.int8),  # they follow the two children
-        ("flipped", np.bool_),  # for a surrogate, whose weight is its agreement and whose gain is that adjusted
     ],
     align=True,
 )
 
-# The node that is being searched. Only its own classes have totals, so deep nodes have short ones.
-FOCUS = np.dtype(
+# model/tree.py's `Surrogates` explains the last three.
+SURROGATE = np.dtype(
+    [*_TEST_FIELDS, ("flipped", np.bool_), ("agreement", np.float64), ("adjusted", np.float64)], align=True
+)
+
+# The active node is the one being searched. Only its own classes have totals, so deep nodes have short ones.
+ACTIVE = np.dtype(
     [
         ("start", np.int64),
         ("n_rows", np.int64),
         ("seed", np.uint64),
         ("width", np.int64),
         ("cost", np.float64),
-        ("cost_unit", np.float64),  # targets are scaled to the node's range; this undoes it for a cost
-        ("scale", np.float64),
-        ("first", np.float64),  # a single target's mean in two parts, since their sum would be rounded
-        ("mean_from_first", np.float64),
-        ("lower", np.float64),  # the node's bounds, in the terms of the totals
+        ("scale", np.float64),  # what numeric targets are multiplied by, so that the node's range is about 1
+        ("cost_unit", np.float64),  # what undoes that for a cost
+        ("pivot", np.float64),  # a single target is measured from the sum of these two, which would be rounded
+        ("centre_from_pivot", np.float64),
+        ("lower", np.float64),  # the node's bounds, on the scale of the totals
         ("upper", np.float64),
-        ("node", np.int64),
-        ("page", np.int64),  # its totals in the Ledger, or NONE
     ],
     align=True,
 )
 
-PROGRESS = np.dtype(
-    [(name, np.int64) for name in ("n_nodes", "n_levels", "n_waiting", "n_candidates", "n_leaves", "n_surrogates")],
-    align=True,
-)
+_COUNTS = "n_nodes", "n_levels", "n_surrogates", "n_waiting", "n_candidates", "n_leaves"
+PROGRESS = np.dtype([(name, np.int64) for name in _COUNTS], align=True)
+
+SLOT_RANGE = np.dtype([("start", np.int64), ("end", np.int64)], align=True)
+
+
+def one_record(dtype: np.dtype, **fields: object) -> np.ndarray:
+    """An array of one record, which is how a kernel takes a record that it may change. Other fields are 0."""
+    return np.array([tuple(fields.get(name, 0) for name in dtype.names or ())], dtype)
 
 
 class Problem(NamedTuple):
-    """What is learnt from, by table row. Rows carry a class code or a vector, and the other is empty."""
+    """What is learnt from, by table row. Rows carry a class code or a vector, and the other array is empty."""
 
     ranks: np.ndarray  # uint32 (columns, rows)
     columns: np.ndarray  # COLUMN_RECORD
     labels: np.ndarray  # int32
     vectors: np.ndarray  # float64 (rows, outputs)
     n_log_n: np.ndarray  # float64: n * log2(n) for the first whole numbers
-    rules: np.ndarray  # one RULES
-    directions: np.ndarray  # float64 by column, if the rules are bounded
-    sparse: SparseRanks
+    limits: np.ndarray  # one LIMITS
+    level_penalties: np.ndarray  # float64 by column, or empty
+    directions: Any  # float64 by column, or None
 
 
 class Slots(NamedTuple):
@@ -142,58 +179,35 @@ class Slots(NamedTuple):
 
     row: np.ndarray  # uint32
     weight: np.ndarray  # float64; empty if every weight is 1
-    label: np.ndarray  # uint16: the class, numbered within the node
-    moment: np.ndarray  # float64 (slots * outputs): weight times the target; centred for squared error
-    mark: np.ndarray  # uint8: the branch that a split gives the row
-    moved: np.ndarray  # uint32: the slot that it sends this one to
-    lists: np.ndarray  # int64 (listed columns, slots): entries of rank and slot, sorted within each node
-    slot_of: np.ndarray  # int64 by table row, or NONE; empty unless the table is sparse
+    label: np.ndarray  # uint16: the class that the current search tells apart, numbered within the node
+    moment: np.ndarray  # float64 (slots * outputs): weight times the scaled target, centred if the criterion is
+    branch: np.ndarray  # uint8: where a split sends the row
+    new_slot: np.ndarray  # uint32: where the row sits after the split
+    lists: np.ndarray  # int64 (listed columns, slots): entries, sorted within each node
     list_of: np.ndarray  # int64 by column: its list, or NONE
     bytes: np.ndarray  # uint8 (copied columns, table rows): ranks
     bytes_of: np.ndarray  # int64 by column: its copy, or NONE
+    sparse: Any  # SparseSlots, or None
 
 
 class Scratch(NamedTuple):
     """One thread's buffers."""
 
-    entries: np.ndarray  # int64 by slot
-    spare: np.ndarray  # int64 by slot
+    terms: np.ndarray  # one TERMS
+    entries: np.ndarray  # int64: the node's rows in a column that has no list
+    spare: np.ndarray  # int64: for use within one routine; it carries nothing from one to the next
     buckets: np.ndarray  # uint32, for sorting
-    groups: np.ndarray  # float64: totals for each rank, end to end
-    sides: np.ndarray  # float64: rows of totals named by the constants below
-    levels: np.ndarray  # int64: rows named by the constants below, one entry for each group or column
-    level_keys: np.ndarray  # float64 by group
-    cuts: np.ndarray  # CUT: BEST, then CURRENT
-    constant_in: np.ndarray  # int64 (columns, 2): a range of slots in which the column has one value
-
-
-LEFT, TRIAL, KNOWN, ABSENT = range(N_SIDES := 4)
-GROUP_RANK, GROUP_ORDER, GROUP_BRANCH, BEST_LEVELS, COLUMN_ORDER, COLUMN_SWAPS = range(N_LEVEL_ROWS := 6)
-BEST, CURRENT = range(2)
-
-
-OWNER = np.dtype(
-    [
-        ("node", np.int64),  # whose totals a page holds; NONE if it is free
-        ("pivot", np.float64),  # what targets are measured from
-        ("cost", np.float64),  # of the node at which the page was started
-    ],
-    align=True,
-)
-
-
-class Ledger(NamedTuple):
-    """Whole nodes' totals by rank, with a sum for every class of the problem."""
-
-    pages: np.ndarray  # float64 (pages, cells); none if there is no ledger
-    start: np.ndarray  # int64 by column: its first cell, or NONE
-    start_by_copy: np.ndarray  # the same by byte copy, and then that of a spare place
-    owners: np.ndarray  # OWNER by page
-    reading: np.ndarray  # float64 (2, totals): for each of the focus's sums, its SOURCE and SHIFT for a unit of weight
-    min_rows: int  # of a node that repays a page
-
-
-SOURCE, SHIFT = range(2)
+    histogram: np.ndarray  # float64: that of the column being searched
+    bin_ranks: np.ndarray  # int64: the rank of each of its bins
+    bin_order: np.ndarray  # int64: its bins, in the order in which they are scanned
+    left: np.ndarray  # float64 totals: of the left side during a scan
+    trial: np.ndarray  # of a left side that a scan may not keep
+    known: np.ndarray  # of the rows that have a value in the column
+    missing: np.ndarray  # of those that lack one
+    best_levels: np.ndarray  # int64: the best split's levels, each in the upper half above its branch
+    constant_in: np.ndarray  # SLOT_RANGE by column: slots in which the column is known to have one value
+    subsets: Any  # SubsetBuffers
+    medians: Any  # Medians, or None
 
 
 class Store(NamedTuple):
@@ -201,11 +215,11 @@ class Store(NamedTuple):
 
     nodes: np.ndarray  # NODE
     values: np.ndarray  # float64 (nodes, classes or outputs)
-    levels: np.ndarray  # int64: entries of level and branch
-    queues: np.ndarray  # int64 (2, nodes): WAITING, a stack of nodes to search; CANDIDATES, a heap to split
+    levels: np.ndarray  # int64: as in Scratch.best_levels
+    levels_a_split: int  # the room that one split may need there
+    surrogates: Any  # SURROGATE, or None
+    waiting: np.ndarray  # int64: a stack of the nodes to search
+    candidates: np.ndarray  # int64: under a limit on leaves, a heap of the nodes to split
     progress: np.ndarray  # one PROGRESS
-    focus: np.ndarray  # one FOCUS
-    total: np.ndarray  # float64: the focus's totals
-
-
-WAITING, CANDIDATES = range(2)
+    active: np.ndarray  # one ACTIVE
+    total: np.ndarray  # float64: the active node's totals

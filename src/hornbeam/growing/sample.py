@@ -18,7 +18,7 @@ class Sample:
     width: int  # the number of classes or outputs
     rows: np.ndarray  # ascending table rows
     weights: np.ndarray | None  # positive, one for each of `rows`
-    n_targets: int = 1  # of classes; see RULES
+    n_targets: int = 1  # of classes: a row's vector holds the class shares of each, divided by this
 
     @property
     def total_weight(self) -> float:

@@ -86,10 +86,11 @@ class BinaryGrowth(Settings):
             min_weight_leaf=self.min_weight_fraction_leaf * size.weight,
             min_gain=self.min_impurity_decrease * size.weight,
             # Gini and entropy are never below the share of errors, so this holds for either kind of risk.
-            min_cost=alpha * size.weight,
+            # Under a limit on leaves, a split that pruning will remove must still use up its leaf.
+            min_cost=0.0 if self.max_leaf_nodes else alpha * size.weight,
             max_leaves=min(self.max_leaf_nodes or 0, UNLIMITED),
             columns_drawn=searched if searched < size.n_columns else 0,
-            level_penalty=max(penalties, default=0.0),
+            level_penalties=penalties,
             by_ratio=criterion.by_ratio,
             random_cuts=self.splitter == "random",
             directions=tuple(map(int, self.monotonic_cst or ())),

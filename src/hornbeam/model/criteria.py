@@ -23,7 +23,7 @@ from hornbeam.runtime.jit import at, inlined
 ROWS, WEIGHT, SUMS = range(3)
 
 # The codes by which kernels pick a formula. Their order means nothing.
-GINI, ENTROPY, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR = range(5)
+GINI, ENTROPY, SQUARED_ERROR, POISSON, ABSOLUTE_ERROR, GAMMA = range(6)
 
 # A side's sum may come from a subtraction, so below this share of the node's sum it cannot be told from 0.
 _NEGLIGIBLE_SHARE = 1e-12
@@ -38,6 +38,11 @@ def _check_counts(target: np.ndarray) -> None:
         raise InputError("Some value(s) of y are negative which is not allowed for Poisson regression.")
     if not target.any():
         raise InputError("Sum of y is not positive which is necessary for Poisson regression.")
+
+
+def _check_positive(target: np.ndarray) -> None:
+    if target.min() <= 0:
+        raise InputError("Some value(s) of y are 0 or negative, which is not allowed for Gamma regression.")
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,7 @@ CRITERIA = {
         replace(_SQUARED_ERROR, name="friedman_mse"),
         Criterion("absolute_error", ABSOLUTE_ERROR, "absolute error", is_centred=True, uses_medians=True, degree=1),
         Criterion("poisson", POISSON, "Poisson deviance", degree=1, check_target=_check_counts),
+        Criterion("gamma", GAMMA, "Gamma deviance", degree=0, check_target=_check_positive),
     )
 }
 
@@ -128,18 +134,26 @@ def row_loss(code: int, true: float, answer: float) -> float:
         answer = max(answer, 1e-12) if true > 0.0 else answer
         excess = true / answer - 1.0 if true > 0.0 else -1.0
         return true * np.log1p(excess) - answer * excess if excess > -1.0 else answer
+    if code == GAMMA:
+        ratio = true / answer
+        return ratio - 1.0 - np.log(ratio)
     return np.nan
 
 
 @inlined
 def _mean_cost(code: int, amount: float, weight: float, node_amount: float, node_weight: float) -> float:
-    """The deviance of one side that answers its own mean, less its deviance if it answered the node's mean."""
+    """The deviance of one side that answers its own mean, less its deviance if it answered the node's mean.
+
+    Terms that cancel between the two sides are left out.
+    """
     if weight <= 0.0 or node_amount <= 0.0:
         return 0.0
     if code == POISSON:
         if amount <= _NEGLIGIBLE_SHARE * node_amount:
             return np.inf  # A side whose mean is 0 would call every other count impossible.
         return -amount * np.log(amount * node_weight / (weight * node_amount))
+    if code == GAMMA:
+        return weight * np.log(max(amount / node_amount, _NEGLIGIBLE_SHARE) * node_weight / weight)
     return np.nan
 
 

@@ -1,7 +1,8 @@
-"""Dealing training rows out to a node's branches, where a row that lacks the value goes down all of them in part.
+"""Sending training rows down a node's branches, where a row that lacks the value goes down all of them in part.
 
-No row is copied, so memory stays linear however many cells are missing. The rows that lack the value are shared:
-they sit just before the branch whose turn it is, with their weights scaled to its share, and move on with the turn.
+These are the fractional rows of Quinlan, "C4.5" (1993). No row is copied, so memory stays linear however many cells
+are missing. A *branch cursor* visits the branches one at a time. The rows that lack the value sit just before the
+current branch's own rows, with their weights scaled to its share, and move on with the cursor.
 """
 
 from typing import Any, NamedTuple
@@ -13,19 +14,18 @@ from hornbeam.runtime.jit import at, routine, wide
 
 BY_LEVEL = -1
 
-# A node whose rows have been dealt.
-TURN = np.dtype(
+BRANCH_CURSOR = np.dtype(
     [
         ("node", np.int64),
-        ("model", np.int64),  # a node that this one is a copy of
+        ("original", np.int64),  # in pruning, the node that this one is a copy of
         ("column", np.int64),
-        ("start", np.int64),
+        ("start", np.int64),  # the node's slots
         ("end", np.int64),
-        ("n_shared", np.int64),
+        ("n_missing", np.int64),
         ("known_weight", np.float64),
         ("n_branches", np.int64),
-        # The branch whose turn it is:
-        ("branch", np.int64),
+        # The current branch:
+        ("branch", np.int64),  # -1 before the first
         ("key", np.int64),  # its level, or 0 and 1 for the sides of a threshold
         ("branch_start", np.int64),
         ("branch_end", np.int64),
@@ -35,77 +35,94 @@ TURN = np.dtype(
 )
 
 
-class Hand(NamedTuple):
+class FractionalRows(NamedTuple):
     """The rows, by slot, with the table's ranks and room to sort them."""
 
     ranks: np.ndarray
     columns: np.ndarray
     row: np.ndarray
     weight: np.ndarray
-    entries: np.ndarray  # int64: the key of a row that has not had its turn
+    entries: np.ndarray  # int64: for a row of a branch still to come, 1 plus its key in the upper half
     spare: np.ndarray
     buckets: np.ndarray
 
 
-def make_hand(ranks: np.ndarray, columns: np.ndarray, row: np.ndarray, weight: np.ndarray) -> Hand:
-    n = len(row)
-    return Hand(
-        ranks, columns, row, weight, np.empty(n, np.int64), np.empty(n, np.int64), np.empty(N_BUCKETS, np.uint32)
-    )
+def make_fractional_rows(ranks: np.ndarray, columns: np.ndarray, row: np.ndarray, weight: np.ndarray) -> FractionalRows:
+    entries, spare = np.empty((2, len(row)), np.int64)
+    return FractionalRows(ranks, columns, row, weight, entries, spare, np.empty(N_BUCKETS, np.uint32))
 
 
 @routine
-def deal(hand: Hand, turn: Any, column: int, low_rank: int, start: int, end: int) -> None:
-    """Sort the slots `start..end - 1` by branch. The test is `rank <= low_rank`, or BY_LEVEL."""
-    ranks, missing_rank, n = hand.ranks[column], hand.columns[column].n_values, end - start
-    rows, weights, entries = hand.row[start:end], hand.weight[start:end], hand.entries[start:end]
+def sort_by_branch(fractional: FractionalRows, cursor: Any, column: int, low_rank: int, start: int, end: int) -> None:
+    """Sort the slots `start..end - 1`, missing values first, and put the cursor before the first branch.
+
+    The test is `rank <= low_rank`, or BY_LEVEL.
+    """
+    ranks, missing_rank = fractional.ranks[column], fractional.columns[column].n_values
+    rows, weights, entries = fractional.row[start:end], fractional.weight[start:end], fractional.entries[start:end]
+    n, spare = end - start, fractional.spare
     for i in range(n):
         rank = wide(ranks[rows[i]])
         key = rank if low_rank == BY_LEVEL else wide(rank > low_rank)
-        entries[i] = (key + 1) * wide(rank != missing_rank) << KEY_SHIFT | i
-    sort_entries(entries, n, 0, missing_rank if low_rank == BY_LEVEL else 2, hand.spare, hand.buckets)
+        entries[i] = ((0 if rank == missing_rank else key + 1) << KEY_SHIFT) | i
+    sort_entries(entries, n, 0, missing_rank if low_rank == BY_LEVEL else 2, spare, fractional.buckets)
     for i in range(n):
-        hand.spare[i] = rows[entries[i] & LOWER_HALF]
+        spare[i] = rows[entries[i] & LOWER_HALF]
     for i in range(n):
-        rows[i] = hand.spare[i]
-    moved = hand.spare.view(np.float64)
+        rows[i] = spare[i]
+    sorted_weights = spare.view(np.float64)
     for i in range(n):
-        moved[i] = weights[entries[i] & LOWER_HALF]
-    n_shared = n_branches = previous = 0
+        sorted_weights[i] = weights[entries[i] & LOWER_HALF]
+    n_missing = n_branches = previous = 0
     known_weight = 0.0
     for i in range(n):
-        weights[i] = moved[i]
+        weights[i] = sorted_weights[i]
         key = entries[i] >> KEY_SHIFT
-        n_shared += key == 0
+        if key == 0:
+            n_missing += 1
+        else:
+            known_weight += weights[i]
         n_branches += key != previous
-        known_weight += moved[i] * wide(key != 0)
         previous = key
-    turn.column, turn.start, turn.end, turn.branch, turn.branch_end = column, start, end, -1, start + n_shared
-    turn.n_shared, turn.known_weight, turn.n_branches = n_shared, known_weight, n_branches
+    cursor.column = column
+    cursor.start = start
+    cursor.end = end
+    cursor.n_missing = n_missing
+    cursor.known_weight = known_weight
+    cursor.n_branches = n_branches
+    cursor.branch = -1
+    cursor.branch_end = start + n_missing
 
 
 @routine
-def pass_turn(hand: Hand, turn: Any) -> bool:
-    """Give the turn to the next branch. False after the last, when the node's rows have their weights back."""
-    rows, weights = hand.row, hand.weight
-    if turn.branch >= 0 and turn.n_shared:
-        ranks, missing_rank = hand.ranks[turn.column], hand.columns[turn.column].n_values
-        shared = turn.branch_end
-        for slot in range(turn.branch_end - 1, turn.branch_start - 1, -1):
+def next_branch(fractional: FractionalRows, cursor: Any) -> bool:
+    """Move the cursor on. False after the last branch, when the node's rows have their weights back."""
+    rows, weights, entries = fractional.row, fractional.weight, fractional.entries
+    if cursor.branch >= 0 and cursor.n_missing:
+        # The subtree has shuffled the branch's rows. Collect those that lack the value at its end.
+        ranks, missing_rank = fractional.ranks[cursor.column], fractional.columns[cursor.column].n_values
+        place = cursor.branch_end
+        for slot in range(cursor.branch_end - 1, cursor.branch_start - 1, -1):
             row, weight = rows[at(slot)], weights[at(slot)]
             if ranks[row] == missing_rank:
-                shared -= 1
-                rows[at(slot)], weights[at(slot)] = rows[at(shared)], weights[at(shared)]
-                rows[at(shared)], weights[at(shared)] = row, weight / turn.share
-    first = slot = turn.branch_end
-    if first == turn.end:
+                place -= 1
+                rows[at(slot)] = rows[at(place)]
+                weights[at(slot)] = weights[at(place)]
+                rows[at(place)] = row
+                weights[at(place)] = weight / cursor.share
+    first = end = cursor.branch_end
+    if first == cursor.end:
         return False
-    key, weight = hand.entries[first] >> KEY_SHIFT, 0.0
-    while slot < turn.end and hand.entries[at(slot)] >> KEY_SHIFT == key:
-        weight += weights[at(slot)]
-        slot += 1
-    turn.branch, turn.key, turn.share = turn.branch + 1, key - 1, weight / turn.known_weight
-    turn.branch_start, turn.branch_end = first - turn.n_shared, slot
-    for slot in range(turn.branch_start, first):
-        weights[at(slot)] = max(weights[at(slot)] * turn.share, 1e-300)
+    key = entries[first] >> KEY_SHIFT
+    weight = 0.0
+    while end < cursor.end and entries[at(end)] >> KEY_SHIFT == key:
+        weight += weights[at(end)]
+        end += 1
+    cursor.branch += 1
+    cursor.key = key - 1
+    cursor.share = weight / cursor.known_weight
+    cursor.branch_start = first - cursor.n_missing
+    cursor.branch_end = end
+    for slot in range(cursor.branch_start, first):
+        weights[at(slot)] = max(weights[at(slot)] * cursor.share, 1e-300)
     return True

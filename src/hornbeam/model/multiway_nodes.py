@@ -7,7 +7,7 @@ from hornbeam.model.stack import places_in_runs, starts_of
 from hornbeam.model.tree import SHARES, STOP, Tests, Tree
 from hornbeam.runtime.jit import kernel
 
-KEYED = np.dtype(
+MULTIWAY_NODE = np.dtype(
     [
         ("key", np.int64),  # the level that leads here; or 0 and 1 for the sides of a threshold
         ("first_child", np.int64),
@@ -39,7 +39,7 @@ def _breadth_first(first_child: np.ndarray, n_children: np.ndarray, order: np.nd
     return n_placed
 
 
-def tree_from_keyed(nodes: np.ndarray, class_weights: np.ndarray) -> Tree:
+def tree_from_nodes(nodes: np.ndarray, class_weights: np.ndarray) -> Tree:
     """The tree under node 0. Missing values are shared out, and a level without a branch stops."""
     order = np.empty(len(nodes), np.int64)
     order = order[: _breadth_first(nodes["first_child"].copy(), nodes["n_children"].copy(), order)]
@@ -72,9 +72,9 @@ def tree_from_keyed(nodes: np.ndarray, class_weights: np.ndarray) -> Tree:
     )
 
 
-def keyed_from_tree(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
-    """The inverse of `tree_from_keyed`, except that a threshold's rank is left 0."""
-    nodes = np.zeros(tree.n_nodes, KEYED)
+def nodes_from_tree(tree: Tree) -> tuple[np.ndarray, np.ndarray]:
+    """The inverse of `tree_from_nodes`, except that a threshold's rank is left 0."""
+    nodes = np.zeros(tree.n_nodes, MULTIWAY_NODE)
     by_level = np.diff(tree.tests.level_start) > 0
     keys = places_in_runs(tree.n_children)
     keys[by_level[tree.parent[1:]]] = tree.tests.levels
@@ -91,10 +91,10 @@ def with_empty_branches(tree: Tree, n_levels: np.ndarray) -> Tree:
     widths = n_levels[tree.tests.column[tests]]
     if not 0 < widths.sum() - len(tree.tests.levels) <= MAX_EMPTY_BRANCHES:
         return tree
-    nodes, class_weights = keyed_from_tree(tree)
+    nodes, class_weights = nodes_from_tree(tree)
     # Each level test gets a full set of children at the end, and those that it had take their places there.
     first = tree.n_nodes + starts_of(widths)[:-1]
-    added = np.zeros(widths.sum(), KEYED)
+    added = np.zeros(widths.sum(), MULTIWAY_NODE)
     added["key"] = places_in_runs(widths)
     nodes["first_child"][tests], nodes["n_children"][tests] = first, widths
     nodes = np.concatenate((nodes, added))
@@ -102,4 +102,4 @@ def with_empty_branches(tree: Tree, n_levels: np.ndarray) -> Tree:
     (moved,) = np.isin(tree.parent, tests).nonzero()
     places = np.repeat(first, tree.n_children[tests]) + tree.tests.levels
     nodes[places], class_weights[places] = nodes[moved], class_weights[moved]
-    return tree_from_keyed(nodes, class_weights)
+    return tree_from_nodes(nodes, class_weights)

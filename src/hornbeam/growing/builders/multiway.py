@@ -1,4 +1,8 @@
-"""Growing a tree with one branch a level and fractional rows for missing values."""
+"""Growing a tree with one branch a level and fractional rows for missing values.
+
+This is ID3 and C4.5 (Quinlan, 1986 and 1993). The tree grows depth first in one kernel, with a stack of branch cursors
+in place of recursion. A fractional row is in many nodes at once, so there are no sorted lists, and each node sorts.
+"""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -6,22 +10,32 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.growing.builders.assembly import midpoints, through_the_day
-from hornbeam.growing.builders.workspace import make_problem, make_scratch, make_slots, plan_layout
+from hornbeam.growing.builders.workspace import Workspace
 from hornbeam.growing.limits import UNLIMITED, GrowthLimits
+from hornbeam.growing.ordering.node_totals import summarise_classes
 from hornbeam.growing.ordering.sorted_lists import fill_lists
-from hornbeam.growing.ordering.totals import summarise_classes
-from hornbeam.growing.records import ENTROPY, FOCUS, GROUP_BRANCH, NONE, SUMS, WEIGHT, Problem, Scratch, Slots
+from hornbeam.growing.records import ACTIVE, NONE, Problem, Scratch, Slots, one_record
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.multiway_search import C45, C45_TOLERANCE, CONTEST, SCORE, choose_column, score_columns
-from hornbeam.model.fractional_rows import BY_LEVEL, TURN, Hand, deal, make_hand, pass_turn
-from hornbeam.model.multiway_nodes import KEYED, tree_from_keyed
+from hornbeam.model.criteria import ENTROPY, SUMS, WEIGHT
+from hornbeam.model.fractional_rows import (
+    BRANCH_CURSOR,
+    BY_LEVEL,
+    FractionalRows,
+    make_fractional_rows,
+    next_branch,
+    sort_by_branch,
+)
+from hornbeam.model.multiway_nodes import MULTIWAY_NODE, tree_from_nodes
 from hornbeam.model.tree import Tree
-from hornbeam.runtime.jit import kernel, longer
+from hornbeam.runtime.jit import inlined, kernel, longer
 from hornbeam.runtime.threads import checkpoint
 
 _CELLS_BETWEEN_CHECKPOINTS = 1 << 22
 _MANY_LEVELS_PER_ROW = 0.3
-_N_NODES, _DEPTH = range(2)
+_ROWS_A_NODE = 8  # A node's fixed work, counted against the budget.
+
+_PROGRESS = np.dtype([("n_nodes", np.int64), ("depth", np.int64)], align=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,83 +60,111 @@ def c45_rules(sample: Sample, min_weight: float, max_depth: int) -> MultiwayRule
 
 class _Work(NamedTuple):
     contest: np.ndarray  # one CONTEST
-    focus: np.ndarray  # one FOCUS
-    total: np.ndarray
+    active: np.ndarray  # one ACTIVE
+    total: np.ndarray  # the active node's totals
     scores: np.ndarray  # SCORE by column, for the node that was searched last
-    counts: np.ndarray  # _N_NODES, and _DEPTH: the number of turns in use
-    turns: np.ndarray  # TURN, from the root down
-    nodes: np.ndarray  # KEYED
-    class_weights: np.ndarray
+    progress: np.ndarray  # one _PROGRESS; its depth is the number of cursors in use
+    cursors: np.ndarray  # BRANCH_CURSOR, from the root down
+    nodes: np.ndarray  # MULTIWAY_NODE
+    class_weights: np.ndarray  # float64 (nodes, classes)
+
+
+@inlined
+def _open_node(problem: Problem, slots: Slots, scratch: Scratch, work: _Work, current: int) -> bool:
+    """Weigh the classes of the active node. Returns whether it is to be searched."""
+    contest, active, class_weights = work.contest[0], work.active[0], work.class_weights[current]
+    work.nodes[current].n_rows = active.n_rows
+    work.nodes[current].n_children = 0
+    summarise_classes(problem, slots, active, work.total, class_weights, scratch.spare)
+    weight = work.total[WEIGHT]
+    majority = 0.0
+    for k in range(len(class_weights)):
+        class_weights[k] *= weight
+        majority = max(majority, class_weights[k])
+    if active.cost == 0.0 or (contest.method == C45 and weight - majority < C45_TOLERANCE):
+        return False
+    return weight >= 1.99 * contest.min_weight and work.progress[0].depth < problem.limits[0].max_depth
+
+
+@inlined
+def _divide_node(fractional: FractionalRows, work: _Work, current: int, column: int) -> None:
+    progress, active, node, score = work.progress[0], work.active[0], work.nodes[current], work.scores[column]
+    cursor = work.cursors[progress.depth]
+    sort_by_branch(fractional, cursor, column, score.low_rank, active.start, active.start + active.n_rows)
+    cursor.node = current
+    node.column = column
+    node.low_rank = score.low_rank
+    node.high_rank = score.high_rank
+    node.missing_seen = cursor.n_missing > 0
+    node.first_child = progress.n_nodes
+    node.n_children = cursor.n_branches
+    progress.n_nodes += cursor.n_branches
+    progress.depth += 1
 
 
 @kernel
-def _advance(problem: Problem, slots: Slots, scratch: Scratch, hand: Hand, work: _Work, budget: int) -> bool:
+def _advance(
+    problem: Problem, slots: Slots, scratch: Scratch, fractional: FractionalRows, work: _Work, budget: int
+) -> bool:
     """Grow until the tree is done, which returns True, or until room or the `budget` of rows runs out."""
-    rules, contest, focus, counts = problem.rules[0], work.contest[0], work.focus[0], work.counts
-    while budget > 0 and counts[_N_NODES] + len(scratch.level_keys) + 2 < len(work.nodes):
-        current, key, focus.start, focus.n_rows = 0, 0, 0, len(slots.row)
-        if counts[_N_NODES] == 0:
-            counts[_N_NODES] = 1
-            fill_lists(problem, slots, scratch.buckets, 0, len(problem.columns))
-        elif counts[_DEPTH] == 0:
+    contest, active, progress = work.contest[0], work.active[0], work.progress[0]
+    most_branches = max(len(scratch.best_levels), 2)
+    while budget > 0 and progress.n_nodes + most_branches < len(work.nodes):
+        if progress.n_nodes == 0:
+            fill_lists(problem, slots, scratch.spare, 0, len(problem.columns))
+            progress.n_nodes = 1
+            current = 0
+            active.start = 0
+            active.n_rows = len(slots.row)
+        elif progress.depth == 0:
             return True
         else:
-            turn = work.turns[counts[_DEPTH] - 1]
-            if not pass_turn(hand, turn):
-                counts[_DEPTH] -= 1
+            cursor = work.cursors[progress.depth - 1]
+            if not next_branch(fractional, cursor):
+                progress.depth -= 1
                 continue
-            current, key = work.nodes[turn.node].first_child + turn.branch, turn.key
-            focus.start, focus.n_rows = turn.branch_start, turn.branch_end - turn.branch_start
+            current = work.nodes[cursor.node].first_child + cursor.branch
+            work.nodes[current].key = cursor.key
+            active.start = cursor.branch_start
+            active.n_rows = cursor.branch_end - cursor.branch_start
 
-        node, shares = work.nodes[current], work.class_weights[current]
-        node.key, node.n_rows, node.n_children = key, focus.n_rows, 0
-        renumbered = scratch.levels[GROUP_BRANCH]
-        summarise_classes(rules, problem.labels, problem.n_log_n, slots, focus, work.total, shares, renumbered)
-        weight, majority = work.total[WEIGHT], 0.0
-        for k in range(len(shares)):
-            shares[k] *= weight
-            majority = max(majority, shares[k])
-        budget -= focus.n_rows + 8
-        is_pure = focus.cost == 0.0 or (contest.method == C45 and weight - majority < C45_TOLERANCE)
-        if is_pure or weight < 1.99 * contest.min_weight or counts[_DEPTH] >= rules.max_depth:
-            continue
-        score_columns(problem, contest, slots, scratch, focus, work.total, work.scores)
-        column = choose_column(contest, work.scores, focus.cost / weight)
-        if column != NONE:
-            turn, score = work.turns[counts[_DEPTH]], work.scores[column]
-            deal(hand, turn, column, score.low_rank, focus.start, focus.start + focus.n_rows)
-            turn.node, node.column, node.low_rank, node.high_rank = current, column, score.low_rank, score.high_rank
-            node.first_child, node.n_children, node.missing_seen = counts[_N_NODES], turn.n_branches, turn.n_shared > 0
-            counts[_N_NODES] += turn.n_branches
-            counts[_DEPTH] += 1
+        budget -= active.n_rows + _ROWS_A_NODE
+        if _open_node(problem, slots, scratch, work, current):
+            score_columns(problem, contest, slots, scratch, active, work.total, work.scores)
+            column = choose_column(contest, work.scores, active.cost / work.total[WEIGHT])
+            if column != NONE:
+                _divide_node(fractional, work, current, column)
     return False
 
 
-def _grow_keyed(sample: Sample, rules: MultiwayRules) -> _Work:
+def _grow_nodes(sample: Sample, rules: MultiwayRules) -> _Work:
     table = sample.table
-    sample = replace(sample, weights=sample.weights_or_ones)
-    engine_rules = GrowthLimits(ENTROPY, rules.max_depth)
-    layout = plan_layout(sample, engine_rules, with_lists=False)
-    problem, slots = make_problem(sample, engine_rules), make_slots(sample, engine_rules, layout)
-    scratch = make_scratch(sample, engine_rules, layout)
-    hand = make_hand(table.ranks, table.columns, slots.row, slots.weight)
-    room = len(scratch.level_keys) + 256
+    limits = GrowthLimits(ENTROPY, rules.max_depth)
+    workspace = Workspace(replace(sample, weights=sample.weights_or_ones), limits, with_lists=False)
+    problem, slots, scratch = workspace.problem, workspace.slots, workspace.make_scratch()
+    fractional = make_fractional_rows(table.ranks, table.columns, slots.row, slots.weight)
+    room = len(scratch.best_levels) + 256
     work = _Work(
-        contest=np.array([(rules.method, rules.min_weight, rules.n_classes)], CONTEST),
-        focus=np.zeros(1, FOCUS),
+        contest=one_record(CONTEST, method=rules.method, min_weight=rules.min_weight, n_classes=rules.n_classes),
+        active=np.zeros(1, ACTIVE),
         total=np.empty(SUMS + sample.width),
         scores=np.zeros(len(table.columns), SCORE),
-        counts=np.zeros(2, np.int64),
-        turns=np.empty(room, TURN),
-        nodes=np.zeros(room, KEYED),
+        progress=np.zeros(1, _PROGRESS),
+        cursors=np.empty(room, BRANCH_CURSOR),
+        nodes=np.zeros(room, MULTIWAY_NODE),
         class_weights=np.empty((room, sample.width)),
     )
     work.scores["is_averaged"] = rules.averaged
-    while not _advance(problem, slots, scratch, hand, work, _CELLS_BETWEEN_CHECKPOINTS // len(table.columns) + 1):
+    budget = _CELLS_BETWEEN_CHECKPOINTS // len(table.columns) + 1
+    while not _advance(problem, slots, scratch, fractional, work, budget):
         checkpoint()
-        if work.counts[_N_NODES] + room > len(work.nodes):
-            grown = {name: longer(getattr(work, name), 2 * len(work.nodes)) for name in _Work._fields[-3:]}
-            work = work._replace(**grown)
+        if work.progress["n_nodes"][0] + room > len(work.nodes):
+            size = 2 * len(work.nodes)
+            work = work._replace(
+                cursors=longer(work.cursors, size),
+                nodes=longer(work.nodes, size),
+                class_weights=longer(work.class_weights, size),
+            )
     return work
 
 
@@ -141,18 +183,18 @@ def thresholds_in(sample: Sample, column: int, low_rank: np.ndarray, high_rank: 
 
 def grow_multiway(sample: Sample, rules: MultiwayRules) -> Tree:
     """Grow a tree. It has a branch only for the levels that reach a node."""
-    work = _grow_keyed(sample, rules)
-    nodes = work.nodes[: work.counts[_N_NODES]]
+    work = _grow_nodes(sample, rules)
+    nodes = work.nodes[: work.progress["n_nodes"][0]]
     (tests,) = ((nodes["n_children"] > 0) & (nodes["low_rank"] != BY_LEVEL)).nonzero()
     columns = nodes["column"][tests]
     for column in np.unique(columns):
         same = tests[columns == column]
         ranks = nodes["low_rank"][same], nodes["high_rank"][same]
         nodes["threshold"][same] = thresholds_in(sample, column, *ranks, rules.method)
-    return tree_from_keyed(nodes, work.class_weights)
+    return tree_from_nodes(nodes, work.class_weights)
 
 
 def score_root(sample: Sample, rules: MultiwayRules) -> tuple[np.ndarray, int]:
     """Each column's SCORE for these rows, and the winning column or NONE."""
-    work = _grow_keyed(sample, replace(rules, max_depth=1))
+    work = _grow_nodes(sample, replace(rules, max_depth=1))
     return work.scores, int(work.nodes["column"][0]) if work.nodes["n_children"][0] else NONE

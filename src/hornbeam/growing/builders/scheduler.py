@@ -1,7 +1,8 @@
-"""Threads on one tree. The first takes the largest nodes, and idle ones help with their columns; smaller subtrees
-are offered to whoever is free.
+"""Several threads on one tree.
 
-What is computed depends on the nodes' sizes alone, never on who does it, so any number of threads grows one tree.
+The lead worker takes the largest nodes, and idle workers help it with shares of their columns. Smaller subtrees become
+tasks for whichever worker is free. What is computed depends on the nodes' sizes alone, never on who does it, so any
+number of threads grows the same tree.
 """
 
 import threading
@@ -12,33 +13,34 @@ from functools import partial
 import numpy as np
 
 from hornbeam.growing.builders.assembly import Graft
-from hornbeam.growing.builders.steps import CHOOSE, DONE, FILL, PART, PAUSED, SEARCH, SETTLE
-from hornbeam.growing.builders.worker import CELLS_BETWEEN_CHECKPOINTS, Grower, Offer
+from hornbeam.growing.builders.steps import ACCEPT, CHOOSE, DONE, FILL, PARTITION, PAUSED, SEARCH, Task
+from hornbeam.growing.builders.worker import CELLS_BETWEEN_CHECKPOINTS, SubtreeTask, Worker
 from hornbeam.growing.limits import UNLIMITED, GrowthLimits
-from hornbeam.growing.records import BEST, BEST_LEVELS, CURRENT
+from hornbeam.growing.records import NO_SPLIT, Split
+from hornbeam.model.criteria import beats, tie_tolerance
 from hornbeam.runtime.threads import AbandonedError, even_ranges, map_on_threads
 
 # Sizes of work, in cells: a node's rows times the table's columns.
 SHARED_NODE_CELLS = 1 << 18
 SUBTREE_CELLS = 1 << 14
 _CELLS_PER_SHARE = 1 << 20
-_CELLS_BETWEEN_OFFERS = 1 << 18
+_CELLS_BETWEEN_RELEASES = 1 << 18
 
 
-class Team:
-    def __init__(self, growers: list[Grower], rules: GrowthLimits) -> None:
-        self._growers, self._rules = growers, rules
-        self._n_columns = len(growers[0].problem.ranks)
+class Scheduler:
+    def __init__(self, workers: list[Worker], limits: GrowthLimits) -> None:
+        self._workers, self._limits = workers, limits
+        self._n_columns = len(workers[0].problem.columns)
         self._grafts: list[Graft] = []
         self._changed = threading.Condition()
-        self._offers: list[tuple[Offer, int]] = []  # smallest first, each with the grower that made it
-        self._shares: list[Callable[[Grower], None]] = []  # ranges of columns that wait for a thread
-        self._shares_open = 0
-        self._busy = 1  # The first grower holds the root.
+        self._subtrees: list[tuple[SubtreeTask, int]] = []  # smallest first, each with the worker that released it
+        self._shares: list[Callable[[Worker], None]] = []  # ranges of columns that wait for a thread
+        self._n_open_shares = 0
+        self._n_busy = 1  # The lead holds the root.
         self._failed = False
 
     def grow(self) -> list[Graft]:
-        map_on_threads(self._work, range(len(self._growers)), len(self._growers))
+        map_on_threads(self._work, range(len(self._workers)), len(self._workers))
         return self._grafts
 
     def _work(self, position: int) -> None:
@@ -54,90 +56,101 @@ class Team:
             raise
 
     def _lead(self) -> None:
-        lead, rules = self._growers[0], self._rules
-        n_rows = len(lead.slots.row)
-        shared_rows = max(SHARED_NODE_CELLS // self._n_columns, n_rows // (64 if rules.max_leaves else 3))
-        offers_subtrees = len(self._growers) > 1 and not rules.max_leaves
+        lead, limits = self._workers[0], self._limits
+        shared_rows = max(SHARED_NODE_CELLS // self._n_columns, len(lead.slots.row) // (64 if limits.max_leaves else 3))
+        releases_subtrees = len(self._workers) > 1 and not limits.max_leaves
+        # With subtrees to release, stop at every node, so as to keep only the large ones.
+        budget = lead.budget_for(0 if releases_subtrees else CELLS_BETWEEN_CHECKPOINTS)
         step, node = FILL, 0
         while step != DONE:
-            if step in (FILL, PART) or (step == SEARCH and not rules.has_draws):
-                self._share(step, node)
-                step = SETTLE if step == SEARCH else CHOOSE
-            step = CHOOSE if step == PAUSED else step
-            # With subtrees to offer, stop at every node, so as to keep only the large ones.
-            budget = 0 if offers_subtrees else CELLS_BETWEEN_CHECKPOINTS
-            if step == CHOOSE and offers_subtrees:
-                self._offer(0, lead.give_up(0, 0, shared_rows - 1))
-            step, node = lead.run(step, node, shared_rows, budget)
-        self._finish_job()
+            split = NO_SPLIT
+            if step == SEARCH and not limits.has_draws:
+                split = self._search_in_shares(node)
+                step = ACCEPT
+            elif step in (FILL, PARTITION):
+                self._run_in_shares(step, node)
+                step = CHOOSE
+            elif step == PAUSED:
+                step = CHOOSE
+            if step == CHOOSE and releases_subtrees:
+                self._add_subtrees(0, lead.release(keep=0, smallest=0, largest=shared_rows - 1))
+            step, node = lead.run(Task(step, node, split, shared_rows=shared_rows, budget=budget))
+        self._finish_task()
 
-    def _share(self, step: int, node: int) -> None:
-        """Take one step of a large node by ranges of columns."""
-        lead = self._growers[0]
+    def _search_in_shares(self, node: int) -> Split:
+        lead = self._workers[0]
+        tolerance = tie_tolerance(lead.store.active["cost"][0])
+        best = NO_SPLIT
+        for split, levels in self._run_in_shares(SEARCH, node):
+            if beats(split.score, best.score, tolerance):
+                best = split
+                lead.scratch.best_levels[: len(levels)] = levels
+        return best
+
+    def _run_in_shares(self, step: int, node: int) -> list[tuple[Split, np.ndarray]]:
+        """Take one step of a large node by ranges of columns. Returns each range's split and levels, if it searched."""
+        lead = self._workers[0]
         cells = int(lead.store.nodes["n_rows"][node]) * self._n_columns
-        n_items = len(lead.slots.lists) if step == PART else self._n_columns
-        parts = even_ranges(n_items, 2 * (1 + cells // _CELLS_PER_SHARE)) if n_items else []
-        found: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}
+        n_items = len(lead.slots.lists) if step == PARTITION else self._n_columns
+        shares = even_ranges(n_items, 2 * (1 + cells // _CELLS_PER_SHARE)) if n_items else []
+        found: dict[tuple[int, int], tuple[Split, np.ndarray]] = {}
 
-        def take(part: tuple[int, int], hands: Grower) -> None:
-            lead.advance(hands, step, node, *part, 0, 0)
-            if step == SEARCH:
-                scratch = hands.scratch
-                found[part] = scratch.cuts.copy(), scratch.levels[BEST_LEVELS, : scratch.cuts[BEST]["n_levels"]].copy()
+        def take(share: tuple[int, int], helper: Worker) -> None:
+            split = lead.advance(Task(step, node, share=share), helper)[2]
+            found[share] = split, helper.scratch.best_levels[: split.within.n_levels].copy()
 
         with self._changed:
-            self._shares, self._shares_open = [partial(take, part) for part in parts], len(parts)
+            self._shares = [partial(take, share) for share in shares]
+            self._n_open_shares = len(shares)
             self._changed.notify_all()
         while self._take_share(lead):
             pass
         with self._changed:
-            self._changed.wait_for(lambda: not self._shares_open or self._failed)
+            self._changed.wait_for(lambda: not self._n_open_shares or self._failed)
         if self._failed:
             raise AbandonedError
-        if step == SEARCH:
-            cuts, levels = found[parts[0]]
-            for other, other_levels in map(found.__getitem__, parts[1:]):
-                if other[BEST]["score"] > cuts[BEST]["score"] + other[CURRENT]["tolerance"]:
-                    cuts, levels = other, other_levels
-            lead.scratch.cuts[:], lead.scratch.levels[BEST_LEVELS, : len(levels)] = cuts, levels
+        return [found[share] for share in shares]
 
-    def _take_share(self, hands: Grower) -> bool:
+    def _take_share(self, helper: Worker) -> bool:
         with self._changed:
-            share = self._shares.pop() if self._shares else None
-        if share is not None:
-            share(hands)
-            with self._changed:
-                self._shares_open -= 1
-                if not self._shares_open:
-                    self._changed.notify_all()
-        return share is not None
-
-    def _take_next(self, position: int) -> bool:
-        """Grow the largest offer, or else help the first grower. False once all is done."""
-        grower = self._growers[position]
-        with self._changed:
-            self._changed.wait_for(lambda: self._offers or self._shares or not self._busy or self._failed)
-            if self._failed or not (self._offers or self._busy):
+            if not self._shares:
                 return False
-            offer, owner = self._offers.pop() if self._offers else (None, 0)
-            self._busy += offer is not None
-        if offer is None:
-            self._take_share(grower)
-            return True
-        self._grafts.append(Graft(owner, offer.node, position, grower.take_over(offer)))
-        while grower.run(CHOOSE, 0, UNLIMITED, _CELLS_BETWEEN_OFFERS)[0] != DONE:
-            if not self._offers and self._busy < len(self._growers):
-                self._offer(position, grower.give_up(1, SUBTREE_CELLS // self._n_columns, UNLIMITED))
-        self._finish_job()
+            share = self._shares.pop()
+        share(helper)
+        with self._changed:
+            self._n_open_shares -= 1
+            if not self._n_open_shares:
+                self._changed.notify_all()
         return True
 
-    def _offer(self, position: int, offers: list[Offer]) -> None:
+    def _take_next(self, position: int) -> bool:
+        """Grow the largest waiting subtree, or else help the lead. False once all is done."""
+        worker, subtree = self._workers[position], None
         with self._changed:
-            for offer in offers:
-                insort(self._offers, (offer, position), key=lambda pair: pair[0].n_rows)
+            self._changed.wait_for(lambda: self._subtrees or self._shares or not self._n_busy or self._failed)
+            if self._failed or not (self._subtrees or self._n_busy):
+                return False
+            if self._subtrees:
+                subtree, owner = self._subtrees.pop()
+                self._n_busy += 1
+        if subtree is None:
+            self._take_share(worker)
+            return True
+        self._grafts.append(Graft(owner, subtree.node, position, worker.take_over(subtree)))
+        while worker.run(Task(CHOOSE, budget=worker.budget_for(_CELLS_BETWEEN_RELEASES)))[0] != DONE:
+            if not self._subtrees and self._n_busy < len(self._workers):
+                smallest = SUBTREE_CELLS // self._n_columns
+                self._add_subtrees(position, worker.release(keep=1, smallest=smallest, largest=UNLIMITED))
+        self._finish_task()
+        return True
+
+    def _add_subtrees(self, position: int, subtrees: list[SubtreeTask]) -> None:
+        with self._changed:
+            for subtree in subtrees:
+                insort(self._subtrees, (subtree, position), key=lambda pair: pair[0].n_rows)
             self._changed.notify_all()
 
-    def _finish_job(self) -> None:
+    def _finish_task(self) -> None:
         with self._changed:
-            self._busy -= 1
+            self._n_busy -= 1
             self._changed.notify_all()

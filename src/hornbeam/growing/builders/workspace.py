@@ -1,227 +1,217 @@
-"""Allocating what the kernels work in."""
-
-from typing import NamedTuple
+"""Deciding how each column is read, and allocating what the kernels work in."""
 
 import numpy as np
 
+from hornbeam.data.ranking import RankedTable
 from hornbeam.data.sorting import N_BUCKETS
 from hornbeam.growing.limits import UNLIMITED, GrowthLimits
 from hornbeam.growing.ordering.columns import CELLS_PER_ROW, FREE_CELLS
-from hornbeam.growing.ordering.screening import BIN_CELLS
-from hornbeam.growing.records import (
-    ABSOLUTE_ERROR,
-    COLUMN_ORDER,
-    CUT,
-    ENTROPY,
-    FOCUS,
-    GINI,
-    N_LEVEL_ROWS,
-    N_SIDES,
-    NODE,
-    NONE,
-    OWNER,
-    PROGRESS,
-    RULES,
-    SQUARED_ERROR,
-    SUMS,
-    Ledger,
-    Problem,
-    Scratch,
-    Slots,
-    Store,
-)
+from hornbeam.growing.ordering.screening import make_screening
+from hornbeam.growing.ordering.sparse_columns import SparseSlots
+from hornbeam.growing.ordering.subtraction import COLUMNS_TOGETHER, OWNER, READING, Histograms
+from hornbeam.growing.records import LIMITS, NONE, SLOT_RANGE, TERMS, Problem, Scratch, Slots, one_record
 from hornbeam.growing.sample import Sample
-from hornbeam.growing.splitting.criteria import n_log_n_table
+from hornbeam.growing.splitting.draws import RANDOM_BINS, Draws
+from hornbeam.growing.splitting.medians import Medians, make_medians
+from hornbeam.growing.splitting.subsets import make_subset_buffers
 from hornbeam.growing.splitting.surrogates import SURROGATE_WIDTH
-from hornbeam.runtime.jit import longer, read_only
+from hornbeam.model.criteria import ENTROPY, GINI, NO_LOG_TABLE, SQUARED_ERROR, SUMS, criterion_with_code, n_log_n_table
+from hornbeam.runtime.jit import read_only
 
-# A column with fewer distinct values is searched by totals, which need no list kept in order.
-_MIN_RANKS_LISTED, _MAX_RANKS_UNLISTED, _ROWS_PER_RANK = 16, 256, 128
-# Every list is parted at every node, which costs more than sorting the drawn columns once they are this rare.
+# A column with fewer distinct values is searched by histogram, which needs no list kept in order.
+_MIN_RANKS_LISTED, _ROWS_PER_RANK = 16, 128
+_RANKS_IN_A_BYTE = 256
+# Every list is partitioned at every node, which costs more than sorting the drawn columns once they are this rare.
 _MAX_COLUMNS_PER_DRAW = 12
 _MAX_COLUMNS_PER_SCREENED_DRAW = 3
-_MAX_KNAPSACK_CELLS = 1 << 24
-_MIN_ROWS_PAGED = 128
+_MIN_ROWS_SUBTRACTED = 128
 _MAX_LOG_TABLE = 1 << 22
 
 _NO_LABELS = read_only(np.empty(0, np.int32))
 _NO_VECTORS = read_only(np.empty((0, 1)))
 _NO_FLOATS = np.empty(0)
 _NO_STARTS = np.empty(0, np.int64)
-_NO_LEDGER = Ledger(np.empty((0, 0)), _NO_STARTS, _NO_STARTS, np.empty(0, OWNER), np.empty((0, 0)), UNLIMITED)
 
 
-def make_problem(sample: Sample, rules: GrowthLimits) -> Problem:
-    record = (
-        rules.criterion,
-        rules.max_depth,
-        max(rules.min_rows_split, 2 * rules.min_rows_leaf),
-        rules.min_rows_leaf,
-        # A side that weighs exactly the minimum must pass, in whatever order it was summed. Counts are exact.
-        rules.min_weight_leaf * (1 - 1e-12 * (sample.weights is not None)) if rules.min_weight_leaf else -np.inf,
-        rules.min_gain,
-        rules.min_cost,
-        rules.min_errors,
-        rules.max_leaves,
-        rules.columns_drawn,
-        rules.level_penalty,
-        rules.by_ratio,
-        rules.known_only,
-        rules.all_surrogates,
-        rules.random_cuts,
-        sample.n_targets,
-        sample.weights is not None,
-        bool(rules.directions),
-    )
-    target = read_only(sample.target)
-    labels, vectors = (target, _NO_VECTORS) if target.ndim == 1 else (_NO_LABELS, target)
-    n_log_n = _NO_FLOATS
-    if rules.criterion == ENTROPY:
-        n_log_n = n_log_n_table(min(1 << sample.table.n_rows.bit_length(), _MAX_LOG_TABLE))
+def make_problem(
+    table: RankedTable, target: np.ndarray, limits: GrowthLimits, weighted: bool, n_targets: int
+) -> Problem:
+    criterion = criterion_with_code(limits.criterion)
+    # A side that weighs exactly the minimum must pass, in whatever order it was summed. Counts are exact.
+    min_weight_leaf = limits.min_weight_leaf * (1 - 1e-12) if weighted else limits.min_weight_leaf
+    fields = vars(limits) | {
+        "min_rows_split": max(limits.min_rows_split, 2 * limits.min_rows_leaf),
+        "min_weight_leaf": min_weight_leaf or -np.inf,
+        "classifies": criterion.classifies,
+        "is_centred": criterion.is_centred,
+        "uses_medians": criterion.uses_medians,
+        "degree": criterion.degree,
+        "n_targets": n_targets,
+        "weighted": weighted,
+    }
+    n_log_n = NO_LOG_TABLE
+    if limits.criterion == ENTROPY:
+        n_log_n = n_log_n_table(min(1 << table.n_rows.bit_length(), _MAX_LOG_TABLE))
     return Problem(
-        sample.table.ranks,
-        sample.table.columns,
-        labels,
-        vectors,
-        n_log_n,
-        np.array([record], RULES),
-        np.array(rules.directions, np.float64),
-        sample.table.sparse,
+        ranks=table.ranks,
+        columns=table.columns,
+        labels=read_only(target) if target.ndim == 1 else _NO_LABELS,
+        vectors=read_only(target) if target.ndim == 2 else _NO_VECTORS,
+        n_log_n=n_log_n,
+        limits=one_record(LIMITS, **fields),
+        level_penalties=np.array(limits.level_penalties, np.float64),
+        directions=np.array(limits.directions, np.float64) if limits.directions else None,
     )
 
 
-class Layout(NamedTuple):
-    """Where each column's ranks are read from, and the sizes that follow."""
-
-    listed: np.ndarray  # bool by column
-    copied: np.ndarray  # bool by column
-    most_levels: int  # of a category, counting missing as one
-    most_ranks: int  # of a column without a list; 0 if there is none
+def most_levels(columns: np.ndarray) -> int:
+    """The levels of the largest category, counting missing as one; 0 if there is no category."""
+    return int(((columns["n_values"] + 1) * columns["is_category"]).max())
 
 
-def plan_layout(sample: Sample, rules: GrowthLimits, with_lists: bool = True) -> Layout:
-    columns = sample.table.columns
-    n_ranks, is_category = columns["n_values"] + 1, columns["is_category"]
-    columns_per_draw = len(columns) / (rules.columns_drawn or len(columns))
-    are_drawn_often = columns_per_draw <= _MAX_COLUMNS_PER_DRAW and rules.max_depth > 0 and not sample.table.is_sparse
-    most_unlisted = min(_MAX_RANKS_UNLISTED, max(len(sample.rows) // _ROWS_PER_RANK, _MIN_RANKS_LISTED))
-    listed = (n_ranks > most_unlisted) & ~is_category & (with_lists and are_drawn_often and not rules.random_cuts)
-    carries_one_number = (rules.criterion, sample.width) == (
-        (GINI, 2) if sample.target.ndim == 1 else (SQUARED_ERROR, 1)
-    )
-    if carries_one_number and not rules.directions and columns_per_draw > _MAX_COLUMNS_PER_SCREENED_DRAW:
-        listed &= columns["has_missing"]
-    if rules.criterion == ABSOLUTE_ERROR:
-        listed = ~is_category & are_drawn_often
-    copied = (n_ranks <= 256) & ~listed & are_drawn_often
-    return Layout(listed, copied, _largest(n_ranks[is_category]), _largest(n_ranks[~listed]))
-
-
-def _largest(counts: np.ndarray) -> int:
-    return int(counts[counts.argmax()]) if len(counts) else 0
-
-
-def _numbered(chosen: np.ndarray) -> tuple[np.ndarray, int]:
-    """Each chosen column's position among them, NONE for the others; and their number."""
-    (columns,), positions = chosen.nonzero(), np.empty(len(chosen), np.int64)
-    positions.fill(NONE)
-    positions[columns] = np.arange(len(columns))
-    return positions, len(columns)
-
-
-def make_slots(sample: Sample, rules: GrowthLimits, layout: Layout) -> Slots:
-    n = len(sample.rows)
-    has_labels = sample.target.ndim == 1
-    (list_of, n_lists), (bytes_of, n_copies) = _numbered(layout.listed), _numbered(layout.copied)
-    return Slots(
-        row=sample.rows.astype(np.uint32),
-        weight=_NO_FLOATS if sample.weights is None else sample.weights.astype(np.float64),
-        label=np.empty(n if has_labels or rules.known_only else 0, np.uint16),
-        moment=np.empty(n if has_labels else n * sample.width),
-        mark=np.empty(n, np.uint8),
-        moved=np.empty(n, np.uint32),
-        lists=np.empty((n_lists, n), np.int64),
-        slot_of=np.empty(sample.table.n_rows * sample.table.is_sparse, np.int64),
-        list_of=list_of,
-        bytes=np.empty((n_copies, sample.table.n_rows), np.uint8),
-        bytes_of=bytes_of,
-    )
-
-
-def make_scratch(sample: Sample, rules: GrowthLimits, layout: Layout) -> Scratch:
-    n_columns, n, width = len(layout.listed), len(sample.rows), max(SUMS + sample.width, SURROGATE_WIDTH)
-    n_levels, n_ranks = max(layout.most_levels + 1, 3), layout.most_ranks
-    n_groups = max(n_levels, min(n_ranks, max(256, CELLS_PER_ROW * n + FREE_CELLS)))
-    n_whole = min(n_ranks, n + 3) if sample.table.is_sparse else min(n_levels, n + 3)  # groups of a sorted column
-    knapsack = min(rules.min_rows_leaf * (width + n_levels), _MAX_KNAPSACK_CELLS)
-    cells = max(n_whole * width + knapsack, min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS))
-    levels = np.empty((N_LEVEL_ROWS, max(n_groups, n_columns, width)), np.int64)
-    levels[COLUMN_ORDER, :n_columns] = np.arange(n_columns)
-    n_gathered = n + 3 if n_ranks or rules.criterion == ABSOLUTE_ERROR else 0
+def make_scratch(
+    problem: Problem, width: int, n_entries: int, n_bins: int, n_cells: int, medians: Medians | None = None
+) -> Scratch:
+    """Buffers for so many gathered rows, and for a histogram of so many bins and cells."""
+    n_levels = most_levels(problem.columns)
+    # Room for a list's smaller child or its counts by rank, to sort what is gathered, and for a byte a level.
+    n_spare = max(problem.ranks.shape[1] // 2 + 1, n_entries, n_levels // 8 + 1, 2 * width)
+    left, trial, known, missing = np.empty((4, width))
     return Scratch(
-        entries=np.empty(n_gathered * (1 + sample.table.is_sparse), np.int64),
-        # Room for a smaller child or for counts by rank; to sort what is gathered; and to screen it as well.
-        spare=np.empty(max(n_gathered * (1 + rules.has_draws), sample.table.n_rows // 2 + 1), np.int64),
+        terms=np.zeros(1, TERMS),
+        entries=np.empty(n_entries, np.int64),
+        spare=np.empty(n_spare, np.int64),
         buckets=np.empty(N_BUCKETS, np.uint32),
-        groups=np.empty(max(cells, BIN_CELLS, min(n_ranks, n, 256) * width)),
-        sides=np.empty((N_SIDES, width)),
-        levels=levels,
-        level_keys=np.empty(n_levels),
-        cuts=np.zeros(2, CUT),
-        constant_in=np.zeros((n_columns, 2), np.int64),
+        histogram=np.empty(n_cells),
+        bin_ranks=np.empty(n_bins, np.int64),
+        bin_order=np.empty(n_bins, np.int64),
+        left=left,
+        trial=trial,
+        known=known,
+        missing=missing,
+        best_levels=np.empty(n_levels, np.int64),
+        constant_in=np.zeros(len(problem.columns), SLOT_RANGE),
+        subsets=make_subset_buffers(n_levels, width, int(problem.limits["min_rows_leaf"][0])),
+        medians=medians,
     )
+
+
+def make_draws(table: RankedTable, limits: GrowthLimits) -> Draws:
+    values, value_start = table.distinct_values if limits.random_cuts else (_NO_FLOATS, _NO_STARTS)
+    return Draws(
+        state=np.zeros(1, np.uint64),
+        columns=np.arange(len(table.columns)),
+        swaps=np.empty(len(table.columns), np.int64),
+        values=values,
+        value_start=value_start,
+        screening=make_screening(),
+    )
+
+
+def _numbered(chosen: np.ndarray) -> np.ndarray:
+    """Each chosen column's position among them, and NONE for the others."""
+    return np.where(chosen, chosen.cumsum() - 1, NONE)
 
 
 def _sum_exactly(weights: np.ndarray) -> bool:
     return weights.sum() < 2**53 and bool((weights == np.floor(weights)).all())
 
 
-def make_ledger(sample: Sample, rules: GrowthLimits, layout: Layout) -> Ledger:
-    """A ledger for the columns with a byte copy; without pages where subtraction would not pay or not be exact."""
-    width, n_copies = SUMS + sample.width, np.count_nonzero(layout.copied)
-    has_one_sum = sample.target.ndim == 1 or (rules.criterion, sample.width) == (SQUARED_ERROR, 1)
-    is_mostly_read = not rules.random_cuts and 2 * (rules.columns_drawn or UNLIMITED) >= len(layout.copied)
-    if not n_copies or not is_mostly_read or len(sample.rows) < _MIN_ROWS_PAGED or not has_one_sum:
-        return _NO_LEDGER
-    cells = (sample.table.columns["n_values"] + 1) * layout.copied * width
-    start, n_cells = cells.cumsum() - cells, int(cells.sum())
-    min_rows = max(_MIN_ROWS_PAGED, n_cells // int(n_copies))
-    if len(sample.rows) < 4 * min_rows or (sample.weights is not None and not _sum_exactly(sample.weights)):
-        return _NO_LEDGER
-    n_pages = (len(sample.rows) // min_rows).bit_length() + 2
-    owners = np.zeros(n_pages, OWNER)
-    owners["node"] = NONE
-    return Ledger(
-        pages=np.zeros((n_pages, n_cells + 256 * width)),
-        start=np.where(layout.copied, start, NONE),
-        start_by_copy=np.append(start[layout.copied], [n_cells] * 4),
-        owners=owners,
-        reading=np.empty((2, width)),
-        min_rows=min_rows,
-    )
+class Workspace:
+    """What the threads on one tree share, and the makers of what each has for itself."""
 
+    def __init__(self, sample: Sample, limits: GrowthLimits, with_lists: bool = True) -> None:
+        self.sample, self.limits = sample, limits
+        self._uses_medians = criterion_with_code(limits.criterion).uses_medians
+        self._n_ranks = sample.table.columns["n_values"] + 1
+        self._is_listed, self._is_copied = self._plan_columns(with_lists)
+        self.problem = make_problem(sample.table, sample.target, limits, sample.weights is not None, sample.n_targets)
+        self.slots = self._make_slots()
 
-def make_store(width: int, n_nodes: int, n_levels: int) -> Store:
-    return Store(
-        nodes=np.empty(n_nodes, NODE),
-        values=np.empty((n_nodes, width)),
-        levels=np.empty(n_levels, np.int64),
-        queues=np.empty((2, n_nodes), np.int64),
-        progress=np.zeros(1, PROGRESS),
-        focus=np.zeros(1, FOCUS),
-        total=np.empty(SUMS + width),
-    )
+    def _plan_columns(self, with_lists: bool) -> tuple[np.ndarray, np.ndarray]:
+        """Which columns get a sorted list, and which a copy in bytes."""
+        sample, limits, columns = self.sample, self.limits, self.sample.table.columns
+        columns_per_draw = len(columns) / (limits.columns_drawn or len(columns))
+        if columns_per_draw > _MAX_COLUMNS_PER_DRAW or limits.max_depth == 0 or sample.table.is_sparse:
+            return np.zeros(len(columns), bool), np.zeros(len(columns), bool)
+        is_listed = ~columns["is_category"]
+        if not self._uses_medians:
+            most_unlisted = min(_RANKS_IN_A_BYTE, max(len(sample.rows) // _ROWS_PER_RANK, _MIN_RANKS_LISTED))
+            is_listed &= (self._n_ranks > most_unlisted) & (with_lists and not limits.random_cuts)
+        if sample.target.ndim == 1:
+            carries_one_number = limits.criterion == GINI and sample.width == 2
+        else:
+            carries_one_number = limits.criterion == SQUARED_ERROR and sample.width == 1
+        if carries_one_number and not limits.directions and columns_per_draw > _MAX_COLUMNS_PER_SCREENED_DRAW:
+            is_listed &= columns["has_missing"]  # The others are screened.
+        return is_listed, (self._n_ranks <= _RANKS_IN_A_BYTE) & ~is_listed
 
+    def _make_slots(self) -> Slots:
+        sample, table, n = self.sample, self.sample.table, len(self.sample.rows)
+        has_labels = sample.target.ndim == 1
+        return Slots(
+            row=sample.rows.astype(np.uint32),
+            weight=_NO_FLOATS if sample.weights is None else sample.weights.astype(np.float64),
+            label=np.empty(n if has_labels or self.limits.known_only else 0, np.uint16),
+            moment=np.empty(n if has_labels else n * sample.width),
+            branch=np.empty(n, np.uint8),
+            new_slot=np.empty(n, np.uint32),
+            lists=np.empty((np.count_nonzero(self._is_listed), n), np.int64),
+            list_of=_numbered(self._is_listed),
+            bytes=np.empty((np.count_nonzero(self._is_copied), table.n_rows), np.uint8),
+            bytes_of=_numbered(self._is_copied),
+            sparse=SparseSlots(*table.sparse, np.empty(table.n_rows, np.int32)) if table.is_sparse else None,
+        )
 
-def with_room(store: Store, n_nodes: int, n_levels: int) -> Store:
-    """The store, with room for that many more nodes and levels."""
-    progress = store.progress[0]
-    if progress["n_nodes"] + n_nodes > len(store.nodes):
-        size = (len(store.nodes) + n_nodes) * 3 // 2
-        queues = np.empty((2, size), np.int64)
-        used = max(progress["n_waiting"], progress["n_candidates"])
-        queues[:, :used] = store.queues[:, :used]
-        store = store._replace(nodes=longer(store.nodes, size), values=longer(store.values, size), queues=queues)
-    if progress["n_levels"] + n_levels > len(store.levels):
-        store = store._replace(levels=longer(store.levels, 2 * (len(store.levels) + n_levels)))
-    return store
+    @property
+    def levels_a_split(self) -> int:
+        """The most levels that one split may list, with its surrogates."""
+        columns = self.problem.columns
+        in_surrogates = int(columns["n_values"].sum(where=columns["is_category"])) if self.limits.known_only else 0
+        return most_levels(columns) + in_surrogates
+
+    def make_scratch(self) -> Scratch:
+        sample, n = self.sample, len(self.sample.rows)
+        width = max(SUMS + sample.width, SURROGATE_WIDTH)
+        n_ranks = int((self._n_ranks * ~self._is_listed).max())  # of a column that is gathered
+        # A histogram has either a bin for every rank, or one for each rank that occurs among sorted entries.
+        cells_of_every_rank = min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS)
+        n_sorted = min(n_ranks if sample.table.is_sparse else most_levels(self.problem.columns), n + 1)
+        n_whole_bins = max(n_sorted, min(n_ranks, n, _RANKS_IN_A_BYTE), RANDOM_BINS)
+        return make_scratch(
+            self.problem,
+            width,
+            n_entries=n + 1 if n_ranks or self._uses_medians else 0,
+            n_bins=max(n_whole_bins, min(n_ranks, cells_of_every_rank)),
+            n_cells=max(n_whole_bins * width, cells_of_every_rank),
+            medians=make_medians(sample.target, n) if self._uses_medians else None,
+        )
+
+    def make_draws(self) -> Draws:
+        return make_draws(self.sample.table, self.limits)
+
+    def make_histograms(self) -> Histograms:
+        """Room for the histograms of the columns with a byte copy; none where subtraction would not pay or be exact."""
+        sample, limits, is_copied = self.sample, self.limits, self._is_copied
+        width, n_copies = SUMS + sample.width, len(self.slots.bytes)
+        reading = one_record(READING, set=NONE)
+        none = Histograms(np.empty((0, 0)), np.empty(0, OWNER), _NO_STARTS, _NO_STARTS, reading, _NO_STARTS, UNLIMITED)
+        has_one_sum = sample.target.ndim == 1 or (limits.criterion == SQUARED_ERROR and sample.width == 1)
+        is_mostly_read = not limits.random_cuts and 2 * (limits.columns_drawn or UNLIMITED) >= len(is_copied)
+        if not (n_copies and is_mostly_read and has_one_sum):
+            return none
+        cells = np.where(is_copied, self._n_ranks * width, 0)
+        start, n_cells = cells.cumsum() - cells, int(cells.sum())
+        min_rows = max(_MIN_ROWS_SUBTRACTED, n_cells // n_copies)
+        if len(sample.rows) < 4 * min_rows or (sample.weights is not None and not _sum_exactly(sample.weights)):
+            return none
+        n_sets = (len(sample.rows) // min_rows).bit_length() + 2
+        return Histograms(
+            sets=np.zeros((n_sets, n_cells + _RANKS_IN_A_BYTE * width)),
+            owners=one_record(OWNER, node=NONE).repeat(n_sets),
+            start=np.where(is_copied, start, NONE),
+            start_by_copy=np.append(start[is_copied], [n_cells] * COLUMNS_TOGETHER),
+            reading=reading,
+            source_cell=np.empty(width, np.int64),
+            min_rows=min_rows,
+        )

@@ -1,133 +1,100 @@
-"""Totals by rank for the columns with few values, handed down from a node to its children.
+"""One column's histogram at one node: the totals of each rank that occurs.
 
-Only the smaller child's rows are read: the larger child's *page* of totals is what is left of its parent's.
+A column with few values is added up in one pass and needs no sorting. Since a bin is a single rank, the splits are
+exact. One rank, such as a sparse table's zero, can be left out of the pass and found by subtraction, as in Ke and
+others, "LightGBM: a highly efficient gradient boosting decision tree" (2017).
 """
 
 import numpy as np
 
-from hornbeam.growing.records import (
-    NONE,
-    ROWS,
-    SHIFT,
-    SOURCE,
-    SQUARED_ERROR,
-    SUMS,
-    WEIGHT,
-    Ledger,
-    Problem,
-    Record,
-    Scratch,
-    Slots,
-    Store,
-)
-from hornbeam.runtime.jit import at, inlined, routine
-
-# Subtraction keeps the rounding of the node at which a page was started. Start anew once that would show.
-_MAX_COST_RATIO = 1e3
-_TOGETHER = 4
+from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.growing.records import NONE, Record, Slots
+from hornbeam.model.criteria import ROWS, SUMS, WEIGHT
+from hornbeam.runtime.jit import at, inlined
 
 
 @inlined
-def _enter(page: np.ndarray, place: int, cell: int, weight: float, amount: float, counts_apart: bool) -> None:
-    page[at(place + cell)] += amount
-    if counts_apart:
-        page[at(place + ROWS)] += 1.0
-        page[at(place + WEIGHT)] += weight
+def number_bins(entries: np.ndarray, n: int, omitted_rank: int, bin_ranks: np.ndarray) -> tuple[int, int]:
+    """Replace the ranks of sorted entries by bin numbers, and note each bin's rank.
+
+    Returns the number of bins, and the bin that is kept free for the omitted rank, or NONE.
+    """
+    n_bins = 0
+    omitted_bin = previous = NONE
+    for i in range(n):
+        rank = entries[i] >> KEY_SHIFT
+        if previous < omitted_rank < rank:
+            omitted_bin = n_bins
+            n_bins += 1
+        n_bins += rank != previous
+        previous = rank
+        bin_ranks[at(n_bins - 1)] = rank
+        entries[i] = ((n_bins - 1) << KEY_SHIFT) | (entries[i] & LOWER_HALF)
+    if previous < omitted_rank:
+        omitted_bin = n_bins
+        n_bins += 1
+    if omitted_bin != NONE:
+        bin_ranks[omitted_bin] = omitted_rank
+    return n_bins, omitted_bin
 
 
-@routine
-def _fill_page(problem: Problem, slots: Slots, ledger: Ledger, node: Record, position: int) -> None:
-    width, weighted, has_labels = ledger.reading.shape[1], problem.rules[0].weighted, len(problem.labels) > 0
-    page, pivot = ledger.pages[position], ledger.owners[position].pivot
-    rows, counts_apart = slots.row[node.start :], weighted or not has_labels
-    for place in range(ledger.start_by_copy[-1]):
-        page[place] = 0.0
-    # Adding to one cell over and over is slow, so take several columns in turn. The last may go to a spare place.
-    for first in range(0, len(slots.bytes), _TOGETHER):
-        last = len(slots.bytes) - 1
-        one, two = slots.bytes[first], slots.bytes[min(first + 1, last)]
-        three, four = slots.bytes[min(first + 2, last)], slots.bytes[min(first + 3, last)]
-        starts = ledger.start_by_copy[first:]
-        for i in range(node.n_rows):
-            row, weight = rows[i], slots.weight[at(node.start + i)] if weighted else 1.0
-            cell = SUMS + problem.labels[row] if has_labels else SUMS
-            amount = weight if has_labels else weight * (problem.vectors[row, 0] - pivot)
-            _enter(page, starts[0] + one[row] * width, cell, weight, amount, counts_apart)
-            _enter(page, starts[1] + two[row] * width, cell, weight, amount, counts_apart)
-            _enter(page, starts[2] + three[row] * width, cell, weight, amount, counts_apart)
-            _enter(page, starts[3] + four[row] * width, cell, weight, amount, counts_apart)
-    for place in range(0, 0 if counts_apart else ledger.start_by_copy[-1], width):
-        count = 0.0
+@inlined
+def fill_histogram(terms: Record, slots: Slots, entries: np.ndarray, n: int, n_bins: int, cells: np.ndarray) -> None:
+    """Add up entries whose upper half is their bin. A row touches as few cells as it can, and the rest are derived."""
+    width, weighted = terms.width, terms.weighted
+    for place in range(n_bins * width):
+        cells[place] = 0.0
+    if terms.has_vectors:
+        n_outputs = width - SUMS
+        for i in range(n):
+            slot = entries[i] & LOWER_HALF
+            place = (entries[i] >> KEY_SHIFT) * width
+            cells[at(place + ROWS)] += 1.0
+            cells[at(place + WEIGHT)] += slots.weight[slot] if weighted else 1.0
+            cells[at(place + SUMS)] += slots.moment[at(slot * n_outputs)]
+            for k in range(1, n_outputs):
+                cells[at(place + SUMS + k)] += slots.moment[at(slot * n_outputs + k)]
+        return
+    for i in range(n):
+        slot = entries[i] & LOWER_HALF
+        place = (entries[i] >> KEY_SHIFT) * width
+        cells[at(place + SUMS + slots.label[slot])] += slots.weight[slot] if weighted else 1.0
+        if weighted:
+            cells[at(place + ROWS)] += 1.0
+    derive_weights(cells, n_bins * width, width, weighted)
+
+
+@inlined
+def derive_weights(cells: np.ndarray, n_cells: int, width: int, weighted: bool) -> None:
+    """Each bin's weight is the sum over its classes. So is its count, unless rows are weighted."""
+    for place in range(0, n_cells, width):
+        weight = 0.0
         for k in range(SUMS, width):
-            count += page[at(place + k)]
-        page[at(place + ROWS)] = page[at(place + WEIGHT)] = count
+            weight += cells[at(place + k)]
+        cells[at(place + WEIGHT)] = weight
+        if not weighted:
+            cells[at(place + ROWS)] = weight
 
 
 @inlined
-def _page_of(owners: np.ndarray, node: int) -> int:
-    """For NONE, a free page."""
-    for position in range(len(owners)):
-        if owners[position].node == node:
-            return position
-    return NONE
-
-
-@routine
-def open_page(problem: Problem, slots: Slots, ledger: Ledger, store: Store, current: int, is_searched: bool) -> None:
-    """Make the page of the node in focus ready to read, if it repays one. It is freed, but stays intact."""
-    focus, node, value = store.focus[0], store.nodes[current], store.values[current]
-    position, cost = _page_of(ledger.owners, current), focus.cost * focus.cost_unit
-    is_number, is_stale = problem.rules[0].criterion == SQUARED_ERROR, position == NONE
-    position = _page_of(ledger.owners, NONE) if is_stale else position
-    focus.node = current
-    if position == NONE:
-        return
-    owner = ledger.owners[position]
-    owner.node = NONE
-    if not is_searched or node.n_rows < ledger.min_rows:
-        return
-    if is_stale or (is_number and owner.cost >= _MAX_COST_RATIO * cost):
-        owner.pivot, owner.cost = value[0], cost
-        _fill_page(problem, slots, ledger, node, position)
-    focus.page, local = position, SUMS
-    for k in range(len(value)):
-        if is_number or value[k] > 0.0:
-            ledger.reading[SOURCE, local] = SUMS + k
-            ledger.reading[SHIFT, local] = focus.mean_from_first + (focus.first - owner.pivot) if is_number else 0.0
-            local += 1
-
-
-@routine
-def bequeath_page(problem: Problem, slots: Slots, ledger: Ledger, store: Store, larger: int, smaller: int) -> None:
-    """Part the page of the node in focus between its children."""
-    page = store.focus[0].page
-    ledger.owners[page].node = larger
-    position = _page_of(ledger.owners, NONE)
-    if position == NONE:
-        ledger.owners[page].node = NONE
-        return
-    ledger.owners[position] = ledger.owners[page]
-    ledger.owners[position].node = smaller
-    _fill_page(problem, slots, ledger, store.nodes[smaller], position)
-    for cell in range(ledger.start_by_copy[-1]):
-        ledger.pages[page, cell] -= ledger.pages[position, cell]
+def fill_omitted_bin(cells: np.ndarray, n_bins: int, width: int, omitted_bin: int, total: np.ndarray) -> None:
+    """Give one empty bin what the others leave of the total."""
+    for k in range(width):
+        rest = total[k]
+        for position in range(n_bins):
+            rest -= cells[at(position * width + k)]
+        cells[at(omitted_bin * width + k)] = rest
 
 
 @inlined
-def read_page(ledger: Ledger, focus: Record, column: int, n_ranks: int, scratch: Scratch, ranks: np.ndarray) -> int:
-    """Copy a column's totals, in the focus's terms, for the ranks that occur. Returns their number."""
-    totals, stride, width = ledger.pages[focus.page][ledger.start[column] :], ledger.reading.shape[1], focus.width
-    n_groups = 0
-    for rank in range(n_ranks):
-        if totals[at(rank * stride + ROWS)] > 0.0:
-            place, weight = n_groups * width, totals[at(rank * stride + WEIGHT)]
-            scratch.groups[at(place + ROWS)], scratch.groups[at(place + WEIGHT)] = (
-                totals[at(rank * stride + ROWS)],
-                weight,
-            )
-            for k in range(SUMS, width):
-                amount = totals[at(rank * stride + int(ledger.reading[SOURCE, k]))]
-                scratch.groups[at(place + k)] = (amount - ledger.reading[SHIFT, k] * weight) * focus.scale
-            ranks[at(n_groups)] = rank
-            n_groups += 1
-    return n_groups
+def drop_empty_bins(cells: np.ndarray, n_bins: int, width: int, bin_ranks: np.ndarray) -> int:
+    """Returns the number of bins that are left."""
+    n_kept = 0
+    for position in range(n_bins):
+        if cells[at(position * width + ROWS)] > 0.0:
+            if n_kept < position:
+                for k in range(width):
+                    cells[at(n_kept * width + k)] = cells[at(position * width + k)]
+                bin_ranks[at(n_kept)] = bin_ranks[position]
+            n_kept += 1
+    return n_kept

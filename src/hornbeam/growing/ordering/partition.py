@@ -1,99 +1,104 @@
-"""Parting a node's rows between its two children. The larger child takes the first slots."""
+"""Partitioning a node's rows and sorted lists between its two children.
+
+The larger child takes the first slots, and only the rows that sit in the other child's slots move. Each list is
+partitioned in one stable pass, which keeps it sorted, as in SPRINT (Shafer, Agrawal and Mehta, 1996).
+"""
 
 import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.ordering.sorted_lists import gather_entries
-from hornbeam.growing.records import GROUP_BRANCH, NONE, Problem, Record, Scratch, Slots
-from hornbeam.runtime.jit import at, routine, wide
+from hornbeam.growing.ordering.sparse_columns import note_slot
+from hornbeam.growing.records import NONE, Problem, Record, Scratch, Slots
+from hornbeam.runtime.jit import at, inlined, wide
 
 UNDECIDED = 2
 # With one child this many times the other, a branch is predicted well enough to beat doing without.
 _LOPSIDED = 24
+_NO_ENTRY = (1 << 63) - 1
 
 
-@routine
-def route_rows(
-    problem: Problem, slots: Slots, scratch: Scratch, node: Record, levels: np.ndarray, lists_some: bool
-) -> None:
-    """Write each row's branch to `slots.mark`, or UNDECIDED if the test has none for it.
+@inlined
+def route_rows(problem: Problem, slots: Slots, scratch: Scratch, test: Record, levels: np.ndarray) -> None:
+    """Write the branch of each row of `scratch.terms`, and note in the test the rows beside its threshold.
 
-    That is so for a missing value without a side and, if the test only `lists_some` of the levels, for the others.
+    The branch is UNDECIDED for a missing value that has no side, and for a level that the test does not list.
     """
-    column, start, n, low = wide(node.column), wide(node.start), wide(node.n_rows), wide(node.low)
+    terms = scratch.terms[0]
+    column, n = wide(test.column), terms.n_rows
     missing_rank = problem.columns[column].n_values
-    entries, mark, branch_of = scratch.entries, slots.mark, scratch.levels[GROUP_BRANCH]
-    if slots.list_of[column] != NONE:
-        entries = slots.lists[slots.list_of[column]][start:]
+    if slots.list_of[column] == NONE:
+        gather_entries(problem, slots, slots.sparse, scratch, column, False)
+        entries = scratch.entries
     else:
-        gather_entries(problem, slots, column, start, n, False, entries)
+        entries = slots.lists[slots.list_of[column]][terms.start :]
+    branch = slots.branch
 
-    if node.n_levels:
-        for i in range(n if lists_some else 0):
-            branch_of[at(entries[i] >> KEY_SHIFT)] = UNDECIDED
-        for i in range(node.n_levels):
-            entry = levels[at(node.level_start + i)]
-            branch_of[at(entry >> KEY_SHIFT)] = entry & 1
+    if test.n_levels:
+        branch_of_level = scratch.spare.view(np.uint8)
         for i in range(n):
-            mark[entries[i] & LOWER_HALF] = branch_of[at(entries[i] >> KEY_SHIFT)]
+            branch_of_level[at(entries[i] >> KEY_SHIFT)] = UNDECIDED
+        for i in range(test.n_levels):
+            level = levels[at(test.level_start + i)]
+            branch_of_level[at(level >> KEY_SHIFT)] = level & 1
+        for i in range(n):
+            branch[entries[i] & LOWER_HALF] = branch_of_level[at(entries[i] >> KEY_SHIFT)]
     else:
-        low_row = high_row = NONE
-        last_left = missing_rank - 1 if node.high == missing_rank else low
+        first_right = (wide(test.low_rank) + 1) << KEY_SHIFT
         for i in range(n):
-            mark[entries[i] & LOWER_HALF] = entries[i] >> KEY_SHIFT > last_left
+            branch[entries[i] & LOWER_HALF] = entries[i] >= first_right
+        below, above = 0, _NO_ENTRY
         for i in range(n):
-            rank = entries[i] >> KEY_SHIFT
-            if rank == low and low_row == NONE:
-                low_row = wide(slots.row[entries[i] & LOWER_HALF])
-            elif rank == node.high and high_row == NONE:
-                high_row = wide(slots.row[entries[i] & LOWER_HALF])
-            if min(low_row, high_row) != NONE:
-                break
-        node.low, node.high = low_row, NONE if node.high == missing_rank else high_row
-    for i in range(n if node.missing_seen else 0):
-        if entries[i] >> KEY_SHIFT == missing_rank:
-            mark[entries[i] & LOWER_HALF] = UNDECIDED if node.missing_branch == NONE else node.missing_branch
+            below = max(below, entries[i] if entries[i] < first_right else 0)
+            above = min(above, _NO_ENTRY if entries[i] < first_right else entries[i])
+        test.low_row = slots.row[below & LOWER_HALF]
+        test.high_row = NONE if above >> KEY_SHIFT == missing_rank else wide(slots.row[above & LOWER_HALF])
+    if test.missing_seen:
+        missing_branch = UNDECIDED if test.missing_branch == NONE else test.missing_branch
+        for i in range(n):
+            if entries[i] >> KEY_SHIFT == missing_rank:
+                branch[entries[i] & LOWER_HALF] = missing_branch
 
 
-@routine
+@inlined
 def move_rows(slots: Slots, node: Record, weighted: bool, spare: np.ndarray) -> tuple[int, int]:
-    """Swap the rows that sit in the other child's slots. Returns the larger child's branch and size.
+    """Swap the rows that sit in the other child's slots, and fill `slots.new_slot`.
 
-    Afterwards `slots.moved` has each old slot's new one, and `slots.mark` is 0 where the larger child's row stayed.
+    Returns the larger child's branch and size.
     """
     start, n = wide(node.start), wide(node.n_rows)
-    mark, moved = slots.mark[start:], slots.moved[start:]
+    branch, new_slot = slots.branch[start:], slots.new_slot[start:]
     n_right = 0
     for i in range(n):
-        n_right += mark[i]
-        moved[i] = start + i
+        n_right += wide(branch[i])
+        new_slot[i] = start + i
     larger = wide(2 * n_right > n)
     n_larger = max(n_right, n - n_right)
     strays = spare.view(np.uint32)
     n_strays = 0
     for i in range(n):
-        is_smaller = wide(mark[i]) ^ larger
-        is_behind = wide(i >= n_larger)
         strays[at(n_strays)] = start + i
-        n_strays += is_smaller ^ is_behind
-        mark[i] = is_smaller | is_behind
-    for i in range(n_strays >> 1):
-        one, other = strays[i], strays[at((n_strays >> 1) + i)]
-        slots.moved[one], slots.moved[other] = other, one
-        slots.row[one], slots.row[other] = slots.row[other], slots.row[one]
-        if len(slots.slot_of):
-            slots.slot_of[slots.row[one]], slots.slot_of[slots.row[other]] = one, other
+        n_strays += (branch[i] == larger) != (i < n_larger)
+    n_pairs = n_strays >> 1
+    rows, weights = slots.row, slots.weight
+    for i in range(n_pairs):
+        one, other = strays[i], strays[at(n_pairs + i)]
+        slots.new_slot[one] = other
+        slots.new_slot[other] = one
+        rows[one], rows[other] = rows[other], rows[one]
+        note_slot(slots.sparse, rows[one], one)
+        note_slot(slots.sparse, rows[other], other)
         if weighted:
-            slots.weight[one], slots.weight[other] = slots.weight[other], slots.weight[one]
+            weights[one], weights[other] = weights[other], weights[one]
     return larger, n_larger
 
 
-@routine
-def part_lists(slots: Slots, node: Record, n_larger: int, spare: np.ndarray, first: int, last: int) -> None:
-    """Part the node's entries in the lists `first..last - 1`, keeping their order and renaming their slots."""
+@inlined
+def partition_lists(slots: Slots, node: Record, n_larger: int, spare: np.ndarray, first: int, last: int) -> None:
+    """Partition the node's entries in the lists `first..last - 1`, keeping their order and renaming their slots."""
     start, n = wide(node.start), wide(node.n_rows)
     middle = start + n_larger
-    mark, moved = slots.mark, slots.moved
+    new_slot = slots.new_slot
     for listed in range(first, last):
         entries = slots.lists[at(listed)][start:]
         if entries[0] >> KEY_SHIFT == entries[at(n - 1)] >> KEY_SHIFT:
@@ -101,20 +106,17 @@ def part_lists(slots: Slots, node: Record, n_larger: int, spare: np.ndarray, fir
         n_smaller = 0
         if (n - n_larger) * _LOPSIDED < n_larger:
             for i in range(n):
-                entry = entries[i]
-                if mark[entry & LOWER_HALF]:
-                    slot = wide(moved[entry & LOWER_HALF])
-                    entry = entry & ~LOWER_HALF | slot
-                    if slot >= middle:
-                        spare[at(n_smaller)] = entry
-                        n_smaller += 1
-                        continue
-                entries[at(i - n_smaller)] = entry
+                slot = wide(new_slot[entries[i] & LOWER_HALF])
+                entry = (entries[i] & ~LOWER_HALF) | slot
+                if slot < middle:
+                    entries[at(i - n_smaller)] = entry
+                else:
+                    spare[at(n_smaller)] = entry
+                    n_smaller += 1
         else:
             for i in range(n):
-                entry = entries[i]
-                slot = wide(moved[entry & LOWER_HALF])
-                entry = entry & ~LOWER_HALF | slot
+                slot = wide(new_slot[entries[i] & LOWER_HALF])
+                entry = (entries[i] & ~LOWER_HALF) | slot
                 # Writing to both sides and advancing one has no branch to mispredict.
                 entries[at(i - n_smaller)] = entry
                 spare[at(n_smaller)] = entry

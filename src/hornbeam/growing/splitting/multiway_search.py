@@ -1,26 +1,19 @@
-"""Scoring every column at one node, and choosing among them, as ID3 and C4.5 do."""
+"""Scoring every column at one node, and choosing among them, as ID3 and C4.5 do.
+
+The rules are those of Quinlan, "C4.5" (1993), with the charge for thresholds of his "Improved use of continuous
+attributes in C4.5" (1996). The columns are ordered and scanned by the same routines as in two-way trees.
+"""
 
 import numpy as np
 
 from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
-from hornbeam.growing.ordering.columns import best_threshold, order_column
-from hornbeam.growing.records import (
-    ABSENT,
-    CURRENT,
-    ENTROPY,
-    KNOWN,
-    NO_GAIN,
-    NONE,
-    WEIGHT,
-    Problem,
-    Record,
-    Scratch,
-    Slots,
-)
-from hornbeam.growing.splitting.criteria import side_costs, split_information, x_log_x
+from hornbeam.growing.ordering.columns import BINNED, CONSTANT, Ordering, order_column, without_missing
+from hornbeam.growing.records import NO_GAIN, NONE, Problem, Record, Scratch, Slots
+from hornbeam.growing.splitting.search import set_terms
+from hornbeam.growing.splitting.thresholds import best_threshold
+from hornbeam.model.criteria import ENTROPY, WEIGHT, beats, node_cost, split_information, tie_tolerance, x_log_x
 from hornbeam.model.fractional_rows import BY_LEVEL
-from hornbeam.model.tree import TIE_TOLERANCE
-from hornbeam.runtime.jit import at, routine
+from hornbeam.runtime.jit import at, inlined
 
 # How columns compete.
 GAIN, GAIN_RATIO, C45 = range(3)
@@ -54,88 +47,115 @@ SCORE = np.dtype(
 )
 
 
-@routine
-def _count_thresholds(slots: Slots, scratch: Scratch, n: int, grouped: bool) -> int:
-    cut, entries = scratch.cuts[CURRENT], scratch.entries
-    weight, count = 0.0, 0
-    most = scratch.sides[KNOWN, WEIGHT] - cut.min_weight
-    for i in range(n - 1):
-        weight += scratch.groups[at(i * cut.width + WEIGHT)] if grouped else slots.weight[entries[i] & LOWER_HALF]
-        is_boundary = grouped or entries[i] >> KEY_SHIFT != entries[i + 1] >> KEY_SHIFT
-        count += is_boundary and cut.min_weight <= weight <= most
+@inlined
+def _count_thresholds(slots: Slots, scratch: Scratch, ordering: Ordering) -> int:
+    """How many thresholds leave enough weight on both sides."""
+    terms, entries = scratch.terms[0], ordering.entries
+    is_binned = ordering.form == BINNED
+    most = scratch.known[WEIGHT] - terms.min_weight
+    weight = 0.0
+    count = 0
+    for i in range(ordering.n_known - 1):
+        if is_binned:
+            weight += scratch.histogram[at(i * terms.width + WEIGHT)]
+        else:
+            weight += slots.weight[entries[i] & LOWER_HALF]
+        is_boundary = is_binned or entries[i] >> KEY_SHIFT != entries[i + 1] >> KEY_SHIFT
+        count += is_boundary and terms.min_weight <= weight <= most
     return count
 
 
-@routine
+@inlined
+def _score_levels(scratch: Scratch, n_levels: int, weight: float, n_log_n: np.ndarray, score: Record) -> None:
+    terms, known = scratch.terms[0], scratch.known
+    gain = node_cost(ENTROPY, terms.width, known, n_log_n)
+    information = x_log_x(weight, n_log_n) - x_log_x(weight - known[WEIGHT], n_log_n)
+    n_large = 0
+    for level in range(n_levels):
+        totals = scratch.histogram[level * terms.width :]
+        gain -= node_cost(ENTROPY, terms.width, totals, n_log_n)
+        information -= x_log_x(totals[WEIGHT], n_log_n)
+        n_large += totals[WEIGHT] >= terms.min_weight
+    score.is_valid = n_large >= 2
+    score.low_rank = BY_LEVEL
+    score.gain = max(gain, 0.0) / weight
+    score.information = information / weight
+
+
+@inlined
 def score_columns(
     problem: Problem,
     contest: Record,
     slots: Slots,
     scratch: Scratch,
-    focus: Record,
+    active: Record,
     total: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    cut, known, n_log_n = scratch.cuts[CURRENT], scratch.sides[KNOWN], problem.n_log_n
-    weight, width, is_c45 = total[WEIGHT], focus.width, contest.method == C45
-    cut.criterion, cut.width, cut.weighted, cut.min_rows = ENTROPY, width, True, 1
-    cut.tolerance = C45_TOLERANCE * weight if is_c45 else TIE_TOLERANCE * focus.cost
+    terms, known, weight = scratch.terms[0], scratch.known, total[WEIGHT]
+    set_terms(problem, active, terms)
+    is_c45 = contest.method == C45
+    if is_c45:
+        terms.tolerance = C45_TOLERANCE * weight
     slack = C45_TOLERANCE if is_c45 else contest.min_weight * 1e-9
     for column in range(len(scores)):
         score, record = scores[column], problem.columns[column]
-        score.is_valid, score.penalty = False, 0.0
-        scratch.constant_in[column, 1] = 0  # Shared rows move between ranges, so nothing is known of this one.
-        n_items, n_known, grouped = order_column(problem, slots, scratch, None, focus, total, column, None)
-        if n_items == 0:
+        score.is_valid = False
+        score.penalty = 0.0
+        scratch.constant_in[column].end = 0  # Fractional rows move between ranges, so nothing is known of this one.
+        ordering = order_column(problem, slots, scratch, None, None, total, column)
+        if ordering.form == CONSTANT:
             continue
-        for k in range(width):
-            known[k] = total[k] - scratch.sides[ABSENT, k]
-        cut.min_weight, cut.bar = contest.min_weight - slack, NO_GAIN
-
+        terms.min_weight = contest.min_weight - slack
         if record.is_category:
-            gain = side_costs(ENTROPY, width, known, known, n_log_n)[0]
-            information = x_log_x(weight, n_log_n) - x_log_x(weight - known[WEIGHT], n_log_n)
-            n_large = 0
-            for group in range(n_known):
-                level = scratch.groups[group * width :]
-                gain -= side_costs(ENTROPY, width, level, level, n_log_n)[0]
-                information -= x_log_x(level[WEIGHT], n_log_n)
-                n_large += level[WEIGHT] >= cut.min_weight
-            score.is_valid, score.low_rank = n_large >= 2, BY_LEVEL
-        else:
-            is_quantity = is_c45 and not record.is_boolean
-            side_weight = _SIDE_SHARE_PER_CLASS * known[WEIGHT] / contest.n_classes
-            if is_quantity and side_weight > contest.min_weight + slack:
-                cut.min_weight = min(side_weight, _MAX_SIDE_WEIGHT) - slack
-            if not best_threshold(slots, scratch, focus, total, known, column, n_known, grouped, False, n_log_n):
-                continue
-            gain = cut.gain
-            information = split_information(weight, known[WEIGHT], cut.left_weight, n_log_n)
-            score.low_rank, score.high_rank = cut.low_rank, cut.high_rank
-            if is_quantity:
-                score.penalty = np.log2(max(_count_thresholds(slots, scratch, n_known, grouped), 1)) / weight
-            score.is_valid = not is_quantity or gain / weight - score.penalty > C45_TOLERANCE
-        score.gain, score.information = max(gain, 0.0) / weight, information / weight
+            _score_levels(scratch, ordering.n_known, weight, problem.n_log_n, score)
+            continue
+
+        is_quantity = is_c45 and not record.is_boolean
+        side_weight = _SIDE_SHARE_PER_CLASS * known[WEIGHT] / contest.n_classes
+        if is_quantity and side_weight > contest.min_weight + slack:
+            terms.min_weight = min(side_weight, _MAX_SIDE_WEIGHT) - slack
+        split = best_threshold(problem, slots, scratch, total, without_missing(ordering), NO_GAIN)
+        if split.gain == NO_GAIN:
+            continue
+        score.low_rank = split.low_rank
+        score.high_rank = split.high_rank
+        score.gain = max(split.gain, 0.0) / weight
+        score.information = split_information(weight, known[WEIGHT], split.left_weight, problem.n_log_n) / weight
+        if is_quantity:
+            score.penalty = np.log2(max(_count_thresholds(slots, scratch, ordering), 1)) / weight
+        score.is_valid = not is_quantity or score.gain - score.penalty > C45_TOLERANCE
 
 
-@routine
+@inlined
+def _average_gain(scores: np.ndarray) -> float:
+    """Infinity if no column counts."""
+    summed = 0.0
+    count = 0
+    for score in scores:
+        if score.is_valid and score.is_averaged:
+            summed += score.gain - score.penalty
+            count += 1
+    return summed / count if count else np.inf
+
+
+@inlined
 def choose_column(contest: Record, scores: np.ndarray, entropy: float) -> int:
     """The winner, or NONE if no test gains anything."""
-    floor, tolerance = NO_GAIN, TIE_TOLERANCE * entropy
+    least_gain = NO_GAIN
+    tolerance = tie_tolerance(entropy)
     if contest.method == C45:
         # The ratio favours tiny branches, so only tests of at least average gain compete.
-        tolerance, summed, count = C45_TOLERANCE, 0.0, 0
-        for score in scores:
-            if score.is_valid and score.is_averaged:
-                summed += score.gain - score.penalty
-                count += 1
-        floor = summed / count - _BELOW_AVERAGE_ALLOWED if count else np.inf
-    winner, best = NONE, 0.0
-    for position in range(len(scores)):
-        score = scores[position]
+        least_gain = _average_gain(scores) - _BELOW_AVERAGE_ALLOWED
+        tolerance = C45_TOLERANCE
+    winner = NONE
+    best = 0.0
+    for column in range(len(scores)):
+        score = scores[column]
         gain = score.gain - score.penalty
-        if score.is_valid and gain >= floor and gain > TIE_TOLERANCE * entropy and score.information > 0.0:
+        if score.is_valid and gain >= least_gain and gain > tie_tolerance(entropy) and score.information > 0.0:
             merit = gain if contest.method == GAIN else gain / score.information
-            if merit > best + tolerance:
-                winner, best = position, merit
+            if beats(merit, best, tolerance):
+                winner = column
+                best = merit
     return winner

@@ -1,145 +1,148 @@
-"""The best two-way split of one node."""
+"""The best two-way split of one node, as in Breiman and others, "Classification and Regression Trees" (1984).
+
+Each column is asked only for a split that beats the best so far. The scans use that gain to skip thresholds, so later
+columns cost much less than the first. Of two columns that tie, the one searched first wins.
+"""
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT
-from hornbeam.growing.ordering.columns import UNSORTED, best_threshold, order_column
+from hornbeam.growing.ordering.columns import CONSTANT, UNSORTED, Ordering, order_column, without_missing
 from hornbeam.growing.ordering.screening import screen_threshold
-from hornbeam.growing.randomness import next_random
+from hornbeam.growing.ordering.subtraction import Histograms
 from hornbeam.growing.records import (
-    ABSENT,
-    BEST,
-    BEST_LEVELS,
-    COLUMN_ORDER,
-    COLUMN_SWAPS,
-    CURRENT,
-    GROUP_BRANCH,
-    GROUP_RANK,
-    KNOWN,
     NO_GAIN,
-    NONE,
-    WEIGHT,
-    Ledger,
+    NO_SPLIT,
+    ColumnSplit,
     Problem,
     Record,
     Scratch,
     Slots,
+    Split,
 )
-from hornbeam.growing.splitting.criteria import split_information
-from hornbeam.growing.splitting.medians import Medians, median_subsets, median_threshold, place_rows
-from hornbeam.growing.splitting.subsets import search_subsets
-from hornbeam.model.tree import TIE_TOLERANCE
-from hornbeam.runtime.jit import at, routine
+from hornbeam.growing.splitting.draws import Draws, draw_column, draw_number, put_columns_back
+from hornbeam.growing.splitting.medians import Medians, search_by_medians
+from hornbeam.growing.splitting.monotonic import direction_of
+from hornbeam.growing.splitting.subsets import draw_keys, keep_levels, search_subsets, split_of_subset
+from hornbeam.growing.splitting.thresholds import best_threshold
+from hornbeam.model.criteria import WEIGHT, beats, split_information, tie_tolerance
+from hornbeam.runtime.jit import at, inlined
 
 
-@routine
+@inlined
+def set_terms(problem: Problem, active: Record, terms: Record) -> None:
+    limits = problem.limits[0]
+    terms.start = active.start
+    terms.n_rows = active.n_rows
+    terms.criterion = limits.criterion
+    terms.width = active.width
+    terms.tolerance = tie_tolerance(active.cost)
+    terms.min_rows = limits.min_rows_leaf
+    terms.min_weight = limits.min_weight_leaf
+    terms.direction = 0.0
+    terms.lower = active.lower
+    terms.upper = active.upper
+    terms.classifies = limits.classifies
+    terms.weighted = limits.weighted
+    terms.has_vectors = len(problem.labels) == 0
+
+
+@inlined
+def _level_penalty(problem: Problem, active: Record, column: int, n_levels: int) -> float:
+    """By chance alone, each level beyond two gains about one row's share of the cost."""
+    if len(problem.level_penalties) == 0 or not problem.columns[at(column)].is_category:
+        return 0.0
+    return problem.level_penalties[at(column)] * max(n_levels - 2, 0) * active.cost / active.n_rows
+
+
+@inlined
+def _search_column(
+    problem: Problem,
+    slots: Slots | None,
+    scratch: Scratch,
+    draws: Draws,
+    medians: Medians | None,
+    active: Record,
+    total: np.ndarray,
+    column: int,
+    ordering: Ordering,
+    to_beat: float,
+) -> ColumnSplit:
+    if medians is not None and slots is not None:
+        return search_by_medians(problem, slots, scratch, draws, active, column, ordering, to_beat)
+    record = problem.columns[at(column)]
+    if record.is_category:
+        has_keys = problem.limits[0].random_cuts
+        if has_keys:
+            draw_keys(draws, ordering.n_items, scratch.subsets.keys)
+        divided = total if ordering.n_known < ordering.n_items else scratch.known
+        found = search_subsets(scratch, ordering.n_items, divided, problem.n_log_n, has_keys, to_beat)
+        return split_of_subset(scratch, ordering, found, record.n_values)
+    if slots is not None and ordering.form == UNSORTED:
+        return screen_threshold(slots, scratch, draws.screening, total, to_beat)
+    return best_threshold(problem, slots, scratch, total, ordering, to_beat)
+
+
+@inlined
 def search_columns(
     problem: Problem,
-    slots: Slots,
+    slots: Slots | None,
     scratch: Scratch,
-    ledger: Ledger | None,
-    focus: Record,
+    histograms: Histograms,
+    draws: Draws,
+    active: Record,
     total: np.ndarray,
-    first: int,
-    last: int,
-    draws: bool | None,
-    medians: Medians | None = None,
-) -> None:
-    """Leave the best split among the columns `first..last - 1` in `scratch.cuts[BEST]`."""
-    rules, best, cut = problem.rules[0], scratch.cuts[BEST], scratch.cuts[CURRENT]
-    column_order, n_log_n = scratch.levels[COLUMN_ORDER], problem.n_log_n
-    best.column, best.score = NONE, NO_GAIN
-    cut.criterion, cut.width, cut.weighted = rules.criterion, focus.width, rules.weighted
-    cut.min_rows, cut.min_weight = rules.min_rows_leaf, rules.min_weight_leaf
-    cut.tolerance = TIE_TOLERANCE * focus.cost
-    cut.has_vectors, cut.bounded, cut.direction = len(problem.labels) == 0, False, 0.0
-    cut.lower, cut.upper = focus.lower, focus.upper
-    if medians is not None and medians.node[0] != focus.start << KEY_SHIFT | focus.n_rows:
-        place_rows(problem, slots, scratch, medians, focus, total[:0])
-    seed = focus.seed
-    position = first
-    any_varies = False
-
+    columns: tuple[int, int],
+) -> Split:
+    """The best split among a range of columns. Without `slots`, every column must have a histogram."""
+    limits, terms = problem.limits[0], scratch.terms[0]
+    set_terms(problem, active, terms)
+    tolerance = terms.tolerance
+    draws.state[0] = active.seed
+    best = NO_SPLIT
+    position, last = columns
+    n_varying = 0
     while position < last:
         column = position
-        if rules.columns_drawn:
-            if position >= rules.columns_drawn and any_varies:
+        if limits.columns_drawn:
+            # As in scikit-learn, drawing goes on until some column can split the node.
+            if n_varying and (n_varying if limits.redraws_constants else position) >= limits.columns_drawn:
                 break
-            seed, pick = next_random(seed)
-            other = position + int(pick * (last - position))
-            column = column_order[other]
-            column_order[other] = column_order[position]
-            scratch.levels[COLUMN_SWAPS, position] = other
+            column = draw_column(draws, position)
+            draw_number(draws)  # Skipping a number keeps the forests that earlier versions grew from a seed.
         position += 1
-        if rules.bounded:  # As in scikit-learn, other columns split freely, and their children's answers are clipped.
-            cut.direction = problem.directions[column]
-            cut.bounded = cut.direction != 0.0
-        if draws is None:
-            n_items, n_known, grouped = order_column(problem, slots, scratch, ledger, focus, total, column, None)
-        else:
-            seed, draw = next_random(seed)
-            n_items, n_known, grouped = order_column(problem, slots, scratch, ledger, focus, total, column, draw)
-        if n_items == 0:
+        terms.direction = direction_of(problem.directions, column)
+        ordering = order_column(problem, slots, scratch, histograms, draws, total, column)
+        if ordering.form == CONSTANT:
             continue
-        any_varies = True
-        is_unsorted = n_known == UNSORTED
-        n_known = n_items if is_unsorted else n_known
+        n_varying += 1
+        missing_seen = ordering.n_known < ordering.n_items
+        if limits.known_only:
+            ordering = without_missing(ordering)
 
-        cut.missing_seen, cut.missing_branch, cut.n_levels = n_known < n_items, NONE, 0
-        parted = total
-        if rules.known_only and n_known < n_items:
-            parted, n_items = scratch.sides[KNOWN], n_known
-            for k in range(focus.width):
-                parted[k] = total[k] - scratch.sides[ABSENT, k]
-        is_category = problem.columns[at(column)].is_category
-        # By chance alone, each level beyond two gains about one row's share of the cost.
-        penalty = rules.level_penalty * max(n_items - 2, 0) * focus.cost / focus.n_rows if is_category else 0.0
-        cut.bar = NO_GAIN if rules.by_ratio else best.score + penalty + cut.tolerance
-        found = False
-        if medians is not None:
-            seed, pick = next_random(seed)
-            pick = pick if rules.random_cuts else -1.0
-            if is_category:
-                found, n_items = median_subsets(slots, scratch, medians, focus, pick)
-                n_known = n_items - cut.missing_seen
-            else:
-                listed = slots.list_of[column]
-                entries = scratch.entries if listed == NONE else slots.lists[listed][focus.start :]
-                found = median_threshold(slots, scratch, medians, focus, entries, n_known, pick)
-        elif is_category:
-            found = search_subsets(cut, scratch, n_items, parted, n_log_n, rules.random_cuts, seed)
-        elif not is_unsorted:
-            places_missing = n_known < n_items
-            found = best_threshold(
-                slots, scratch, focus, total, parted, column, n_known, grouped, places_missing, n_log_n
-            )
-        elif draws is not None:
-            found = screen_threshold(cut, slots, scratch, n_items, total)
-        if not found:
+        penalty = _level_penalty(problem, active, column, ordering.n_items)
+        to_beat = NO_GAIN if limits.by_ratio else best.score + penalty + tolerance
+        split = _search_column(
+            problem, slots, scratch, draws, scratch.medians, active, total, column, ordering, to_beat
+        )
+        if split.gain == NO_GAIN:
             continue
-
-        cut.column, cut.score = column, cut.gain - penalty
-        if rules.by_ratio:
-            information = split_information(total[WEIGHT], parted[WEIGHT], cut.left_weight, n_log_n)
-            cut.score *= focus.cost / max(information, cut.tolerance)  # on the scale that the tolerance has
-            if cut.score <= best.score + cut.tolerance:
+        score = split.gain - penalty
+        if limits.by_ratio:
+            divided_weight = scratch.known[WEIGHT] if limits.known_only else total[WEIGHT]
+            information = split_information(total[WEIGHT], divided_weight, split.left_weight, problem.n_log_n)
+            score *= active.cost / max(information, tolerance)  # The factor puts it on the tolerance's scale.
+            if not beats(score, best.score, tolerance):
                 continue
-        if is_category:
-            branch, parts_levels = scratch.levels[GROUP_BRANCH], False
-            for group in range(n_known):  # The first level always takes branch 0.
-                rank = scratch.levels[GROUP_RANK, group]
-                scratch.levels[BEST_LEVELS, group] = rank << KEY_SHIFT | branch[group] ^ branch[0]
-                parts_levels |= branch[group] != branch[0]
-            # With every level on one side, the test only asks whether the value is missing.
-            cut.n_levels = n_known * parts_levels
-            cut.low_rank, cut.high_rank = scratch.levels[GROUP_RANK, 0], problem.columns[column].n_values
-            if n_known < n_items:
-                cut.missing_branch = branch[n_known] ^ branch[0]
-        scratch.cuts[BEST] = cut
-        if not rules.by_ratio and best.score + cut.tolerance >= focus.cost:
+        best = Split(column, score, missing_seen, split)
+        keep_levels(scratch, split.n_levels)
+        if not limits.by_ratio and not beats(active.cost, score, tolerance):
             break  # Both sides are pure.
+    if limits.columns_drawn:
+        put_columns_back(draws, position)
+    return best
 
-    if rules.columns_drawn:  # The next node's draws must not depend on this one's.
-        for drawn in range(position):
-            other = scratch.levels[COLUMN_SWAPS, drawn]
-            column_order[other] = other
+
+@inlined
+def gains_enough(limits: Record, active: Record, split: Split) -> bool:
+    gain = split.within.gain
+    return gain != NO_GAIN and (gain + tie_tolerance(active.cost)) * active.cost_unit >= limits.min_gain

@@ -109,7 +109,8 @@ class _Guide:
 
     @cached_property
     def _tests(self) -> tuple[np.ndarray, np.ndarray]:
-        limits = GrowthLimits(criterion_of(self._sample), max_leaves=self._n_leaves, level_penalty=1.0)
+        penalties = (1.0,) * len(self._sample.table.columns)
+        limits = GrowthLimits(criterion_of(self._sample), max_leaves=self._n_leaves, level_penalties=penalties)
         return grow_binary(self._sample, limits, threads=self._threads).tests[:2]
 
     def neighbours(self, position: int, values: np.ndarray) -> np.ndarray:
