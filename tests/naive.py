@@ -9,11 +9,19 @@ import polars as pl
 def cost(y, weights, criterion):
     """Weight times impurity."""
     total = weights.sum()
-    if criterion == "squared_error":
-        return float(weights @ (y - weights @ y / total) ** 2)
-    shares = np.bincount(y, weights) / total
-    shares = shares[shares > 0]
-    return float(total * (1 - shares @ shares if criterion == "gini" else -shares @ np.log2(shares)))
+    if criterion in ("gini", "entropy", "log_loss", "gain_ratio"):
+        shares = np.bincount(y, weights) / total
+        shares = shares[shares > 0]
+        return float(total * (1 - shares @ shares if criterion == "gini" else -shares @ np.log2(shares)))
+    mean = weights @ y / total
+    formulas = {
+        "squared_error": lambda: weights @ (y - mean) ** 2,
+        "friedman_mse": lambda: weights @ (y - mean) ** 2,
+        "absolute_error": lambda: (np.abs(y[:, None] - y) @ weights).min(),
+        "poisson": lambda: weights @ (y * np.log(y / mean) - y + mean),
+        "gamma": lambda: weights @ (np.log(mean / y) + y / mean - 1),
+    }
+    return float(formulas[criterion]())
 
 
 def gain(y, weights, left, criterion):

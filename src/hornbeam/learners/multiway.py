@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from hornbeam.errors import InputError
 from hornbeam.growing.builders.multiway import MultiwayRules, c45_rules, grow_multiway
 from hornbeam.growing.limits import UNLIMITED
 from hornbeam.growing.sample import Sample
@@ -17,6 +18,9 @@ from hornbeam.model.tree import Tree
 from hornbeam.pruning.bottom_up import collapse
 from hornbeam.pruning.raising import prune_and_raise
 
+# Beyond this ratio of one class's weight to the others', a node's entropy is lost in rounding.
+_MAX_CLASS_RATIO = 1e13
+
 
 @dataclass(frozen=True, kw_only=True)
 class MultiwaySettings(TreeSettings):
@@ -26,6 +30,17 @@ class MultiwaySettings(TreeSettings):
     min_weight_fraction_leaf: float = 0.0
     class_weight: Any = None
     confidence: float = 0.25
+
+    def sample(self, training: Training, rows: np.ndarray) -> Sample:
+        sample = super().sample(training, rows)
+        if sample.weights is not None:
+            *others, heaviest = np.sort(np.bincount(sample.target[sample.rows], sample.weights))
+            if 0 < _MAX_CLASS_RATIO * sum(others) < heaviest:
+                raise InputError(
+                    f"One class weighs {heaviest / sum(others):.0e} times as much as all the others, which is too "
+                    "much for information gain to tell splits apart. Use less extreme weights."
+                )
+        return sample
 
     def finish(self, tree: Tree, training: Training) -> Tree:
         return with_empty_branches(tree, training.table.columns["n_values"])

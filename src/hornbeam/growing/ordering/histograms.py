@@ -78,12 +78,12 @@ def derive_weights(cells: np.ndarray, n_cells: int, width: int, weighted: bool) 
 
 @inlined
 def fill_omitted_bin(cells: np.ndarray, n_bins: int, width: int, omitted_bin: int, total: np.ndarray) -> None:
-    """Give one empty bin what the others leave of the total."""
+    """Add to one bin the rows that were omitted, which are what the bins leave of the total."""
     for k in range(width):
         rest = total[k]
         for position in range(n_bins):
             rest -= cells[at(position * width + k)]
-        cells[at(omitted_bin * width + k)] = rest
+        cells[at(omitted_bin * width + k)] += rest
 
 
 @inlined

@@ -22,6 +22,7 @@ GAIN, GAIN_RATIO, C45 = range(3)
 C45_TOLERANCE = 1e-6
 _BELOW_AVERAGE_ALLOWED = 1e-3
 _SIDE_SHARE_PER_CLASS, _MAX_SIDE_WEIGHT = 0.1, 25.0
+_NEARLY_PURE = 1e-3  # bits
 
 CONTEST = np.dtype(
     [
@@ -45,6 +46,12 @@ SCORE = np.dtype(
     ],
     align=True,
 )
+
+
+@inlined
+def _c45_tolerance(entropy: float) -> float:
+    """C4.5's own, except that it shrinks at a nearly pure node, where it would exceed every gain."""
+    return C45_TOLERANCE * min(entropy / _NEARLY_PURE, 1.0)
 
 
 @inlined
@@ -95,8 +102,9 @@ def score_columns(
     terms, known, weight = scratch.terms[0], scratch.known, total[WEIGHT]
     set_terms(problem, active, terms)
     is_c45 = contest.method == C45
+    tolerance = _c45_tolerance(active.cost / weight)
     if is_c45:
-        terms.tolerance = C45_TOLERANCE * weight
+        terms.tolerance = tolerance * weight
     slack = C45_TOLERANCE if is_c45 else contest.min_weight * 1e-9
     for column in range(len(scores)):
         score, record = scores[column], problem.columns[column]
@@ -124,7 +132,7 @@ def score_columns(
         score.information = split_information(weight, known[WEIGHT], split.left_weight, problem.n_log_n) / weight
         if is_quantity:
             score.penalty = np.log2(max(_count_thresholds(slots, scratch, ordering), 1)) / weight
-        score.is_valid = not is_quantity or score.gain - score.penalty > C45_TOLERANCE
+        score.is_valid = not is_quantity or score.gain - score.penalty > tolerance
 
 
 @inlined
@@ -147,7 +155,7 @@ def choose_column(contest: Record, scores: np.ndarray, entropy: float) -> int:
     if contest.method == C45:
         # The ratio favours tiny branches, so only tests of at least average gain compete.
         least_gain = _average_gain(scores) - _BELOW_AVERAGE_ALLOWED
-        tolerance = C45_TOLERANCE
+        tolerance = _c45_tolerance(entropy)
     winner = NONE
     best = 0.0
     for column in range(len(scores)):
