@@ -157,3 +157,10 @@ def test_regression():
 def test_refusals_name_the_cause(options, cause):
     with pytest.raises(InputError, match=cause):
         evaluate([0, 1], [0, 1], **options)
+
+
+def test_two_classes_name_their_outcomes_once_in_the_matrix():
+    text = str(evaluate(list("aaaaaabbbb"), list("aaaabbabbb"), positive="a"))
+    rows = [line.split() for line in text.splitlines()]
+    assert ["a", "4", "TP", "2", "FN"] in rows and ["b", "1", "FP", "3", "TN"] in rows
+    assert text.count("TP") == 1

@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 import hornbeam
-from hornbeam import explain, export_rules, export_svg, export_text
+from hornbeam import DecisionTreeClassifier, explain, export_rules, export_svg, export_text, with_cutoff
 from hornbeam.errors import InputError
+from hornbeam.model.real_rows import with_row_counts
 from hornbeam.model.tree import RowCounts
 from hornbeam.views.wording import percentage
 from tests.random_trees import build_model, leaf, split, tree_of
@@ -98,3 +99,19 @@ def test_a_model_without_real_counts_shows_what_it_has_and_says_so(view):
 def test_impurity_has_its_criterions_name(learner, settings, name):
     model = getattr(hornbeam, learner)(**settings).fit(X, 1 + (y == "bad"))
     assert re.search(rf">{name} \d", export_svg(model, impurity=True))
+
+
+def test_smoothed_probabilities_are_said_to_be_estimates():
+    model = DecisionTreeClassifier().fit({"x": [1, 1, 2, 2]}, list("aabb")).model_
+    (tree,) = model.trees
+    counted = with_row_counts([tree], model.encode({"x": [1, 1, 2, 2]}), np.array([[0], [0], [1], [1]]), 2)[0]
+    smoothed = replace(model, trees=(replace(counted, value=0.8 * tree.value + 0.1),))
+    for view in (export_text, export_rules, export_svg):
+        assert "estimates" in view(smoothed) and "estimates" not in view(model)
+    assert "b 90%; 2 of 2 rows" in export_text(smoothed)
+
+
+def test_one_note_stands_for_an_answer_that_every_leaf_gives():
+    model = DecisionTreeClassifier().fit({"x": [1, 1, 1, 2, 2, 2]}, list("aaaaab"))
+    assert export_svg(model).count("predicts") == 1
+    assert export_svg(with_cutoff(model, 0.2)).count(">predicts") == 2

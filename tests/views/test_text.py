@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from textwrap import dedent
 
@@ -223,3 +224,12 @@ def test_any_model_gives_a_printable_line_for_each_branch(model):
 def test_bad_options_are_named(options, cause):
     with pytest.raises(HornbeamError, match=cause):
         export_text(IRIS, **options)
+
+
+def test_node_numbers_are_those_of_apply():
+    X = {"x": [1, 2, 3]}
+    model = DecisionTreeClassifier().fit(X, list("abc"))
+    text = export_text(model, node_ids=True)
+    assert text.startswith("[0] all rows (3 rows)\n")
+    for node, label in zip(model.apply(X), "abc", strict=True):
+        assert re.search(rf"--- \[{node}\] .*: {label} ", text)

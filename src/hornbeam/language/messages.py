@@ -6,12 +6,17 @@ Placeholders are those of `str.format`, and always have names, so that a transla
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import TypeVar
 
 from hornbeam.language.choice import ENGLISH, current_language, translations
+
+_Value = TypeVar("_Value")
 
 
 class Message(str):
     """Translated text that remembers its source, so that a notice from a fit can appear in a report in any language."""
+
+    __slots__ = ("language", "template", "values")
 
     language: str
     template: Callable[[], str]
@@ -58,7 +63,7 @@ def as_paragraph(sentences: Iterable[str]) -> str:
     return _join(tr_context("between sentences", "{one} {next}"), sentences)
 
 
-def translated(text: str) -> str:
+def translated(text: _Value) -> _Value | str:
     """A result of `tr` in the language that is current now. Any other text is returned as it is."""
     if isinstance(text, Message) and text.language != current_language():
         return _message(text.template, text.values)
@@ -73,8 +78,7 @@ def count_text(count: float) -> str:
 def _message(template: Callable[[], str], values: Mapping[str, object]) -> Message:
     text = template()
     if values:
-        current = {name: translated(value) if isinstance(value, Message) else value for name, value in values.items()}
-        text = text.format_map(current)
+        text = text.format_map({name: translated(value) for name, value in values.items()})
     message = Message(text)
     message.language = current_language()
     message.template = template

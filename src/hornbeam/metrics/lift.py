@@ -134,10 +134,11 @@ def lift_table(
         if column < 0:
             raise InputError(f"proba has no column for the event {listed(known[[event]])}.")
     curve = threshold_curve(codes == event, probabilities.table[:, column], weights)
-    edges = np.linspace(0, curve.called[-1], min(bins, len(codes)) + 1)
+    called = curve.called
+    edges = np.linspace(0, called[-1], min(bins, len(codes)) + 1)
     if weights is None:
         edges = edges.round()
-        if not np.isin(edges, curve.called).all():
+        if (called[called.searchsorted(edges)] != edges).any():
             notes.append(tr("Rows of equal probability that span two bins share their events in proportion."))
     return LiftTable(known[event], _columns(curve, edges), tuple(notes), language)
 

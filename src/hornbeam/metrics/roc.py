@@ -40,18 +40,24 @@ class Curve(NamedTuple):
 
     def events_among_top(self, rows: Any) -> Any:
         """The positive rows among so many of the highest. Rows that tie share their positives in proportion."""
-        return np.interp(rows, self.called, self.tp)
+        called = self.called
+        # Only the neighbours of these rows are passed on, since `np.interp` converts all that it is given.
+        after = called.searchsorted(np.ravel(rows), "right")
+        near = np.unique(np.append(after - 1, after).clip(0, len(called) - 1))
+        return np.interp(rows, called[near], self.tp[near])
 
     def capture(self, share: float) -> float:
         """The share of all positive rows that lie in this share of the rows, from the top."""
         return float(self.events_among_top(share * (self.tp[-1] + self.fp[-1])) / self.tp[-1])
 
     def ks(self) -> float:
+        """The widest distance between the true and the false positive rate, NaN without rows on both sides."""
         if not (self.tp[-1] and self.fp[-1]):
             return np.nan
         return float(np.abs(self.tp / self.tp[-1] - self.fp / self.fp[-1]).max())
 
     def average_precision(self) -> float:
+        """The precision at each threshold, weighted by its rise in recall. NaN without positive rows."""
         if not self.tp[-1]:
             return np.nan
         rises = np.flatnonzero(np.diff(self.tp)) + 1
@@ -74,20 +80,27 @@ class Curve(NamedTuple):
 
 def threshold_curve(is_positive: np.ndarray, scores: np.ndarray, weights: np.ndarray | None = None) -> Curve:
     """The counts behind a ROC or precision-recall curve."""
-    falling = -scores
-    order = None if weights is None else falling.argsort()
-    ranked = np.sort(falling) if order is None else falling[order]
-    ends = np.append(np.flatnonzero(ranked[1:] != ranked[:-1]), len(ranked) - 1)
     if weights is None:
-        # Sorting values twice is faster than sorting their positions once.
-        steps = ranked[ends].searchsorted(np.sort(falling.compress(is_positive)))
-        tp = np.bincount(steps, minlength=len(ends)).cumsum()
-        fp = ends + 1 - tp
-    else:
-        weights = weights[order]
-        positive_weights = weights * is_positive[order]
-        tp, fp = positive_weights.cumsum()[ends], (weights - positive_weights).cumsum()[ends]
-    return Curve(np.append(np.inf, -ranked[ends]), np.append(0, tp), np.append(0, fp))
+        return _unweighted_curve(is_positive, scores)
+    order = (-scores).argsort()
+    ranked, weights = scores[order], weights[order]
+    ends = np.append(np.flatnonzero(ranked[1:] != ranked[:-1]), len(ranked) - 1)
+    positive_weights = weights * is_positive[order]
+    tp, fp = positive_weights.cumsum()[ends], (weights - positive_weights).cumsum()[ends]
+    return Curve(np.append(np.inf, ranked[ends]), np.append(0, tp), np.append(0, fp))
+
+
+def _unweighted_curve(is_positive: np.ndarray, scores: np.ndarray) -> Curve:
+    """Sorting the values twice is faster than sorting their positions once. Arrays are reused for the same reason."""
+    ranked = np.append(np.inf, scores)
+    np.negative(ranked, out=ranked)
+    ranked.sort()
+    # Infinity comes first, so the position of a score's last row is also the number of rows down to it.
+    called = np.flatnonzero(np.append(ranked[1:] != ranked[:-1], True))
+    thresholds = ranked if len(called) == len(ranked) else ranked[called]
+    tp = np.bincount(thresholds.searchsorted(np.sort(-scores.compress(is_positive))), minlength=len(called))
+    tp.cumsum(out=tp)
+    return Curve(np.negative(thresholds, out=thresholds), tp, np.subtract(called, tp, out=called))
 
 
 def roc_auc_score(

@@ -12,6 +12,7 @@ from hornbeam.analysis.event import find_event
 from hornbeam.language import joined, tr, tr_later, tr_plural, with_commas, with_semicolons
 from hornbeam.model.outcome import Classes
 from hornbeam.model.view import Node, TreeView, check_count
+from hornbeam.views.pictures.lettering import grouped
 from hornbeam.views.wording import Wording, exact_number, percentage, rounded_number, row_count, rows_text
 
 # The labels of the criteria. One that is not listed here stays in English.
@@ -77,7 +78,11 @@ class Figures:
 
     def weight(self, node: Node) -> list[str]:
         """The node's weight, unless each row weighed 1."""
-        return [tr("weight {weight}", weight=rounded_number(node.weight, self._decimals))] if self.weighted else []
+        return (
+            [tr("weight {weight}", weight=grouped(rounded_number(node.weight, self._decimals)))]
+            if self.weighted
+            else []
+        )
 
     def details(self, node: Node) -> str:
         """What follows the answer in brackets, such as "bad 23%; 146 of 620 rows" or "sd 2.5, 40 rows"."""
@@ -110,6 +115,18 @@ class Figures:
             yield tr("The answer is the class of least expected cost.")
         if self.root.counts is None:
             yield tr("The model was saved by an earlier version, which did not count the real rows of each class.")
+        elif self._is_smoothed():
+            yield tr("The probabilities are the model's estimates, so they can differ from the rates in the counts.")
+
+    def _is_smoothed(self) -> bool:
+        """Whether something other than weights, such as AutoTree's smoothing, has moved the probabilities."""
+        if (
+            self.weighted
+            or (counts := self._view.model.real_rows(self._view.model.trees.index(self._view.tree))) is None
+        ):
+            return False
+        expected = self._view.tree.value * counts.sum(axis=1, keepdims=True)
+        return not np.allclose(expected, counts, rtol=1e-3, atol=0)
 
 
 def impurity_words(view: TreeView) -> str:

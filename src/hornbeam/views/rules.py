@@ -77,6 +77,7 @@ class RuleWords:
         self._wording, self._decimals = wording, decimals
         self._figures = Figures(view, wording, decimals, positive)
         self.rules = list(rules_of(view))
+        self._span_words: dict[int, str] = {}  # by identity, since the rules below a node share its spans
         self._tests = [rule.node for rule in self.rules if rule.node.branches]
         self._fallbacks = fallbacks_of(self._tests, weighted=self._figures.weighted)
         self._with_missing = {_position(node) for node in self._tests if node.index in self._fallbacks.show_missing}
@@ -115,7 +116,10 @@ class RuleWords:
 
     def terms(self, rule: Rule) -> list[str]:
         """The rule's conditions, one for each column."""
-        terms = [self._span(span) for span in rule.spans]
+        for span in rule.spans:
+            if id(span) not in self._span_words:
+                self._span_words[id(span)] = self._span(span)
+        terms = [self._span_words[id(span)] for span in rule.spans]
         for node, branch in rule.unmerged:
             condition = self._wording.condition(node.branches[branch].condition)
             terms.append(tr("({condition} or {choice})", condition=condition, choice=self._side(node.index, branch)))

@@ -27,6 +27,8 @@ class Subject:
         self.wording = Wording(model)
         self.event = find_event(model)
         self.views = [TreeView(model, number) for number in range(len(model.trees))]
+        # It sets the digits of a number, as in the tree's text.
+        self.spread = self.views[0].node(0).spread or 0
 
 
 class Explanation(ABC):
@@ -47,6 +49,7 @@ class Explanation(ABC):
         self._rows = subject.rows
         self._views = subject.views
         self._event = subject.event
+        self._spread = subject.spread
         self._language = subject.language
         self._cells = subject.rows.encoded(row)
         values = model.predictor.values(self._cells[:, None])
@@ -101,7 +104,7 @@ class Explanation(ABC):
         return with_details(self._wording.classes[choice], details)
 
     def _number(self, number: float) -> str:
-        return rounded_number(float(number), scale=math.sqrt(max(self._model.trees[0].impurity[0], 0)))
+        return rounded_number(float(number), scale=self._spread)
 
     def _cell_fields(self, position: int) -> dict[str, Any]:
         return {

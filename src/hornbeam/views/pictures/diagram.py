@@ -206,12 +206,12 @@ class Describer:
         else:
             details.append(row_count(node.rows))
         if node.weight and not options.proportion:
-            details += map(grouped, figures.weight(node))
-        if is_end and node.choice is not None and self._event is not None:
+            details += figures.weight(node)
+        if is_end and node.choice is not None and self._event is not None and self._captions.only_answer is None:
             details.append(tr("predicts {label}", label=bare(self.wording.classes[node.choice])))
         if options.impurity:
             name = f"{impurity_words(self.view)} " if named else ""
-            details.append(name + rounded_number(node.impurity, options.precision))
+            details.append(name + grouped(rounded_number(node.impurity, options.precision)))
         if options.node_ids:
             details.append(tr("node {node}", node=node.index) if named else f"#{node.index}")
         return details

@@ -37,7 +37,10 @@ _CHINESE, _OPENING, _CLOSING = "\u2e80-\ud7ff", "（《「“", "，。、；：
 _PIECES = re.compile(
     f"[{_OPENING}]*(?:[{_CHINESE}]|[^{_CHINESE}{_OPENING}{_CLOSING} _/-]+[_/-]*|.)[{_CLOSING}]* *", re.DOTALL
 )
-_WORDS = re.compile(f"[{_OPENING}]*(?:[{_CHINESE}]|[^{_CHINESE}{_OPENING}{_CLOSING} ]+|[^ ])[{_CLOSING}]* *")
+# In a note, Latin words stay whole, and so does a short Chinese name in a list.
+_WORDS = re.compile(
+    f"[{_OPENING}]*(?:[一-鿿]{{1,6}}[,、]|[{_CHINESE}]|[^{_CHINESE}{_OPENING}{_CLOSING} ]+|[^ ])[{_CLOSING}]* *"
+)
 _UNSEEN_SPACE = re.compile(r'^$|^[ "]| $|  |[^\S ]|[\u200b\ufeff]')
 
 

@@ -12,6 +12,7 @@ from hornbeam.views.pictures.lettering import paragraph, text_width, wrapped
 _MARGIN, _GAP, _PADDING, _LEADING = 18, 12, 6, 1.3
 _BAR_WIDTH, _BAR_HEIGHT, _STACK = 64, 6, 3
 _KEY_SIZE, _NOTE_SIZE, _TITLE_SIZE = 13, 11.5, 19
+_SHADES, _SHADE_WIDTH = 24, 5
 _NARROWEST, _WIDEST_NOTE = 420, 1300
 
 Point = tuple[float, float]
@@ -219,6 +220,10 @@ def _add_legend(frame: Group, legend: Legend, top: float, width: float) -> float
     for label, colour in legend.classes:
         add(label, [colour])
     if legend.ends:
-        add(legend.ends[0], [], after=2)
-        add(legend.ends[1], [legend.shade(step / 23) for step in range(24)], 5)
+        low, high = legend.ends
+        shades = [legend.shade(step / (_SHADES - 1)) for step in range(_SHADES)]
+        if x + text_width(f"{low}  {high}", _KEY_SIZE) + _SHADES * _SHADE_WIDTH > _MARGIN + width:
+            x, top = _MARGIN, top + row  # The scale stays on one line with both of its ends.
+        add(low, [], after=2)
+        add(high, shades, _SHADE_WIDTH)
     return top + row

@@ -45,7 +45,28 @@ def stability_sentence(psi: float) -> str:
 def notes_on(table: "Segments") -> list[str]:
     """What a reader must know about the figures, and what the new rows showed."""
     with in_language(table.language):
-        return [*_estimate_notes(table), *_new_row_notes(table)]
+        return [*findings(table), *remarks(table)]
+
+
+def findings(table: "Segments") -> Iterator[str]:
+    """The overall rate, and whether the segments still hold on new rows."""
+    if table.event is not None and table.statistics.are_real:
+        rate = percentage(table["events"].sum() / table["rows"].sum())
+        if "new_events" in table.columns:
+            new = percentage(table["new_events"].sum() / table["new_rows"].sum())
+            yield tr("The overall rate is {rate} in training and {new} in the new rows.", rate=rate, new=new)
+        else:
+            yield tr("The overall rate is {rate} in training.", rate=rate)
+    if table.psi is not None:
+        yield stability_sentence(table.psi)
+    if "changed" in table.columns:
+        yield _change_sentence(int(table["changed"].sum()), of_rates=table.event is not None)
+
+
+def remarks(table: "Segments") -> Iterator[str]:
+    """Where the figures are not what a reader would take them for, and what was odd in the new rows."""
+    yield from _estimate_notes(table)
+    yield from _new_row_notes(table)
 
 
 def _estimate_notes(table: "Segments") -> Iterator[str]:
@@ -55,6 +76,9 @@ def _estimate_notes(table: "Segments") -> Iterator[str]:
             "that the tree grew on. Fit the model again to get counts."
         )
         return
+    tree = table.view.tree
+    if table.event is None and tree.moments is None and not tree.is_unweighted:
+        yield tr("The training means and standard deviations are of the rows as the tree drew or weighted them.")
     observed = table["mean" if table.event is None else "rate"]
     has_rows = ~np.isnan(observed)
     if np.allclose(table["estimate"][has_rows], observed[has_rows], rtol=1e-6, atol=0):
@@ -69,10 +93,6 @@ def _estimate_notes(table: "Segments") -> Iterator[str]:
 
 
 def _new_row_notes(table: "Segments") -> Iterator[str]:
-    if table.psi is not None:
-        yield stability_sentence(table.psi)
-    if "changed" in table.columns:
-        yield _change_sentence(int(table["changed"].sum()), of_rates=table.event is not None)
     for name, levels in table.unseen.items():
         named = [with_details(spelled(level), rows_text(rows)) for level, rows in levels.items()]
         if len(named) > _LEVELS_SHOWN:
@@ -131,6 +151,11 @@ def _count(rows: float) -> str:
     return f"{rows:,.1f}".removesuffix(".0")
 
 
+def _percent(share: float) -> str:
+    """Always with one decimal, so that a column lines up."""
+    return percentage(share, 1)
+
+
 def _lift(lift: float) -> str:
     return f"{lift:.2f}"
 
@@ -146,28 +171,28 @@ def _rows_heading(table: "Segments") -> str:
 
 def _training_cells(table: "Segments", shown: range) -> dict[str, list[str]]:
     """The cells of each column, by its heading."""
-    write_estimate = _number_format(table) if table.event is None else percentage
+    write_estimate = _number_format(table) if table.event is None else _percent
     cells = {tr("node"): _cells(table, shown, "node", str)}
     if table.psi is not None:
         cells[""] = [tr("training")] * len(shown)
     cells[tr("estimate")] = _cells(table, shown, "estimate", write_estimate)
     cells[_rows_heading(table)] = _cells(table, shown, "rows", _count)
-    cells[tr("share")] = _cells(table, shown, "share", percentage)
+    cells[tr("share")] = _cells(table, shown, "share", _percent)
     if table.event is None:
         cells[tr("mean")] = _cells(table, shown, "mean", write_estimate)
         cells[tr("sd")] = _cells(table, shown, "sd", rounded_number)
         return cells
-    lows, highs = _cells(table, shown, "rate_low", percentage), _cells(table, shown, "rate_high", percentage)
+    lows, highs = _cells(table, shown, "rate_low", _percent), _cells(table, shown, "rate_high", _percent)
     intervals = [
         low if low == "-" else tr("{low} to {high}", low=low, high=high) for low, high in zip(lows, highs, strict=True)
     ]
     return cells | {
         tr("events"): _cells(table, shown, "events", _count),
-        tr("rate"): _cells(table, shown, "rate", percentage),
+        tr("rate"): _cells(table, shown, "rate", _percent),
         tr("lift"): _cells(table, shown, "lift", _lift),
         tr("95% interval"): intervals,
-        tr("cum. share"): _cells(table, shown, "cumulative_share", percentage),
-        tr("capture"): _cells(table, shown, "capture", percentage),
+        tr("cum. share"): _cells(table, shown, "cumulative_share", _percent),
+        tr("capture"): _cells(table, shown, "capture", _percent),
     }
 
 
@@ -175,7 +200,7 @@ def _new_cells(table: "Segments", shown: range) -> dict[str, list[str]]:
     cells = {
         "": [tr("new")] * len(shown),
         _rows_heading(table): _cells(table, shown, "new_rows", _count),
-        tr("share"): _cells(table, shown, "new_share", percentage),
+        tr("share"): _cells(table, shown, "new_share", _percent),
     }
     if "changed" not in table.columns:
         return cells
@@ -190,6 +215,6 @@ def _new_cells(table: "Segments", shown: range) -> dict[str, list[str]]:
         }
     return cells | {
         tr("events"): _cells(table, shown, "new_events", _count),
-        tr("rate"): _cells(table, shown, "new_rate", percentage),
+        tr("rate"): _cells(table, shown, "new_rate", _percent),
         tr("lift"): _cells(table, shown, "new_lift", _lift),
     }

@@ -12,11 +12,11 @@ import numpy as np
 from rich.cells import cell_len
 
 from hornbeam.errors import HornbeamWarning
-from hornbeam.language import tr, tr_later
+from hornbeam.language import as_paragraph, tr, tr_later
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.tables.table_output import write_table
 from hornbeam.views.rules import RuleWords
-from hornbeam.views.segments.text import notes_on, title_of
+from hornbeam.views.segments.text import findings, remarks, title_of
 from hornbeam.views.wording import Wording
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _SHARE, _LIFT = "0.0%", "0.00"
 _WIDTHS = {"node": 7, "rule": 55}
-_FIGURE_WIDTH, _LINE_HEIGHT = 10, 15
+_FIGURE_WIDTH, _LINE_HEIGHT = 11, 15
 _ALIGNMENTS = {"node": "center", "rule": "left"}
 _CELL_CHARACTERS, _MAX_ROW_HEIGHT = 32_767, 409  # Excel's limits
 _HEADING_ROW = 2
@@ -95,17 +95,32 @@ def _fill(book: Any, table: "Segments") -> None:
             sheet.conditional_format(_HEADING_ROW + 1, position, last_row, position, bar)
     sheet.set_row(_HEADING_ROW, 3 * _LINE_HEIGHT)
     for row, rule in enumerate(table["rule"], _HEADING_ROW + 1):
-        n_lines = math.ceil(cell_len(rule) / (0.9 * _WIDTHS["rule"]))  # Words wrap before a line is full.
-        sheet.set_row(row, min(n_lines * _LINE_HEIGHT + 4, _MAX_ROW_HEIGHT))
-    for row, note in enumerate([*notes_on(table), *_legend(table)], last_row + 2):
-        sheet.write_string(row, 0, note)
+        sheet.set_row(row, _height(rule, _WIDTHS["rule"]))
+    _write_note(book, sheet, names, _HEADING_ROW - 1, as_paragraph(findings(table)))
+    for row, note in enumerate([*remarks(table), *_legend(table)], last_row + 2):
+        _write_note(book, sheet, names, row, note)
     sheet.freeze_panes(_HEADING_ROW + 1, 2)
     sheet.hide_gridlines(2)
     sheet.set_landscape()
     sheet.set_paper(_A4)
     sheet.set_margins(0.4, 0.4)
     sheet.fit_to_pages(1, 0)
+    sheet.set_footer("&C&P / &N")
     sheet.repeat_rows(_HEADING_ROW)
+
+
+def _height(text: str, width: float) -> float:
+    """Of a row in which the text wraps. Spreadsheets do not all work that out when they open a file."""
+    n_lines = max(math.ceil(cell_len(text) / (0.9 * width)), 1)  # Words wrap before a line is full.
+    return min(n_lines * _LINE_HEIGHT + 4, _MAX_ROW_HEIGHT)
+
+
+def _write_note(book: Any, sheet: Any, names: list[str], row: int, note: str) -> None:
+    """Across the table's width, so that a long note does not widen the printed page."""
+    style = book.add_format({"text_wrap": True, "valign": "top"})
+    sheet.merge_range(row, 0, row, len(names) - 1, "", style)
+    sheet.write_string(row, 0, note, style)
+    sheet.set_row(row, _height(note, sum(_WIDTHS.get(name, _FIGURE_WIDTH) for name in names)))
 
 
 def _write_column(book: Any, sheet: Any, table: "Segments", position: int) -> None:
@@ -143,7 +158,7 @@ def _number_format(table: "Segments", name: str) -> str:
 
 def _legend(table: "Segments") -> Iterator[str]:
     if table.statistics.are_real:
-        yield tr("The estimate is what the model predicts in a segment. All other figures are of real rows.")
+        yield tr("The estimate is what the model predicts in a segment. Counts and rates are of real rows.")
     if table.event is not None:
         yield tr(
             "Lift is a segment's rate divided by that of all rows. The cumulative share and the events captured count "

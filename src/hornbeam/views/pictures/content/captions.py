@@ -51,6 +51,11 @@ class Captions:
 
     def __init__(self, view: TreeView, wording: Wording, figures: Figures, options: Options) -> None:
         self._view, self._wording, self._figures, self._options = view, wording, figures, options
+        # The class that every node answers, as is usual for a rare event. One note then says it for all the cards.
+        self.only_answer: int | None = None
+        if figures.event is not None and options.legend:
+            answers = set(view.model.decide(view.tree.value).tolist())
+            self.only_answer = answers.pop() if len(answers) == 1 else None
 
     def legend(self, scale: Scale | None, class_colours: dict[int, str]) -> Legend | None:
         """None if the picture has no colours to explain."""
@@ -58,7 +63,10 @@ class Captions:
         unnamed = tr("class") if class_colours else tr_context("what a model of a number predicts", "value")
         target = printable(self._view.model.target or unnamed)
         if scale is not None and event is not None:
-            heading = tr("Predicted probability that {target} is {event}:", target=target, event=bare(names[event]))
+            if self._view.model.target:
+                heading = tr("Predicted probability that {target} is {event}:", target=target, event=bare(names[event]))
+            else:
+                heading = tr("Predicted probability of {event}:", event=bare(names[event]))
             return Legend(heading, [], (percentage(scale.low), percentage(scale.high)), colours.event_shade)
         heading = tr("{target}:", target=target)
         if scale is not None:
@@ -80,12 +88,14 @@ class Captions:
         if self._options.legend and len(visits) > 1:
             yield tr("Edge width shows rows.")
         if self._options.legend and start.spread is not None:
-            yield tr("Bars show the mean ± one standard deviation, on the legend's scale.")
+            yield tr("Bars show the prediction ± one standard deviation, on the legend's scale.")
         if self._options.legend and figures.event is not None and start.counts is not None:
             event = self._wording.classes[figures.event]
             yield tr("Counts are the training rows of class {event}, out of all that reach the node.", event=event)
         if any(figures.real_figure(visit.node) for visit in visits):
             yield tr("A card's first figure is predicted. Weights or draws have moved it from the real one.")
+        if self.only_answer is not None:
+            yield tr("Every leaf predicts {label}.", label=self._wording.classes[self.only_answer])
         yield from figures.notes()
 
     def _extent(self, visits: list[Visit]) -> Iterator[str]:
