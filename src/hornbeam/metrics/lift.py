@@ -134,23 +134,23 @@ def lift_table(
         if column < 0:
             raise InputError(f"proba has no column for the event {listed(known[[event]])}.")
     curve = threshold_curve(codes == event, probabilities.table[:, column], weights)
-    called = curve.called
+    called = np.add(curve.tp, curve.fp, dtype=float)  # Each search would otherwise convert it.
     edges = np.linspace(0, called[-1], min(bins, len(codes)) + 1)
     if weights is None:
         edges = edges.round()
         if (called[called.searchsorted(edges)] != edges).any():
             notes.append(tr("Rows of equal probability that span two bins share their events in proportion."))
-    return LiftTable(known[event], _columns(curve, edges), tuple(notes), language)
+    return LiftTable(known[event], _columns(curve, called, edges), tuple(notes), language)
 
 
-def _columns(curve: Curve, edges: np.ndarray) -> dict[str, np.ndarray]:
-    """`edges` holds 0, and then the rows down to the end of each bin."""
-    captured = curve.events_among_top(edges)
+def _columns(curve: Curve, called: np.ndarray, edges: np.ndarray) -> dict[str, np.ndarray]:
+    """`called` holds the rows down to each threshold. `edges` holds 0, and then those down to the end of each bin."""
+    captured = np.interp(edges, called, curve.tp)
     n_rows, n_events = edges[-1], captured[-1]
     rows, events = np.diff(edges), np.diff(captured)
     capture = captured[1:] / n_events
     return {
-        "min_probability": curve.thresholds[curve.called.searchsorted(edges[1:])],
+        "min_probability": curve.thresholds[called.searchsorted(edges[1:])],
         "rows": rows,
         "share": rows / n_rows,
         "events": events,

@@ -40,11 +40,7 @@ class Curve(NamedTuple):
 
     def events_among_top(self, rows: Any) -> Any:
         """The positive rows among so many of the highest. Rows that tie share their positives in proportion."""
-        called = self.called
-        # Only the neighbours of these rows are passed on, since `np.interp` converts all that it is given.
-        after = called.searchsorted(np.ravel(rows), "right")
-        near = np.unique(np.append(after - 1, after).clip(0, len(called) - 1))
-        return np.interp(rows, called[near], self.tp[near])
+        return np.interp(rows, self.called, self.tp)
 
     def capture(self, share: float) -> float:
         """The share of all positive rows that lie in this share of the rows, from the top."""
