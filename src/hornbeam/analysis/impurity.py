@@ -28,10 +28,36 @@ def _impurity(y: Any, sample_weight: Any, criterion: int) -> float:
 
 
 def entropy(y: Any, sample_weight: Any = None) -> float:
-    """The entropy of a column of labels, in bits."""
+    """The entropy of a column of labels, in bits.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_rows,)
+        The labels.
+    sample_weight : array-like of shape (n_rows,), optional
+        The rows' weights.
+
+    Returns
+    -------
+    float
+        It is 0 if all the labels are the same.
+    """
     return _impurity(y, sample_weight, ENTROPY)
 
 
 def gini(y: Any, sample_weight: Any = None) -> float:
-    """The Gini impurity of a column of labels."""
+    """The Gini impurity of a column of labels.
+
+    Parameters
+    ----------
+    y : array-like of shape (n_rows,)
+        The labels.
+    sample_weight : array-like of shape (n_rows,), optional
+        The rows' weights.
+
+    Returns
+    -------
+    float
+        It is 0 if all the labels are the same.
+    """
     return _impurity(y, sample_weight, GINI)

@@ -112,6 +112,30 @@ def permutation_importance(
 
     Give rows that the model has not seen: on its training rows, a column that only fits noise looks important.
     For a forest, `out_of_bag=True` takes the training rows instead, and asks each tree about those it did not draw.
+
+    Parameters
+    ----------
+    model : fitted estimator or search
+        The model to examine.
+    X, y : table and target
+        The rows to shuffle, and their true answers.
+    n_repeats : int, default=5
+        How many times each column is shuffled.
+    random_state : int, optional
+        The seed of the shuffles.
+    scoring : str, optional
+        A scorer's name, such as "roc_auc". By default it is accuracy, or R² for a number.
+    sample_weight : array-like of shape (n_rows,), optional
+        The rows' weights in the score.
+    out_of_bag : bool, default=False
+        Whether `X` and `y` are a forest's training rows.
+    n_jobs : int, optional
+        The number of threads; by default one for each core.
+
+    Returns
+    -------
+    Importances
+        It prints as a table, and has `importances`, `importances_mean` and `importances_std`, as scikit-learn's has.
     """
     fitted = model_of(model)
     if fitted.label_sets:
