@@ -6,8 +6,7 @@ import numpy as np
 
 from hornbeam.data.labels import encode_labels
 from hornbeam.data.weights import row_weights
-from hornbeam.growing.records import ENTROPY, GINI
-from hornbeam.growing.splitting.criteria import side_costs
+from hornbeam.model.criteria import ENTROPY, GINI, side_costs
 
 _NO_TABLE = np.empty(0)
 

@@ -1,1 +1,0 @@
-from hornbeam.model.criteria import side_costs  # noqa: F401
