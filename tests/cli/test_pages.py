@@ -14,12 +14,15 @@ def blocks(page, language):
 
 @pytest.fixture
 def weather(hornbeam):
-    Path("weather.csv").write_text(*blocks("worked-example.md", "csv"))
+    Path("weather.csv").write_text(blocks("worked-example.md", "csv")[0])
 
 
-def test_the_worked_example(hornbeam, weather):
+def test_the_worked_example(hornbeam, weather, capsys):
+    Path("melons.csv").write_text(blocks("worked-example.md", "csv")[1], encoding="utf-8")
+    exec(*blocks("worked-example.md", "python"), {})
+    assert capsys.readouterr().out.startswith(str([3 / 7, 5 / 7, 5 / 7]))
     sessions = blocks("worked-example.md", "console")
-    assert len(sessions) == 6
+    assert len(sessions) == 9
     for session in sessions:
         line, _, printed = session.partition("\n")
         assert hornbeam(line.removeprefix("$ hornbeam ")).out.strip() == printed.strip()
