@@ -218,7 +218,9 @@ def test_the_list_of_edits():
     assert model.fit(X, BAD).model_.edits == ()
 
 
-@pytest.mark.parametrize("name", [name for name in write_version_1.fits() if name not in ("forest", "cart-two-targets")])
+@pytest.mark.parametrize(
+    "name", [name for name in write_version_1.fits() if name not in ("forest", "cart-two-targets")]
+)
 def test_a_file_of_version_1(name, tmp_path):
     model, rows = hb.load(write_version_1.HERE / f"v1-fitted-{name}.hornbeam"), write_version_1.table()[0]
     _, y, weights = write_version_1.fits()[name]

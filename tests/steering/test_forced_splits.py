@@ -29,7 +29,10 @@ def target_for(model):
         DecisionTreeClassifier(cp=1, missing="surrogate"),
         DecisionTreeClassifier(max_leaf_nodes=4, class_weight="balanced"),
         DecisionTreeClassifier(prune="cv_1se", cv=3, cost_matrix=[[0, 3], [1, 0]]),
-        *(DecisionTreeClassifier(prune=how) for how in ("validation", "pre_validation", "reduced_error", "pessimistic")),
+        *(
+            DecisionTreeClassifier(prune=how)
+            for how in ("validation", "pre_validation", "reduced_error", "pessimistic")
+        ),
         DecisionTreeRegressor(prune="cv", cv=3, min_samples_leaf=200),
         DecisionTreeRegressor(criterion="absolute_error", max_depth=3),
         AutoTreeClassifier(),
@@ -172,7 +175,9 @@ def test_a_search_keeps_the_wish():
 def test_a_sparse_table_and_several_targets():
     numbers = np.random.default_rng(0).poisson(0.7, (200, 3)).astype(float)
     y = np.c_[numbers[:, 0] > 0, numbers[:, 1] > 1]
-    dense, sparse = (DecisionTreeClassifier(forced_splits=[(2, 1)]).fit(rows, y) for rows in (numbers, csr_matrix(numbers)))
+    dense, sparse = (
+        DecisionTreeClassifier(forced_splits=[(2, 1)]).fit(rows, y) for rows in (numbers, csr_matrix(numbers))
+    )
     assert np.array_equal(dense.apply(numbers), sparse.apply(numbers)) and np.array_equal(dense.predict(numbers), y)
     assert np.array_equal(reaches(dense, numbers, 1), numbers[:, 2] <= 1)
 

@@ -1,7 +1,7 @@
 """Pre-pruning on held-out rows: a node is split only if its children, as leaves, lose less than it does.
 
 The tests do not depend on the held-out rows, so judging a grown tree from the root gives the tree that stopping early
-would. See Zhou, "Machine Learning" (2016), section 4.3.1.
+would. docs/worked-example.md works through an example.
 """
 
 import numpy as np

@@ -1,5 +1,6 @@
 """`fit --like`: what a model remembers of the options of its fit, and how a later fit takes them over."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -13,9 +14,10 @@ from hornbeam.model.history import Recipe
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.outcome import Classes
 from hornbeam.storage.model_file import read_model
+from hornbeam.tables.file_options import possible_names
 from hornbeam.tables.layout import Notify
 from hornbeam.tables.targets import label_names
-from hornbeam.workflow.dataset.roles import ColumnRoles, possible_names
+from hornbeam.workflow.dataset.roles import ColumnRoles
 from hornbeam.workflow.files import is_path
 from hornbeam.workflow.options import FitOptions, Roles
 
@@ -93,11 +95,21 @@ def _settings_like(model: Model, algorithm: str) -> dict[str, Any]:
     values.pop("categorical_features", None)
     if isinstance(folds := model.settings.get("cv"), int):
         values["cv"] = folds
-    if "monotonic_cst" in values:  # By name, since the new table may have its columns in another order.
-        directions = zip(model.schema.names, directions_by_column(values["monotonic_cst"], model.schema), strict=False)
+    # Columns go by name, since the new table may have them in another order.
+    names = model.schema.names
+    if "forced_splits" in values:
+        values["forced_splits"] = [_by_name(entry, names) for entry in values["forced_splits"]]
+    if "monotonic_cst" in values:
+        directions = zip(names, directions_by_column(values["monotonic_cst"], model.schema), strict=False)
         values["monotonic_cst"] = {name: direction for name, direction in directions if direction}
     known = learner_named(algorithm, model.classifies).defaults()
     return {name: value for name, value in values.items() if name in known}
+
+
+def _by_name(split: Any, names: Sequence[str]) -> Any:
+    if isinstance(split, list):
+        return [_by_name(split[0], names), *split[1:]]
+    return names[split] if isinstance(split, int) else split
 
 
 def _with_decision(options: FitOptions, outcome: Classes, recipe: Recipe) -> FitOptions:

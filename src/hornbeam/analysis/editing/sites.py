@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.data.encoding import Columns
+from hornbeam.analysis.splits import arrivals
 from hornbeam.data.labels import label_positions, listed
 from hornbeam.errors import InputError, SettingError
 from hornbeam.learners.auto.settings import AutoSettings
@@ -15,9 +15,7 @@ from hornbeam.learners.settings import Settings
 from hornbeam.learners.steering.site import Site
 from hornbeam.learners.training import Training, prepare
 from hornbeam.model.model import Model
-from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
-from hornbeam.pruning.subtrees import cut
 
 
 def check_editable(model: Model) -> None:
@@ -68,7 +66,7 @@ def site_at(model: Model, node: int, training: Training, settings: Settings) -> 
     whole = settings.sample(training, training.all_rows())
     sample = whole
     if node:
-        shares = shares_reaching(model.trees[0], node, training.table.values)[whole.rows]
+        shares = arrivals(model.trees[0], node, training.table.values)[0][whole.rows]
         is_whole = (shares == 0) | (shares == 1)
         sample = whole.scaled(shares)
         if whole.weights is None and is_whole.all():
@@ -76,11 +74,3 @@ def site_at(model: Model, node: int, training: Training, settings: Settings) -> 
     if not len(sample.rows):
         raise InputError(f"None of these rows reaches node {node}.")
     return Site(model, node, training, whole, sample, settings.threads)
-
-
-def shares_reaching(tree: Tree, node: int, columns: Columns) -> np.ndarray:
-    """How much of each row arrives: what the tree predicts if that node answers 1 and all others 0."""
-    numbers = np.arange(tree.n_nodes)
-    ancestors = [ancestor for ancestor, _ in tree.path_to(node)]
-    marked = cut(replace(tree, value=(numbers[:, None] == node).astype(float)), np.isin(numbers, ancestors))
-    return Predictor([marked]).values(columns)[:, 0]
