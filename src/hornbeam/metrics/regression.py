@@ -51,7 +51,7 @@ class Residuals:
 
     @np.errstate(all="ignore")
     def mape(self, in_place_of_zero: float = np.nan) -> float:
-        """The mean of |error| / |true value|. By default it is NaN if a true value is 0."""
+        """The mean size of the errors, each relative to its true value. By default it is NaN if a true value is 0."""
         sizes = np.where(self._true == 0, in_place_of_zero, self._true) if self.has_zeros else self._true
         ratios = (self._true - self._predicted) / sizes
         return self._mean(np.abs(ratios, out=ratios))
@@ -185,7 +185,9 @@ def mean_absolute_error(
 def mean_absolute_percentage_error(
     y_true: Any, y_pred: Any, *, sample_weight: Any = None, multioutput: Any = "uniform_average"
 ) -> Any:
-    """The mean of |error| / |true value| (MAPE), as a fraction: 0.1 is 10%.
+    """The mean absolute percentage error (MAPE), as a fraction: 0.1 is 10%.
+
+    Each error is divided by the size of its true value.
 
     A true value of 0 gives a warning. As in scikit-learn, its error is then divided by 2.2e-16.
 
