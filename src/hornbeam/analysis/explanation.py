@@ -26,6 +26,8 @@ class Cause(StrEnum):
 
 
 class Step(NamedTuple):
+    """A row, or a part of it, passing one test."""
+
     node: int
     branch: int  # STOP if the row ends at this test
     cause: Cause
@@ -34,6 +36,8 @@ class Step(NamedTuple):
 
 
 class Trace(NamedTuple):
+    """The whole way of one row."""
+
     steps: list[Step]  # each before those that follow from it
     ends: dict[int, float]  # how much of the row ends at each node
 
@@ -72,9 +76,9 @@ def _cause(model: Model, tree: int, node: int, row: np.ndarray) -> tuple[Cause, 
         return Cause.VALUE, None
     if not np.isnan(row[nodes.tests.column[node]]) and nodes.unlisted[node] != AS_MISSING:
         return Cause.UNLISTED, None
-    if stand_ins := nodes.surrogates:
-        for place, test in enumerate(range(stand_ins.start[node], stand_ins.start[node + 1])):
-            if _has_branch(stand_ins.tests, test, row):
+    if surrogates := nodes.surrogates:
+        for place, test in enumerate(range(surrogates.start[node], surrogates.start[node + 1])):
+            if _has_branch(surrogates.tests, test, row):
                 return Cause.SURROGATE, place
     return Cause.MISSING, None
 
@@ -107,12 +111,14 @@ class Rows:
         return self._length
 
     def encoded(self, row: int) -> np.ndarray:
+        """A row as the predictor reads it. Columns that no test reads hold 0."""
         cells = np.zeros(len(self._schema.columns))
         for position, column in self._columns.items():
             cells[position] = column[row]
         return cells
 
     def unseen_level(self, row: int, position: int) -> Level | None:
+        """The cell's level if training never saw it, and otherwise None."""
         if position not in self._unseen:
             return None
         codes, names = self._unseen[position]

@@ -21,6 +21,7 @@ class Outcomes(NamedTuple):
 
     @property
     def support(self) -> np.ndarray:
+        """The rows that truly belong to each class."""
         return self.tp + self.fn
 
     def pooled(self) -> "Outcomes":
@@ -53,10 +54,12 @@ class Counts:
 
     @property
     def correct(self) -> float:
+        """The rows whose predicted class is the true one."""
         return float(self.amounts[self.true == self.predicted].sum())
 
     @property
     def accuracy(self) -> float:
+        """The share of the rows that are correct."""
         return self.correct / float(self.amounts.sum())
 
     def with_classes(self, classes: np.ndarray) -> "Counts":

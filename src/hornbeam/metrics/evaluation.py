@@ -105,6 +105,7 @@ def starts_with_fractions(y: Any) -> bool:
 
 
 def are_amounts(classes: np.ndarray, predicted: np.ndarray, n_rows: int) -> bool:
+    """Whether these distinct true and predicted values are numbers to predict, and not classes."""
     try:
         numeric_target(classes[:1]), numeric_target(predicted[:1])
     except InputError:

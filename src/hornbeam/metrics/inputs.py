@@ -10,22 +10,26 @@ from hornbeam.errors import InputError, SettingError
 
 
 def check_choice(name: str, value: Any, choices: tuple[str | None, ...]) -> None:
+    """Refuse a value of the option `name` that is not among its choices."""
     if not (value is None or isinstance(value, str)) or value not in choices:
         raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def checked_beta(beta: Any) -> float:
+    """The beta of an F score, if it is a number from 0 up."""
     if not isinstance(beta, Real) or not float(beta) >= 0:
         raise SettingError(f"beta must be a number from 0 to infinity, not {beta!r}.")
     return float(beta)
 
 
 def check_same_rows(n_true: int, n_other: int, name: str) -> None:
+    """Refuse the argument `name` if it has another number of rows than y_true."""
     if n_true != n_other:
         raise InputError(f"y_true has {n_true:,} rows, but {name} has {n_other:,}.")
 
 
 def has_fractions(values: np.ndarray) -> bool:
+    """Whether any value is a number that is not whole."""
     if values.dtype.kind == "O":
         return any(hasattr(value, "__floor__") and value % 1 != 0 for value in values)
     return values.dtype.kind == "f" and bool((values != np.floor(values)).any())

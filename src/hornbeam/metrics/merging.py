@@ -30,11 +30,13 @@ class Labels:
 
     @classmethod
     def of(cls, y_true: Any, y_pred: Any) -> Self:
+        """From one partition's labels."""
         if starts_with_fractions(y_pred) or starts_with_fractions(y_true):
             return cls(None, len(y_true))
         return cls((encode_labels(y_true, "y_true")[0], encode_labels(y_pred, "y_pred")[0]), len(y_true))
 
     def merge(self, other: Self) -> Self:
+        """Those of both partitions."""
         both = type(self)(None, self.n_rows + other.n_rows)
         if self.distinct is None or other.distinct is None:
             return both
@@ -45,6 +47,7 @@ class Labels:
 
     @property
     def are_amounts(self) -> bool:
+        """Whether the labels are numbers to predict, and not classes."""
         return self.distinct is None or are_amounts(*self.distinct, self.n_rows)
 
 
@@ -63,6 +66,7 @@ class NumberTally:
 
     @classmethod
     def of(cls, y_true: Any, y_pred: Any, weights: np.ndarray | None) -> Self:
+        """From one partition's rows."""
         if weights is not None and not weights.any():
             return cls(len(weights), 0.0)
         outputs = read_outputs(y_true, y_pred, weights)
@@ -70,6 +74,7 @@ class NumberTally:
         return cls(outputs.n_rows, outputs.n_rows if weights is None else float(weights.sum()), *np.array(means).T)
 
     def merge(self, other: Self) -> Self:
+        """The tally of both partitions' rows."""
         n_rows, weight = self.n_rows + other.n_rows, self.weight + other.weight
         if not (self.weight and other.weight):
             return replace(self if self.weight else other, n_rows=n_rows)
@@ -80,6 +85,7 @@ class NumberTally:
         return type(self)(n_rows, weight, self.pivot, self.mean + share * shift, variance, *errors)
 
     def evaluation(self) -> RegressionEvaluation:
+        """The scores of all the rows that were tallied."""
         row_weights([self.weight], 1)
         varies, notes = self.variance > 0, []
         r2 = np.where(varies, 1 - self.mse / np.where(varies, self.variance, 1), self.mse == 0).mean()
@@ -119,6 +125,8 @@ class _Steps:
 
 @dataclass(frozen=True)
 class ClassTally:
+    """What the scores of classes need from a partition's rows."""
+
     n_rows: int
     counts: Counts | None  # None if no row has any weight
     # With probabilities:
@@ -150,6 +158,7 @@ class ClassTally:
         return cls(len(codes), counts, named, steps, loss, brier, tuple(notes))
 
     def merge(self, other: Self) -> Self:
+        """The tally of both partitions' rows."""
         n_rows = self.n_rows + other.n_rows
         if self.counts is None or other.counts is None:
             return replace(other if self.counts is None else self, n_rows=n_rows)
@@ -159,6 +168,7 @@ class ClassTally:
         return type(self)(n_rows, self.counts.merge(other.counts), self.named, steps, loss, brier, notes)
 
     def evaluation(self, classes: Any, positive: Any, beta: Any) -> ClassificationEvaluation:
+        """The scores of all the rows that were tallied."""
         row_weights([self.counts is not None], 1)
         assert self.counts is not None
         weight = float(self.counts.amounts.sum())

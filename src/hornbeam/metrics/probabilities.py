@@ -15,11 +15,14 @@ _CELLS_A_BLOCK = 1 << 18
 
 
 class Probabilities(NamedTuple):
+    """Predicted probabilities that have passed the checks."""
+
     table: np.ndarray  # rows by classes
     epsilon: float  # the precision of the type they came in
 
     @property
     def sum_to_one(self) -> bool:
+        """Whether every row does, within rounding."""
         sums = np.einsum("ij->i", self.table)
         return bool(max(sums.max() - 1, 1 - sums.min()) <= max(self.epsilon**0.5, 1e-5))
 
@@ -50,6 +53,7 @@ class Probabilities(NamedTuple):
 
 
 def read_probabilities(values: Any, n_rows: int, name: str) -> Probabilities:
+    """The argument `name` as a table, if it has `n_rows` rows of numbers from 0 to 1."""
     table = number_columns(values, name)
     check_same_rows(n_rows, len(table), name)
     given = np.asarray(values[:1] if isinstance(values, list | tuple) else values).dtype

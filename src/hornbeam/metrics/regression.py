@@ -33,20 +33,24 @@ class Residuals:
 
     @np.errstate(all="ignore")
     def mse(self) -> float:
+        """The mean squared error."""
         return float(np.ldexp(self._error.mantissa, 2 * self._error.exponent))
 
     @np.errstate(all="ignore")
     def rmse(self) -> float:
+        """The root of the mean squared error."""
         return float(np.ldexp(self._error.mantissa**0.5, self._error.exponent))
 
     @np.errstate(all="ignore")
     def mae(self) -> float:
+        """The mean absolute error."""
         errors = self._true - self._predicted
         mean = self._mean(np.abs(errors, out=errors))
         return mean if np.isfinite(mean) else self._shrunk().mae() * 2.0**_HEADROOM
 
     @property
     def has_zeros(self) -> bool:
+        """Whether any true value is 0."""
         return not self._true.all()
 
     @np.errstate(all="ignore")
@@ -58,6 +62,7 @@ class Residuals:
 
     @np.errstate(all="ignore")
     def r2(self, force_finite: bool = True) -> float:
+        """R². `force_finite` is as in `r2_score`."""
         error, variance = self._error, self.variance
         if not variance.mantissa and force_finite:
             return 0.0 if error.mantissa else 1.0
@@ -73,6 +78,7 @@ class Residuals:
     @cached_property
     @np.errstate(all="ignore")
     def variance(self) -> _MeanSquare:
+        """The variance of the true values."""
         # Measured from one of its own values, a constant target is exactly 0 and an offset costs no digits.
         deviations = self._true - self._true[0 if self._shares is None else self._shares.argmax()]
         deviations -= self._mean(deviations)
@@ -122,12 +128,14 @@ class Outputs(NamedTuple):
         return [output.r2(force_finite) for output in self.each], note
 
     def relative_variances(self) -> np.ndarray | None:
+        """The outputs' variances on a common scale, or None if all are 0."""
         variances = [output.variance for output in self.each]
         top = max((exponent for mantissa, exponent in variances if mantissa), default=None)
         return None if top is None else np.array([np.ldexp(m, 2 * (e - top)) for m, e in variances])
 
 
 def read_outputs(y_true: Any, y_pred: Any, sample_weight: Any) -> Outputs:
+    """Check the arguments of a score of numbers, and leave out the rows of no weight."""
     true, predicted = number_columns(y_true, "y_true"), number_columns(y_pred, "y_pred")
     n_rows = len(true)
     check_same_rows(n_rows, len(predicted), "y_pred")

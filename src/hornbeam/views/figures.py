@@ -33,10 +33,12 @@ class Figures:
     def __init__(self, view: TreeView, wording: Wording, decimals: int | None = None, positive: Any = None) -> None:
         if decimals is not None:
             check_count("decimals", decimals, 0)
-        self._view, self._wording, self._decimals = view, wording, decimals
+        self._view = view
+        self._wording = wording
+        self._decimals = decimals
         self.event = find_event(view.model, positive)
         self.root = view.node(0)
-        self.weighted = not np.allclose(view.tree.weight, view.rows, rtol=1e-9, atol=0)
+        self.weighted = not np.allclose(view.tree.weight, view.rows, rtol=1e-9, atol=1e-9 * view.tree.weight[0])
 
     def number(self, value: float) -> str:
         """A value of the target."""
@@ -46,23 +48,23 @@ class Figures:
         """The class, or the number of each output."""
         return joined(map(self.number, node.values)) if node.choice is None else self._wording.classes[node.choice]
 
-    def focus(self, node: Node) -> int | None:
+    def shown_class(self, node: Node) -> int | None:
         """The class whose figures are shown: the event, or failing that the node's answer."""
         return node.choice if self.event is None else self.event
 
     def probability(self, node: Node) -> str:
         """Such as "bad 23%". Without an event it is that of the node's answer, and is not named again."""
-        probability = percentage(node.values[self.focus(node) or 0], self._decimals)
+        probability = percentage(node.values[self.shown_class(node) or 0], self._decimals)
         return probability if self.event is None else f"{self._wording.chance_of(self.event)} {probability}"
 
     def real_figure(self, node: Node) -> str | None:
         """The real rows' own rate or mean, where weights have moved the prediction away from it."""
-        focus = self.focus(node)
+        shown = self.shown_class(node)
         if not (self.weighted and node.rows):
             return None
-        if focus is not None and node.counts is not None:
-            rate = percentage(node.counts[focus] / node.rows, self._decimals)
-            is_same = rate == percentage(node.values[focus], self._decimals)
+        if shown is not None and node.counts is not None:
+            rate = percentage(node.counts[shown] / node.rows, self._decimals)
+            is_same = rate == percentage(node.values[shown], self._decimals)
             return None if is_same else tr("real rate {rate}", rate=rate)
         if node.mean is None or self.number(node.mean) == self.number(node.values[0]):
             return None
@@ -70,10 +72,10 @@ class Figures:
 
     def rows(self, node: Node) -> str:
         """Such as "146 of 620 rows", or "620 rows" where there are no counts by class."""
-        focus = self.focus(node)
-        if focus is None or node.counts is None:
+        shown = self.shown_class(node)
+        if shown is None or node.counts is None:
             return rows_text(node.rows)
-        events = row_count(node.counts[focus])
+        events = row_count(node.counts[shown])
         return tr_plural("{events} of {count} row", "{events} of {count} rows", node.rows, events=events)
 
     def weight(self, node: Node) -> list[str]:

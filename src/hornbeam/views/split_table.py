@@ -9,12 +9,12 @@ import numpy as np
 
 from hornbeam.analysis.splits import ColumnSplits, NodeSplits, compare_splits
 from hornbeam.data.labels import is_classification
-from hornbeam.data.schema import Schema
+from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import SettingError, did_you_mean
 from hornbeam.language import in_language, joined, tr, tr_later, with_commas, with_semicolons
 from hornbeam.language.choice import check_language
 from hornbeam.learners.training import prepare
-from hornbeam.model.conditions import Condition, LevelSet, is_only_for_missing
+from hornbeam.model.conditions import Condition, LevelSet, Threshold, is_only_for_missing
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.outcome import Numbers
 from hornbeam.model.prediction.paths import paths_to
@@ -190,6 +190,9 @@ def _words(test: Sequence[Condition], wording: Wording, most: int | None = None)
     """A test without its column's name: the levels of its branches, or its first branch."""
     if not test:
         return None
+    if isinstance(test[0], Threshold) and test[0].column.kind is Kind.BOOLEAN:
+        values = spelled(False), spelled(True)
+        return " | ".join(or_missing(value) if way.missing else value for value, way in zip(values, test, strict=True))
     if not isinstance(test[0], LevelSet):
         return or_missing(wording.answer(test[0])) if test[0].missing else wording.answer(test[0])
     branches = []

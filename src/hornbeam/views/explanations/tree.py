@@ -46,16 +46,18 @@ class TreeExplanation(Explanation):
         return {"steps": [self._step_fields(*pair) for pair in steps], "ends": ends}
 
     def _step_fields(self, step: Step, node: Node) -> dict[str, Any]:
-        branch, stand_in = None if step.branch == STOP else node.branches[step.branch], _surrogate(step, node)
+        branch = None if step.branch == STOP else node.branches[step.branch]
+        surrogate = None
+        if test := _surrogate(step, node):
+            surrogate = self._cell_fields(test.position) | {"test": self._wording.condition(test)}
         return {
             "node": node.index,
             **self._cell_fields(node.branches[0].condition.position),
-            "branch": branch and self._wording.condition(branch.condition),
-            "child": branch and branch.child,
+            "branch": None if branch is None else self._wording.condition(branch.condition),
+            "child": None if branch is None else branch.child,
             "training_rows": (branch or node).rows,
             "decided_by": step.cause.value,
-            "surrogate": stand_in
-            and self._cell_fields(stand_in.position) | {"test": self._wording.condition(stand_in)},
+            "surrogate": surrogate,
             "share": step.share,
         }
 
@@ -111,10 +113,11 @@ class TreeExplanation(Explanation):
 
     def _support(self, end: Node) -> str:
         node, figures = self._source(end), self._figures
-        rows, focus = tr_plural("{count} training row", "{count} training rows", node.rows), figures.focus(node)
+        rows = tr_plural("{count} training row", "{count} training rows", node.rows)
+        shown = figures.shown_class(node)
         facts = [real] if (real := figures.real_figure(node)) else []
-        if focus is not None and node.counts is not None:
-            count, label = row_count(node.counts[focus]), self._wording.classes[focus]
+        if shown is not None and node.counts is not None:
+            count, label = row_count(node.counts[shown]), self._wording.classes[shown]
             facts.insert(0, tr("{count} of class {label}", count=count, label=label))
         facts += figures.weight(node)
         return with_details(rows, with_commas(facts)) if facts else rows

@@ -28,6 +28,7 @@ def class_colours(shares: Sequence[float], event: int | None = None) -> dict[int
 
 @lru_cache(maxsize=1024)
 def mixed(one: str, other: str, share_of_other: float) -> str:
+    """A mixture of two colours, each written as "#rrggbb"."""
     pairs = zip(bytes.fromhex(one[1:]), bytes.fromhex(other[1:]), strict=True)
     return "#" + bytes(round(a + (b - a) * share_of_other) for a, b in pairs).hex()
 

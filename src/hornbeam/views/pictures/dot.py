@@ -12,6 +12,7 @@ _TABLE = '<table border="0" cellspacing="0" cellpadding="{}">{}</table>'
 
 
 def dot_of(diagram: Diagram, *, leaves_parallel: bool, special_characters: bool, fontname: str) -> str:
+    """The diagram as DOT text. The options are those of `export_graphviz`."""
     font = 'fontname="{}"'.format(fontname.replace("\\", "").replace('"', ""))
     style = "filled,rounded" if diagram.rounded else "filled"
     statements = [

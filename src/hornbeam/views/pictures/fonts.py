@@ -24,17 +24,22 @@ _UNSUITABLE = re.compile(r"bold|italic|oblique|lastresort|blank", re.IGNORECASE)
 
 
 class Font(NamedTuple):
+    """A font file, with the code points that it has glyphs for."""
+
     path: Path
     family: str
     characters: frozenset[int]
 
 
 class Cover(NamedTuple):
+    """The fonts that draw a text."""
+
     fonts: list[Font]
     lacking: str  # the characters that none of them has
 
     @property
     def advice(self) -> str:
+        """A message that names the characters that are lacking, and what to install."""
         if any(unicodedata.east_asian_width(letter) in "WF" and letter < "\U0001f000" for letter in self.lacking):
             install = "Noto Sans CJK (on Debian or Ubuntu: apt install fonts-noto-cjk)"
         elif self.fonts:
@@ -61,6 +66,7 @@ def cover(texts: Iterable[str], first: FontPath | None = None) -> Cover:
 
 
 def installed_fonts() -> list[Path]:
+    """The font files in the usual folders of each system, best first."""
     folders = [
         *("/usr/share/fonts", "/usr/local/share/fonts", "~/.fonts", "~/.local/share/fonts"),
         *("/System/Library/Fonts", "/Library/Fonts", "~/Library/Fonts"),

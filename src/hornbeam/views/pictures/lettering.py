@@ -59,6 +59,7 @@ def _letter_width(letter: str) -> float:
 
 
 def text_width(text: str, size: float) -> float:
+    """The most room that the text takes in the usual fonts, in the units of `size`."""
     return size * sum(map(_letter_width, text))
 
 

@@ -37,6 +37,7 @@ class Options:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
+        """The options from a caller's keywords. An unknown one is refused."""
         known = [field.name for field in fields(cls)]
         for name in given:
             if name not in known:
@@ -55,9 +56,11 @@ class Options:
 
     @property
     def folds_by_itself(self) -> bool:
+        """Whether the caller left the picture's size to us."""
         return self.max_leaves == "auto" and self.max_depth is None
 
     def most_ends(self, n_leaves: int) -> int | None:
+        """The limit on leaves and folded subtrees together, or None for no limit."""
         if self.max_leaves == "auto":
             return ENDS_ON_A_SLIDE if self.folds_by_itself and n_leaves > LEAVES_DRAWN_WHOLE else None
         return self.max_leaves

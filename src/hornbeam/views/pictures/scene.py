@@ -19,6 +19,8 @@ Point = tuple[float, float]
 
 
 class Box(NamedTuple):
+    """A rectangle, placed by its top left corner."""
+
     x: float
     y: float
     width: float
@@ -30,6 +32,8 @@ class Box(NamedTuple):
 
 
 class Text(NamedTuple):
+    """A line of text, placed by its middle or its start."""
+
     x: float
     y: float  # the baseline
     line: Line
@@ -55,6 +59,8 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True)
 class Scene:
+    """A picture that is ready to draw. Edges are drawn first."""
+
     width: float
     height: float
     edges: list[Edge]
@@ -62,10 +68,12 @@ class Scene:
     label: str  # what a screen reader calls the picture
 
     def texts(self) -> Iterator[Text]:
+        """Every line of text in the picture."""
         return (text for group in self.groups for text in group.texts)
 
 
 def scene_of(diagram: Diagram) -> Scene:
+    """Lay out the tree, with the title above it and the legend and notes below."""
     placed = _Placement(diagram)
     width = max(placed.width, _NARROWEST)
     frame = Group(None, [], [])

@@ -73,6 +73,7 @@ def export_svg(decision_tree: object, **options: Any) -> str:
 
 
 def svg_of(scene: Scene, font_families: str = FONT_FAMILIES) -> str:
+    """The text of the scene's SVG file."""
     width, height = round(scene.width), round(scene.height)
     return "\n".join(
         [
@@ -90,6 +91,7 @@ def svg_of(scene: Scene, font_families: str = FONT_FAMILIES) -> str:
 
 
 def xml_text(text: str) -> str:
+    """Text escaped for XML, with the characters that XML forbids spelled out."""
     return _NOT_IN_XML.sub(lambda match: f"\\u{ord(match[0]):x}", escape(text, quote=False))
 
 

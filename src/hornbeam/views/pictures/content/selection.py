@@ -17,6 +17,8 @@ from hornbeam.views.pictures.options import Options
 
 
 class Selection(NamedTuple):
+    """The part of a tree that a picture shows."""
+
     visits: list[Visit]  # each node before its subtree
     left_out: list[int]  # the first node's branches for which there is no room
 
