@@ -6,6 +6,8 @@ from scipy import sparse
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.growing.builders import binary, scheduler, workspace
+from hornbeam.learners.multiway import Id3Settings
+from hornbeam.learners.training import prepare
 from tests import naive
 
 pytestmark = pytest.mark.interpreted
@@ -84,3 +86,16 @@ def test_a_random_threshold_is_uniform_between_the_lowest_and_highest_value(crit
     thresholds = np.array([tree.tests.threshold[0] for tree in trees])
     assert np.abs(np.sort(thresholds) - np.linspace(0, 10, 200)).max() < 1.2
     assert [tree.n_rows[1] for tree in trees] == list((x <= thresholds).sum(axis=0))
+
+
+@pytest.mark.parametrize("criterion", ["gain", "gini"])
+def test_on_numbers_id3_grows_carts_tree_under_a_least_gain(criterion):
+    random = np.random.default_rng(5)
+    X = random.normal(size=(150, 3))
+    y = naive.random_target(random, X, 3)
+    training = prepare(X, y, classify=True)
+    id3 = Id3Settings(criterion=criterion, min_impurity_decrease=0.015).fit(training, training.all_rows(), 1).trees[0]
+    cart = grown(X, y, criterion=criterion.replace("gain", "entropy"), min_impurity_decrease=0.015, max_depth=None)
+    assert 3 < id3.n_leaves < 30
+    np.testing.assert_array_equal(id3.n_rows, cart.n_rows)
+    np.testing.assert_allclose(id3.impurity, cart.impurity, atol=1e-12)

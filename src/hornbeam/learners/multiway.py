@@ -13,6 +13,7 @@ from hornbeam.growing.splitting.multiway_search import GAIN, GAIN_RATIO
 from hornbeam.learners.allowed import one_of, whole
 from hornbeam.learners.single import TreeSettings
 from hornbeam.learners.training import Training
+from hornbeam.model.criteria import ENTROPY, GINI
 from hornbeam.model.multiway_nodes import with_empty_branches
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.bottom_up import collapse
@@ -56,18 +57,31 @@ class MultiwaySettings(TreeSettings):
 @dataclass(frozen=True, kw_only=True)
 class Id3Settings(MultiwaySettings):
     algorithm: ClassVar[str] = "id3"
-    allowed: ClassVar = {"criterion": one_of("gain", "gain_ratio"), "min_samples_leaf": whole(1)}
+    allowed: ClassVar = {"criterion": one_of("gain", "gain_ratio", "gini"), "min_samples_leaf": whole(1)}
 
     criterion: str = "gain"
+    min_impurity_decrease: float = 0.0
 
     def rules(self, sample: Sample) -> MultiwayRules:
         # Parts of rows could be split without end, so two branches must each weigh as much as the lightest row.
         lightest = 1.0 if sample.weights is None else min(float(sample.weights.min()), 1.0)
-        method = GAIN if self.criterion == "gain" else GAIN_RATIO
-        return MultiwayRules(method, self._min_weight(sample, lightest), self._depth_limit)
+        return MultiwayRules(
+            method=GAIN_RATIO if self.criterion == "gain_ratio" else GAIN,
+            min_weight=self._min_weight(sample, lightest),
+            max_depth=self._depth_limit,
+            criterion=GINI if self.criterion == "gini" else ENTROPY,
+            min_gain=self.min_impurity_decrease * sample.total_weight,
+        )
 
-    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
-        return grow_multiway(sample, self.rules(sample))
+    def grow(self, sample: Sample, threads: int, seed: int, alpha: float) -> Tree:
+        return self._in_own_impurity(grow_multiway(sample, self.rules(sample)))
+
+    def finish(self, tree: Tree, training: Training) -> Tree:
+        return self._in_own_impurity(super().finish(tree, training))
+
+    def _in_own_impurity(self, tree: Tree) -> Tree:
+        """Multiway trees are built with their entropy."""
+        return replace(tree, impurity=1.0 - (tree.value**2).sum(axis=1)) if self.criterion == "gini" else tree
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,7 +101,7 @@ class C45Settings(MultiwaySettings):
     def rules(self, sample: Sample) -> MultiwayRules:
         return c45_rules(sample, self._min_weight(sample, 1.0), self._depth_limit)
 
-    def grow(self, sample: Sample, threads: int, seed: int, price: float) -> Tree:
+    def grow(self, sample: Sample, threads: int, seed: int, alpha: float) -> Tree:
         return collapse(grow_multiway(sample, self.rules(sample)))
 
     def after_limit(self, tree: Tree) -> Tree:

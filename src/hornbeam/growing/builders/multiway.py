@@ -17,7 +17,7 @@ from hornbeam.growing.ordering.sorted_lists import fill_lists
 from hornbeam.growing.records import ACTIVE, NONE, Problem, Scratch, Slots, one_record
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.multiway_search import C45, C45_TOLERANCE, CONTEST, SCORE, choose_column, score_columns
-from hornbeam.model.criteria import ENTROPY, SUMS, WEIGHT
+from hornbeam.model.criteria import ENTROPY, SUMS, WEIGHT, tie_tolerance
 from hornbeam.model.fractional_rows import (
     BRANCH_CURSOR,
     BY_LEVEL,
@@ -45,6 +45,8 @@ class MultiwayRules:
     max_depth: int = UNLIMITED
     n_classes: int = 1
     averaged: np.ndarray | None = None  # by column: whether C4.5 counts its gain in the average
+    criterion: int = ENTROPY
+    min_gain: float = 0.0  # of weight times impurity
 
 
 def c45_rules(sample: Sample, min_weight: float, max_depth: int) -> MultiwayRules:
@@ -132,14 +134,17 @@ def _advance(
         if _open_node(problem, slots, scratch, work, current):
             score_columns(problem, contest, slots, scratch, active, work.total, work.scores)
             column = choose_column(contest, work.scores, active.cost / work.total[WEIGHT])
-            if column != NONE:
+            if column == NONE:
+                continue
+            gain = work.scores[column].gain * work.total[WEIGHT]
+            if gain + tie_tolerance(active.cost) >= problem.limits[0].min_gain:
                 _divide_node(fractional, work, current, column)
     return False
 
 
 def _grow_nodes(sample: Sample, rules: MultiwayRules) -> _Work:
     table = sample.table
-    limits = GrowthLimits(ENTROPY, rules.max_depth)
+    limits = GrowthLimits(rules.criterion, rules.max_depth, min_gain=rules.min_gain)
     workspace = Workspace(replace(sample, weights=sample.weights_or_ones), limits, with_lists=False)
     problem, slots, scratch = workspace.problem, workspace.slots, workspace.make_scratch()
     fractional = make_fractional_rows(table.ranks, table.columns, slots.row, slots.weight)

@@ -11,7 +11,7 @@ from hornbeam.growing.ordering.columns import BINNED, CONSTANT, Ordering, order_
 from hornbeam.growing.records import NO_GAIN, NONE, Problem, Record, Scratch, Slots
 from hornbeam.growing.splitting.search import set_terms
 from hornbeam.growing.splitting.thresholds import best_threshold
-from hornbeam.model.criteria import ENTROPY, WEIGHT, beats, node_cost, split_information, tie_tolerance, x_log_x
+from hornbeam.model.criteria import WEIGHT, beats, node_cost, split_information, tie_tolerance, x_log_x
 from hornbeam.model.fractional_rows import BY_LEVEL
 from hornbeam.runtime.jit import at, inlined
 
@@ -33,7 +33,7 @@ CONTEST = np.dtype(
     align=True,
 )
 
-# A column's best test at a node. Amounts are in bits a row.
+# A column's best test at a node. Amounts are for one row, in bits unless the criterion is Gini.
 SCORE = np.dtype(
     [
         ("is_valid", np.bool_),
@@ -75,12 +75,12 @@ def _count_thresholds(slots: Slots, scratch: Scratch, ordering: Ordering) -> int
 @inlined
 def _score_levels(scratch: Scratch, n_levels: int, weight: float, n_log_n: np.ndarray, score: Record) -> None:
     terms, known = scratch.terms[0], scratch.known
-    gain = node_cost(ENTROPY, terms.width, known, n_log_n)
+    gain = node_cost(terms.criterion, terms.width, known, n_log_n)
     information = x_log_x(weight, n_log_n) - x_log_x(weight - known[WEIGHT], n_log_n)
     n_large = 0
     for level in range(n_levels):
         totals = scratch.histogram[level * terms.width :]
-        gain -= node_cost(ENTROPY, terms.width, totals, n_log_n)
+        gain -= node_cost(terms.criterion, terms.width, totals, n_log_n)
         information -= x_log_x(totals[WEIGHT], n_log_n)
         n_large += totals[WEIGHT] >= terms.min_weight
     score.is_valid = n_large >= 2
@@ -148,20 +148,20 @@ def _average_gain(scores: np.ndarray) -> float:
 
 
 @inlined
-def choose_column(contest: Record, scores: np.ndarray, entropy: float) -> int:
+def choose_column(contest: Record, scores: np.ndarray, impurity: float) -> int:
     """The winner, or NONE if no test gains anything."""
     least_gain = NO_GAIN
-    tolerance = tie_tolerance(entropy)
+    tolerance = tie_tolerance(impurity)
     if contest.method == C45:
         # The ratio favours tiny branches, so only tests of at least average gain compete.
         least_gain = _average_gain(scores) - _BELOW_AVERAGE_ALLOWED
-        tolerance = _c45_tolerance(entropy)
+        tolerance = _c45_tolerance(impurity)
     winner = NONE
     best = 0.0
     for column in range(len(scores)):
         score = scores[column]
         gain = score.gain - score.penalty
-        if score.is_valid and gain >= least_gain and gain > tie_tolerance(entropy) and score.information > 0.0:
+        if score.is_valid and gain >= least_gain and gain > tie_tolerance(impurity) and score.information > 0.0:
             merit = gain if contest.method == GAIN else gain / score.information
             if beats(merit, best, tolerance):
                 winner = column
