@@ -1,26 +1,63 @@
-"""Writing exports of trees of three sizes. The time and size for one node should not grow."""
+"""Writing each export of small and large models, beside the usual converter for scikit-learn's model of that size.
 
+The time and the size for one node should not grow with the model. sklearn2pmml needs Java.
+"""
+
+import tempfile
 from functools import partial
+from pathlib import Path
 
+import m2cgen
+import skl2onnx
+from sklearn import ensemble, tree
 from sklearn.datasets import make_classification
+from sklearn2pmml import sklearn2pmml
 
 import hornbeam
-from benchmarks.timing import best_time, duration, print_table
+from benchmarks.timing import best_time, duration, print_table, times
+from hornbeam.exports.pmml.export import export_pmml
+
+
+def peer_pmml(model):
+    with tempfile.TemporaryDirectory() as folder:
+        sklearn2pmml(model, str(Path(folder, "model.pmml")))
 
 
 def main():
-    X, y = make_classification(100_000, 20, n_informative=12, flip_y=0.2, random_state=0)
-    models = [hornbeam.DecisionTreeClassifier(max_leaf_nodes=leaves).fit(X, y) for leaves in (100, 1000, 10_000)]
+    X, y = make_classification(50_000, 20, n_informative=12, flip_y=0.2, random_state=0)
+    pairs = {
+        f"tree of {leaves:,} leaves": [
+            library.DecisionTreeClassifier(max_leaf_nodes=leaves).fit(X, y) for library in (hornbeam, tree)
+        ]
+        for leaves in (20, 5000)
+    }
+    pairs["forest of 50 trees"] = [
+        library.RandomForestClassifier(50, max_leaf_nodes=300, random_state=0).fit(X[:5000], y[:5000])
+        for library in (hornbeam, ensemble)
+    ]
     exports = {
-        "rules": hornbeam.export_rules,
-        "SQL": hornbeam.export_sql,
-        "Python": hornbeam.export_python,
-        "ONNX": lambda model: hornbeam.export_onnx(model).SerializeToString(),
+        "rules": (hornbeam.export_rules, None, None),
+        **{
+            f"SQL, {dialect}": (partial(hornbeam.export_sql, dialect=dialect), None, None)
+            for dialect in ("sqlite", "mysql", "spark")
+        },
+        "Python": (hornbeam.export_python, "m2cgen", m2cgen.export_to_python),
+        "PMML": (export_pmml, "sklearn2pmml", peer_pmml),
+        "ONNX": (
+            lambda model: hornbeam.export_onnx(model).SerializeToString(),
+            "skl2onnx",
+            lambda model: skl2onnx.to_onnx(model, X[:1]).SerializeToString(),
+        ),
     }
     rows = []
-    for name, export in exports.items():
-        for model in models:
-            seconds, result = best_time(partial(export, model))
-            nodes = model.model_.trees[0].n_nodes
-            rows.append([name, f"{nodes:,}", duration(seconds), duration(seconds / nodes), len(result) // nodes])
-    print_table("Exports", ["export", "nodes", "time", "time a node", "bytes a node"], rows)
+    for name, (export, peer, convert) in exports.items():
+        for size, (ours, theirs) in pairs.items():
+            seconds, result = best_time(partial(export, ours), repeats=0)
+            nodes = sum(member.n_nodes for member in ours.model_.trees)
+            row = [name, size, duration(seconds), duration(seconds / nodes), len(result) // nodes]
+            if peer:
+                other, _ = best_time(partial(convert, theirs), repeats=0)
+                row += [peer, duration(other), times(other / seconds)]
+            rows.append(row)
+    header = ["export", "model", "time", "time a node", "bytes a node", "peer", "peer's time", "ratio"]
+    print_table("Exports", header, rows, left=2)

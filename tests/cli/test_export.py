@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from hornbeam import export_sql, load
+from hornbeam.exports.pmml.export import export_pmml
 from tests.exports.engines import required
 
 
@@ -26,6 +28,29 @@ def test_each_format(export):
     runtime = required("onnxruntime")
     export("--to onnx --out tree.bin")
     assert runtime.InferenceSession("tree.bin").run(None, {"X": [[9.0]]})[0].tolist() == ["高"]
+
+
+def test_pmml_and_other_dialects(export):
+    export("--out tree.pmml")
+    assert Path("tree.pmml").read_text(encoding="utf-8") == export("--to pmml").out == export_pmml(load("m"))
+    for dialect in ("mysql", "spark"):
+        assert export(f"--to sql --dialect {dialect}").out == export_sql(load("m"), dialect=dialect)
+
+
+def test_probabilities_leaves_and_the_cutoff(hornbeam):
+    rows = "x,y\n" + "1,good\n" * 19 + "1,bad\n" + "2,good\n" * 15 + "2,bad\n" * 5
+    fit = "fit t.csv --algorithm cart --cv 0 --set prune=none --positive bad"
+    hornbeam(f"{fit} --out plain", t=rows)
+    for kind in ("sql", "python", "pmml"):
+        result = hornbeam(f"export plain --to {kind}")
+        assert "same prediction" in result.out
+        assert "same prediction" in result.err
+    hornbeam(f"{fit} --cutoff 0.2 --out m")
+    result = hornbeam("export m --to sql --proba --leaf")
+    assert not result.err
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE data AS SELECT 1 AS x UNION ALL SELECT 2")
+        assert connection.execute(result.out).fetchall() == [("good", 0.05, 0.95, 1), ("bad", 0.25, 0.75, 2)]
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ import hornbeam
 from hornbeam.analysis.constant import constant_notice
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import HornbeamWarning, InputError
+from hornbeam.exports.pmml.export import export_pmml
 from hornbeam.model.tree import SHARES
 from tests.corpus import corpus_table
 from tests.exports.conftest import EXPORTS, SPARK
@@ -125,7 +126,7 @@ def test_a_model_that_is_called_constant_is(model, seed, has_cutoff):
         assert (answers == answers[0]).all() if model.classifies else np.allclose(answers, answers[0])
 
 
-@pytest.mark.parametrize("export", [hornbeam.export_sql, hornbeam.export_python, hornbeam.export_onnx])
+@pytest.mark.parametrize("export", [hornbeam.export_sql, hornbeam.export_python, hornbeam.export_onnx, export_pmml])
 @pytest.mark.filterwarnings("error::hornbeam.errors.HornbeamWarning")
 def test_a_constant_answer_is_announced(export):
     rare, outvoted = split(0, 0.5, leaf(98, 2), leaf(7, 3)), split(0, 0.5, leaf(9, 1), leaf(4, 6))

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -45,7 +46,10 @@ def check(engine, model, rows):
         probabilities = np.transpose([found(name) for name in names])
         tolerance = 1e-15 if engine.name == "jpmml" else 0
         np.testing.assert_allclose(probabilities, model.predictor.values(columns), rtol=tolerance)
-    assert found("prediction") == comparable(predictions(model, rows))
+    wanted = comparable(predictions(model, rows))
+    if model.classifies and 2**62 in model.classes.tolist():  # Only text holds it.
+        wanted = list(map(str, wanted))
+    assert found("prediction") == wanted
     if len(model.trees) == 1 and not shares_rows(model):
         assert list(map(int, found("leaf"))) == model.predictor.ends(columns)[0].tolist()
 
@@ -144,8 +148,15 @@ def test_ways_to_write_a_date(engine):
     check(engine, hornbeam.DecisionTreeRegressor().fit({"day": days}, range(4)), {"day": days})
 
 
-def test_a_deep_tree(engine):
-    check(engine, build_model(chain(200)), {"x": [None, 0.0, 101.0, 200.0]})
+def test_depth_1500(engine):
+    check(engine, build_model(chain(1500)), {"x": [None, 0.0, 701.0, 1500.0]})
+
+
+@settings(max_examples=15)
+@given(one_target.filter(lambda model: not shares_rows(model)), st.integers(0, 9))
+def test_flattening_changes_no_answer(engine, model, seed):
+    with patch("hornbeam.exports.pmml.trees._DEEPEST_NESTING", 0):
+        check(engine, model, telling_rows(model, seed, 20))
 
 
 @pytest.mark.parametrize(

@@ -73,8 +73,8 @@ def export_python(model: object) -> str:
 
 def _helpers(model: Model, columns: list[Column], readers: list[Callable[..., Any]]) -> list[str]:
     """The source of each function in `standalone` that this model needs."""
-    helpers = [standalone.is_missing, standalone.read_number, *readers, standalone.read_row]
-    helpers += [standalone.follow, standalone.average]
+    helpers: list[Callable[..., Any]] = [standalone.is_missing, standalone.read_number, *readers]
+    helpers += [standalone.read_row, standalone.follow, standalone.average]
     if any(column.missing for column in columns):
         helpers.append(standalone.or_missing)
     if model.costs is not None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from hornbeam.analysis.constant import warn_if_constant
+from hornbeam.analysis.constant import constant_notice, warn_if_constant
 from hornbeam.exports.pmml.decision import answer_model
 from hornbeam.exports.pmml.fields import Fields, number_output
 from hornbeam.exports.pmml.fractional_rows import Sharing
@@ -47,7 +47,7 @@ def export_pmml(model: object, *, feature_names: Iterable | None = None) -> str:
         body = _forest(model, fields)
     else:
         body = _tree(model, fields)
-    header = element("Header", element("Application", name="hornbeam"))
+    header = element("Header", element("Application", name="hornbeam"), description=constant_notice(model))
     document = element("PMML", header, fields.dictionary(), body, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
     warn_if_constant(model)
     return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *document, ""])

@@ -112,10 +112,10 @@ class Fields:
         return name
 
 
-def number_output(name: str, feature: str, expression: Lines | None = None, **attributes: object) -> Lines:
+def number_output(name: str, feature: str, /, *expression: Lines, **attributes: object) -> Lines:
     return element(
         "OutputField",
-        expression or [],
+        *expression,
         name=name,
         optype="continuous",
         dataType="double",

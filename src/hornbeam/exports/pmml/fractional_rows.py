@@ -56,7 +56,8 @@ class Sharing:
     def _add_test(self, node: Node, name: str) -> None:
         fields = self._fields
         root = choice_of([(predicate, way) for way, predicate in predicates_of(node, fields).items()], STOP)
-        read = fields.read_by(test.conditions[0].position for test in (node, *node.surrogates))
+        tests = [node.conditions, *(surrogate.conditions for surrogate in node.surrogates)]
+        read = fields.read_by(conditions[0].position for conditions in tests)
         output = element("Output", number_output(name, "predictedValue", isFinalResult=False))
         model = tree_model(fields.inner_schema(read, has_target=False), output, root, function="regression")
         self.segments.append(segment(model))

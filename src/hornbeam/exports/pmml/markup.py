@@ -1,7 +1,9 @@
-"""XML as lists of lines. The standard library's writers recurse, which a deep tree does not survive."""
+"""XML as lists of lines."""
 
+import math
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from xml.sax.saxutils import escape, quoteattr
 
 from hornbeam.exports.values import refusal
@@ -9,7 +11,6 @@ from hornbeam.exports.values import refusal
 Lines = list[str]
 
 _NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_DEEPEST_MARGIN = 40  # Beyond it lines move in no further, so that size stays linear in a tree's depth.
 
 
 def spelt(value: object) -> str:
@@ -26,17 +27,28 @@ def spelt(value: object) -> str:
 
 def start_tag(tag: str, /, **attributes: object) -> str:
     """An attribute that is None is left out."""
-    written = (f" {name}={quoteattr(spelt(value))}" for name, value in attributes.items() if value is not None)
-    return f"<{tag}{''.join(written)}>"
+    for name, value in attributes.items():
+        if type(value) is int or (type(value) is float and math.isfinite(value)):  # Most are, and need no escaping.
+            tag += f' {name}="{value}"'
+        elif value is not None:
+            tag += f" {name}={_quoted(value if type(value) is str else spelt(value))}"
+    return f"<{tag}>"
+
+
+@lru_cache(maxsize=4096)
+def _quoted(text: str) -> str:
+    return quoteattr(spelt(text))
 
 
 def element(tag: str, /, *children: Lines, **attributes: object) -> Lines:
-    start, inside = start_tag(tag, **attributes), indented(line for child in children for line in child)
-    return [start, *inside, f"</{tag}>"] if inside else [f"{start[:-1]}/>"]
+    start = start_tag(tag, **attributes)
+    if not any(children):
+        return [f"{start[:-1]}/>"]
+    return [start, *(f" {line}" for child in children for line in child), f"</{tag}>"]
 
 
-def indented(lines: Iterable[str], depth: int = 1) -> Lines:
-    margin = " " * min(depth, _DEEPEST_MARGIN)
+def indented(lines: Iterable[str], depth: int) -> Lines:
+    margin = " " * depth
     return [margin + line for line in lines]
 
 

@@ -30,11 +30,11 @@ class _Test(NamedTuple):
 
 
 def predicates_of(node: Node, fields: Fields) -> dict[int, Lines]:
-    """For each branch, and for `node.missing`, what is true of the rows that go that way."""
+    """What is true of the rows that go each way: a branch, or else STOP or SHARES where the node has those."""
     tests = [_test(node.conditions, node.unlisted, fields)]
     tests += [_surrogate(surrogate.conditions, fields) for surrogate in node.surrogates]
     predicates = {}
-    for way in dict.fromkeys([*range(len(node.branches)), node.missing]):
+    for way in dict.fromkeys([*tests[0].ways, node.missing]):
         predicate = TRUE if node.missing == way else FALSE
         for test in reversed(tests):
             predicate = _any(test.ways.get(way, FALSE), _both(test.undecided, predicate))
