@@ -15,7 +15,7 @@ from sklearn2pmml import sklearn2pmml
 
 import hornbeam
 from benchmarks.timing import best_time, duration, print_table, times
-from hornbeam.exports.pmml.export import export_pmml
+from hornbeam import export_pmml
 
 
 def peer_pmml(model):

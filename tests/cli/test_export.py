@@ -5,8 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from hornbeam import export_sql, load
-from hornbeam.exports.pmml.export import export_pmml
+from hornbeam import export_pmml, export_sql, load
 from tests.exports.engines import required
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from hornbeam import export_pmml
 from hornbeam.data.reading.dates import zone_named
-from hornbeam.exports.pmml.export import export_pmml
 from hornbeam.model.model import model_of
 
 _QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]

@@ -12,10 +12,10 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import hornbeam
+from hornbeam import export_pmml
 from hornbeam.analysis.constant import constant_notice
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.exports.pmml.export import export_pmml
 from hornbeam.model.tree import SHARES
 from tests.corpus import corpus_table
 from tests.exports.conftest import EXPORTS, SPARK

@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam
+from hornbeam import export_pmml
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
-from hornbeam.exports.pmml.export import export_pmml
 from hornbeam.exports.values import shares_rows
 from hornbeam.model.model import model_of
 from hornbeam.model.tree import SHARES

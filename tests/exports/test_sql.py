@@ -124,6 +124,16 @@ def test_spark_on_a_file_in_another_time_zone(opened, tmp_path):
         db.execute("SET TIME ZONE 'UTC'")
 
 
+@pytest.mark.slow_program
+def test_hives_parser_accepts_sparks_queries(opened):
+    parser = opened("spark").connection._jvm.org.apache.hadoop.hive.ql.parse.ParseDriver()
+    columns = ["x", Column("c", Kind.CATEGORY, ("it's", "5%\\")), Column("day", Kind.DATE)]
+    below = split(1, {0: 0, 1: 1}, leaf(1, 0), split(2, 1e15, leaf(0, 2), leaf(3, 1)))
+    for roots in ([below], [below, STUMP], [split(0, 0.5, below, leaf(0, 1), missing=SHARES)]):
+        query = export_sql(build_model(*roots, columns=columns), dialect="spark", proba=True, leaf=True)
+        assert "TOK_QUERY" in parser.parse(query).toStringTree().upper()
+
+
 def test_nul_in_a_level(db):
     model = trees_of("a\0b", "a\0c")
     if db.dialect == "postgresql":

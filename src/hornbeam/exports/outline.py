@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from hornbeam.model.conditions import Condition, IsMissing, LevelSet, is_only_for_missing, levels_of
 from hornbeam.model.model import Model
-from hornbeam.model.tree import AS_MISSING
+from hornbeam.model.tree import AS_MISSING, SHARES
 from hornbeam.model.view import Node, TreeView
 
 _SHALLOW = 16
@@ -66,7 +66,7 @@ class Outline:
         """The whole tree. Lists that would nest too deep are merged into the outermost, and repeat its questions."""
         cases, nesting = self._cases(ending, is_shallow=self._depth < min(max_nesting, _SHALLOW))
         # Each entry: the depth, the questions that lead here within the current list, and an answer or a node.
-        waiting: list[tuple[int, list[str], str | int]] = [(0, [], 0 if cases[0][0][0] else cases[0][0][1])]
+        waiting: list[tuple[int, list[str], str | int]] = [(0, [], _target(cases, 0))]
         while waiting:
             depth, questions, target = waiting.pop()
             question = self._syntax.all_of(questions) if questions else None
@@ -94,8 +94,7 @@ class Outline:
                 if way < 0:
                     own.append((question, ending(node, way)))
                 else:
-                    child = node.branches[way].child
-                    own.append((question, child if cases[child][0][0] else cases[child][0][1]))
+                    own.append((question, _target(cases, node.branches[way].child)))
             if len({target for _, target in own}) == 1 and isinstance(own[0][1], str):
                 own = [("", own[0][1])]
             else:
@@ -103,6 +102,12 @@ class Outline:
                 nesting[node.index] = max(1, need(own[-1]), *(need(case) + 1 for case in own[:-1]))
             cases[node.index] = own
         return cases, nesting
+
+
+def _target(cases: list[list[_Case]], node: int) -> str | int:
+    """A subtree's only answer, or else the number of its root."""
+    question, answer = cases[node][0]
+    return node if question else answer
 
 
 def _ways(node: Node, syntax: Syntax) -> dict[int, str]:
@@ -139,12 +144,15 @@ def last_child_first(nodes: list[Node]) -> Iterator[Node]:
     """The order in which prediction adds up the parts of a shared row. Another would round differently."""
     waiting = [nodes[0]]
     while waiting:
-        yield (node := waiting.pop())
+        node = waiting.pop()
+        yield node
         waiting += [nodes[branch.child] for branch in node.branches]
 
 
 def shared_parts(node: Node) -> list[tuple[int, float, float]]:
-    """Each child that takes part of a shared row, its weight, and the total weight."""
+    """Each child that takes part of a shared row, its weight, and the total weight. Empty if no row is shared."""
+    if node.missing != SHARES:
+        return []
     total = 0.0
     for branch in node.branches:  # sum() compensates for rounding in newer Pythons, and prediction does not.
         total += branch.weight

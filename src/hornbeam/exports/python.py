@@ -133,7 +133,9 @@ def _functions(model: Model, tree: int, labels: list[str]) -> Iterator[str]:
         return name(node) if node.branches else ending(node, STOP)
 
     if SHARES in model.trees[tree].missing:
-        yield from (_function(name(n), outline.step(n, onward, ending)) for n in outline.nodes if n.branches)
+        for node in outline.nodes:
+            if node.branches:
+                yield _function(name(node), outline.step(node, onward, ending))
     else:
         yield _function(f"tree_{tree}", outline.lines(ending))
 
@@ -153,7 +155,7 @@ def _function(name: str, lines: Iterable[Line]) -> str:
 def _reader(column: Column) -> tuple[Callable[..., Any], str]:
     """A function that reads the column, or one that makes it and its arguments."""
     if column.kind is Kind.DATE:
-        clock = column.zone and zone_named(column.zone)
+        clock = zone_named(column.zone) if column.zone else None
         zone = int(clock.utcoffset(None).total_seconds()) if isinstance(clock, timezone) else column.zone
         return standalone.date_reader, f"({zone!r})"
     if column.levels:

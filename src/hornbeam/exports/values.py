@@ -21,7 +21,7 @@ _PLAIN: tuple[tuple[Any, Any], ...] = (
     (bool, bool),
     (int, int),
     (float, float),
-    (str, lambda label: "".join(str.__str__(label))),
+    (str, lambda label: "".join(str.__str__(label))),  # str() of an enum's member would give its name.
     (bytes, bytes),
     (Decimal | date | time | timedelta, lambda label: label),
 )
@@ -66,7 +66,10 @@ def tested_positions(model: Model) -> list[int]:
 
 def missing_words(column: Column) -> list[str]:
     """The text that the training file made missing in a column, such as "?"."""
-    return list(dict.fromkeys((*column.missing, *(SPREADSHEET_ERRORS if column.missing and column.levels else ()))))
+    words = list(column.missing)
+    if words and column.levels:
+        words += SPREADSHEET_ERRORS
+    return list(dict.fromkeys(words))
 
 
 def missing_numbers(column: Column) -> list[float]:

@@ -31,10 +31,12 @@ _IR_VERSION = 9  # the first with these operator sets; a later one would shut ou
 def onnx_model(model: Model, missing_text: str | None) -> ModelProto:
     columns = model.schema.columns
     prefix = unused_prefix("hb_", list(model.schema.names))
-    graph, missing_text = Graph(prefix), _missing_text(columns, missing_text)
+    graph = Graph(prefix)
+    missing_text = _missing_text(columns, missing_text)
     if all(column.kind in (Kind.NUMBER, Kind.BOOLEAN) for column in columns):
         inputs = [typed("X", float, ["rows", len(columns)], "The columns in their training order, NaN for missing.")]
-        cells, slots = _without_codes(graph, "X", columns), {position: position for position in range(len(columns))}
+        cells = _without_codes(graph, "X", columns)
+        slots = {position: position for position in range(len(columns))}
     else:
         names = {
             position: column.name if _is_usable(column.name) else f"{prefix}column_{position}"

@@ -108,7 +108,7 @@ class _States:
 
     def _node(self, node: Node, end: int, entries: dict[int, int]) -> int:
         ways = {STOP: end, SHARES: _NONE} | {way: entries[branch.child] for way, branch in enumerate(node.branches)}
-        for child, weight, total in shared_parts(node) if node.missing == SHARES else ():
+        for child, weight, total in shared_parts(node):
             to = entries[child]
             ways[SHARES] = self._add(_State(to, to, to, weight=weight, total=total, sibling=ways[SHARES]))
         missing = ways[node.missing]

@@ -45,7 +45,7 @@ class Sharing:
                 child: _where(
                     way, SHARES, apply("/", apply("*", share, constant(weight)), constant(total)), constant(0)
                 )
-                for child, weight, total in (shared_parts(node) if node.missing == SHARES else ())
+                for child, weight, total in shared_parts(node)
             }
             for at, branch in enumerate(node.branches):
                 name = self._fields.own(f"share_{tree}_{branch.child}")

@@ -50,7 +50,9 @@ class SqlColumns:
     """
 
     def __init__(self, model: Model, names: list[str], dialect: Dialect, prefix: str) -> None:
-        self._model, self._dialect, self._prefix = model, dialect, prefix
+        self._model = model
+        self._dialect = dialect
+        self._prefix = prefix
         columns = {position: model.schema.columns[position] for position in tested_positions(model)}
         uses = Counter(map(dialect.identity, names))
         for position in columns:

@@ -33,7 +33,7 @@ def share_columns(
                 endings.append((share, node))
             elif STOP in ways:
                 endings.append((f"CASE WHEN {ways[STOP]} THEN {share} ELSE 0 END", node))
-            parts = {child: (weight, total) for child, weight, total in shared_parts(node) if SHARES in ways}
+            parts = {child: (weight, total) for child, weight, total in shared_parts(node)}
             for way, branch in enumerate(node.branches):
                 # The parent's share stands once, since a planner may copy in its expression.
                 factor, divisor = f"WHEN {ways.get(way, '1 = 0')} THEN 1", ""
@@ -51,7 +51,8 @@ class Recursion:
     """`own` gives the names of the query's own steps and columns. Its step `input` numbers the rows in `row`."""
 
     def __init__(self, outlines: list[Outline], dialect: Dialect, own: Callable[[object], str]) -> None:
-        self._outlines, self._dialect, self._own = outlines, dialect, own
+        self._dialect = dialect
+        self._own = own
         self._starts: list[str] = []
         self._tests: list[tuple[int, str]] = []
         self._moves: list[str] = []
@@ -81,7 +82,7 @@ class Recursion:
                 self._moves.append(f"({tested}, {tested}, {real(1.0)}, {real(1.0)})")
             if not ways or STOP in ways:
                 self._values.append(f"({ending(node, STOP)}, {', '.join(map(real, node.values))})")
-            for child, weight, total in shared_parts(node) if SHARES in ways else ():
+            for child, weight, total in shared_parts(node):
                 move = ending(node, SHARES), onward(outline.nodes[child]), real(weight), real(total)
                 self._moves.append(f"({', '.join(move)})")
 

@@ -18,7 +18,9 @@ class NumberLevels:
     """Levels that are numbers or booleans. `value` is NULL where it is missing."""
 
     def __init__(self, column: Column, dialect: Dialect, value: str) -> None:
-        self._column, self._dialect, self._value = column, dialect, value
+        self._column = column
+        self._dialect = dialect
+        self._value = value
 
     def among(self, levels: Sequence[Level]) -> str:
         return _is_in(self._value, map(self._literal, levels))
@@ -44,7 +46,10 @@ class TextLevels:
 
     def __init__(self, column: Column, dialect: Dialect, text: str, lowered: str) -> None:
         refuse_equal_texts(map(str, column.levels), dialect.title, f"column {column.name!r}")
-        self._column, self._dialect, self._text, self._lowered = column, dialect, text, lowered
+        self._column = column
+        self._dialect = dialect
+        self._text = text
+        self._lowered = lowered
         self._loose = _loose_spellings(column)
         self._exact = {
             level: [str(seen) for seen in spellings if _surely_lowered(str(seen)) not in self._loose[level]]

@@ -87,7 +87,8 @@ class _Query:
     """A SELECT from the table, or from the last of a chain of steps, each of which selects from the one before."""
 
     def __init__(self, model: Model, dialect: Dialect, names: list[str], table: list[str], keep: list[str]) -> None:
-        self._model, self._dialect = model, dialect
+        self._model = model
+        self._dialect = dialect
         self._prefix = unused_prefix("hb_", [*names, *table, *keep])
         self._columns = SqlColumns(model, names, dialect, self._prefix)
         self._outlines = [Outline(model, tree, self._columns) for tree in range(len(model.trees))]

@@ -65,7 +65,7 @@ class Dialect:
         text = repr(number)
         if math.isinf(number):
             return f"CAST('{'-' if number < 0 else ''}Infinity' AS {self.double})"
-        return text if "e" in text else f"{text}e0"
+        return text if "e" in text else text.removesuffix(".0") + "e0"
 
     def bound(self, number: float) -> str:
         """Exactly this number, when compared with a float64."""
