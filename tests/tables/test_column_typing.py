@@ -5,9 +5,10 @@ from datetime import UTC, date, datetime, timedelta
 import numpy as np
 import polars as pl
 import pytest
-from hypothesis import assume, given
+from hypothesis import assume, example, given, settings
 from hypothesis import strategies as st
 
+from hornbeam.data.encoding import encode
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.errors import InputError, ModelFileError
 from hornbeam.tables.column_typing import ColumnTyper
@@ -44,6 +45,7 @@ MARCH_19 = date(2025, 3, 19)
         (["1.1%", "-50 %", "0"], [0.011, -0.5, 0]),
         (["$1,200.50", "-$3", "($45.00)"], [1200.5, -3, -45]),
         (["￥300", "12.5元"], [300, 12.5]),
+        (["1.1万", "3亿", "¥5千", "-2.5万元", "1,200萬", "80"], [11_000, 3e8, 5000, -25_000, 12e6, 80]),
         (["１２．５", "−3", "1e3", "+.5"], [12.5, -3, 1000, 0.5]),
         (["1", "?", "NA", "n/a", "NULL", "NaN", "#DIV/0!", "-"], [1, *[None] * 7]),
         (["1", "inf", "-∞"], [1, np.inf, -np.inf]),
@@ -75,6 +77,7 @@ def test_values(cells, values):
         ["110101199003074477", "110101199003074478", "11010119900307447X"],
         ["9007199254740992", "9007199254740993"],
         ["1.2.10", "1.3.11"],
+        ["10.2.3", "12-1-4"],
         ["10.0.0.1", "192.168.100.200", "10.0.0.2"],
         ["2", "3", "4", "5more"] * 50,
         ["0-4", "5-9", "10-14"],
@@ -239,3 +242,34 @@ def test_no_cell_is_lost_unless_it_means_missing(cells):
         assert "Column 'c'" in str(error)
     else:
         assert {cell for cell, value in zip(cells, values, strict=True) if value is None} <= {"NA", "-", "--", "."}
+
+
+NUMBER_PIECES = st.sampled_from([*"0159.,-() %$万元'", "12", "234", "e3", "１", "−", "inf", "NA"])
+DATE_PIECES = st.sampled_from(
+    [*"-/. T", "3", "09", "19", "2025", "Mar", "年", "月", "日", "8:30", " pm", "Z", "+08:00"]
+)
+DATES = st.sampled_from(["19/3/25", "2025-03-09", "9 Mar 2025", "2025年3月9日", ""])
+
+
+@settings(max_examples=300)
+@given(
+    st.tuples(
+        st.sampled_from(".,").map(lambda mark: Column("c", Kind.NUMBER, spelling=mark)),
+        st.just(""),
+        st.lists(NUMBER_PIECES, max_size=5),
+    )
+    | st.tuples(st.just(Column("c", Kind.DATE, zone="UTC", spelling="dmy")), DATES, st.lists(DATE_PIECES, max_size=3))
+)
+@example((Column("c", Kind.DATE, zone="UTC"), "2025-03-09", ["+08:00"]))
+def test_a_cell_reads_alike_in_a_file_and_in_python(case):
+    column, start, pieces = case
+    cell = (start + "".join(pieces)).strip()
+    assume(cell)
+
+    def encoded(read):
+        try:
+            return str(float(encode(Schema((column,), named=True), {"c": read()})[0][0]) + 0)
+        except InputError:
+            return "refused"
+
+    assert encoded(lambda: [cell]) == encoded(lambda: as_trained([cell], column))

@@ -191,6 +191,18 @@ def test_a_truncated_file_is_refused_by_its_format(read, name):
         read(content[:-30])
 
 
+def test_damage_that_crashes_the_reader_of_spss(read):
+    content = bytearray(samples.spss())
+    content[214] = 255  # in the second variable's type
+    with pytest.raises(InputError, match="damaged or truncated SPSS file"):
+        read(bytes(content))
+
+
+def test_a_percent_sign_in_a_bad_line_of_arff(read):
+    with pytest.raises(InputError, match=r"ARFF file.*line 18"):
+        read(ARFF + "5%s,%\n")
+
+
 def test_a_damaged_sas_data_set(read):
     with pytest.raises(InputError, match="damaged or truncated SAS file"):
         read(bytes(12) + b"\xc2\xea\x81\x60" + bytes(2000))

@@ -45,8 +45,10 @@ class ColumnTyper:
     ) -> pl.DataFrame:
         """The columns, each as the kind that its cells suggest, unless it is named in `as_text` or `ordered`."""
         frame = self._settled({name: self._infer(name, name in as_text, ordered.get(name)) for name in names}, {})
-        for column in frame:
-            check_large_integers(self._sheet, column.name, column, self._notify)
+        types_read = self._sheet.frame.schema
+        for name, dtype in frame.schema.items():
+            if types_read[name] == pl.String and dtype.is_float():
+                check_large_integers(self._sheet, name, frame[name], self._notify)
         return frame
 
     def as_trained(self, columns: Mapping[str, Column]) -> pl.DataFrame:

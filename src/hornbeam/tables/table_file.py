@@ -22,11 +22,13 @@ from hornbeam.tables.formats.json_lines import read_json_lines
 from hornbeam.tables.formats.parquet import read_parquet
 from hornbeam.tables.formats.statistics import STATISTICS_FORMATS, read_statistics_file
 from hornbeam.tables.header import looks_like_data
-from hornbeam.tables.layout import HEAD_ROWS, Notify, Sheet, find_column, first_few, is_unnamed, trimmed
+from hornbeam.tables.layout import Notify, Sheet, find_column, first_few, is_unnamed, trimmed
 from hornbeam.tables.noted_frame import with_notes
 from hornbeam.tables.sources import Format, as_utf8, encoding_of, format_of, format_of_text, read_bytes, source_name
 
 __all__ = ["find_column", "find_columns", "read_sheet", "read_table"]
+
+_ROWS_COMPARED = 20  # with a header that may be data
 
 
 def read_table(
@@ -152,7 +154,7 @@ def _report_header(sheet: Sheet, header_row: int, was_detected: bool, notify: No
     """Says which row gave the names, unless that is plain."""
     names = sheet.frame.columns
     values = {"row": header_row, "source": sheet.source, "names": first_few(names, 4)}
-    if was_detected and looks_like_data(names, sheet.frame.head(HEAD_ROWS).rows()):
+    if was_detected and looks_like_data(names, sheet.frame.head(_ROWS_COMPARED).rows()):
         notify(tr("Took row {row} of {source} as the header: {names} (--no-header takes it as data)", **values))
     elif header_row > 1 or any(map(is_unnamed, names[1:])):
         notify(tr("Took row {row} of {source} as the header: {names}", **values))

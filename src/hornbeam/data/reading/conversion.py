@@ -1,5 +1,6 @@
 """A column that arrives at prediction, read as the kind that it had in training."""
 
+import re
 import reprlib
 import warnings
 from collections import Counter
@@ -19,6 +20,9 @@ from hornbeam.data.reading.number_text import read_number
 from hornbeam.data.reading.objects import Family, as_coded, as_level, family_of, from_objects
 from hornbeam.data.schema import Column, Kind, Level
 from hornbeam.errors import HornbeamWarning
+
+# Python takes any character between a date and its time, and so reads 2025-03-09+08:00 as eight o'clock.
+_ISO_START = re.compile(r"\s*[0-9]{4}-?(?:[0-9]{2}-?[0-9]{2}|W[0-9]{2}-?[0-9]?)(?:$|[Tt\s])")
 
 
 def convert_column(column: Column, cells: Cells) -> np.ndarray:
@@ -187,6 +191,8 @@ def _to_dates(column: Column, cells: Cells) -> np.ndarray:
 
 
 def _iso_date(text: str) -> datetime | None:
+    if not _ISO_START.match(text):
+        return None
     try:
         return datetime.fromisoformat(text.strip())
     except ValueError:

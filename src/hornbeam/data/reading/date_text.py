@@ -28,12 +28,8 @@ _PLAIN_FORMS = (
     r"^(?P<y>(?:19|20)[0-9]{2})[-/](?P<m>[0-9]{2})(?P<d>)$",
     r"^(?P<y>(?:19|20)[0-9]{2})(?P<m>[0-9]{2})(?P<d>[0-9]{2})$",
 )
-_ORDERED_FORMS = {
-    "dmy": rf"^(?P<d>[0-9]{{1,2}})[-/.] ?(?P<m>[0-9]{{1,2}})[-/.] ?{_YEAR}$",
-    "mdy": rf"^(?P<m>[0-9]{{1,2}})[-/.] ?(?P<d>[0-9]{{1,2}})[-/.] ?{_YEAR}$",
-    "ymd": r"^(?P<y>[0-9]{2})[-/.](?P<m>[0-9]{1,2})[-/.](?P<d>[0-9]{1,2})$",
-}
-_VERSION = r"^(?:[0-9]\.[0-9]+|[0-9]+\.[0-9])\.[0-9]{2}$"
+_THREE_NUMBERS = re.compile(r"([0-9]{1,2})[-/.] ?([0-9]{1,2})[-/.] ?([0-9]{4}|[0-9]{1,2})")  # in any order
+_VERSION = re.compile(r"(?:[0-9]\.[0-9]+|[0-9]+\.[0-9])\.[0-9]{2}")  # such as 1.10.12
 WEEKDAY = r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? | ?(?:星期|周)[一二三四五六日天]"
 CLOCK = (
     r"(?:^|[ t]|, |\b)(?P<before>[上下]午 ?)?(?P<hour>[0-9]{1,2})[:时](?P<minute>[0-5][0-9])分?"
@@ -68,13 +64,16 @@ def read_date(text: str) -> dict[str, datetime]:
 
 def read_day(text: str) -> dict[str, date]:
     """The day under each order that fits it. The text is in lower case, and has no time of day."""
-    if re.match(_VERSION, text):
-        return {}
+    if numbers := _THREE_NUMBERS.fullmatch(text):
+        if _VERSION.fullmatch(text):
+            return {}
+        first, middle, last = numbers.groups()
+        days = {"dmy": _day(last, middle, first), "mdy": _day(last, first, middle), "ymd": _day(first, middle, last)}
+        return {order: day for order, day in days.items() if day}
     for pattern in _PLAIN_PATTERNS:
-        if (found := pattern.match(text)) and (day := _day(found)):
+        if (found := pattern.match(text)) and (day := _day(*found.group("y", "m", "d"))):
             return dict.fromkeys(DATE_ORDERS, day)
-    matches = {order: re.match(form, text) for order, form in _ORDERED_FORMS.items()}
-    return {order: day for order, found in matches.items() if found and (day := _day(found))}
+    return {}
 
 
 def read_duration(text: str) -> timedelta | None:
@@ -93,12 +92,14 @@ def duration_text(duration: timedelta) -> str:
     return f"{sign}{minutes // 60}:{minutes % 60:02}:{rest.seconds:02}{fraction}"
 
 
-def _day(found: re.Match[str]) -> date | None:
-    year = int(found["y"])
-    if len(found["y"]) == 2:
-        year += 2000 if year < CENTURY_TURN else 1900
+def _day(year: str, month: str, day: str | None) -> date | None:
+    if len(year) == 1 or len(day or "") > 2:
+        return None
+    century = 0
+    if len(year) == 2:
+        century = 2000 if int(year) < CENTURY_TURN else 1900
     try:
-        return date(year, _MONTH_NUMBERS.get(found["m"]) or int(found["m"]), int(found["d"] or 1))
+        return date(century + int(year), _MONTH_NUMBERS.get(month) or int(month), int(day or 1))
     except ValueError:
         return None
 

@@ -10,8 +10,8 @@ from hornbeam.data.reading.frames import with_listed_levels
 from hornbeam.tables.formats.typed import (
     POLARS_ERRORS,
     damaged,
-    import_reader,
     may_be_rounded,
+    require_extra,
     typed_sheet,
     whole_if_possible,
 )
@@ -28,7 +28,9 @@ _DATE_FIELDS = {"yyyy": "%Y", "MM": "%m", "dd": "%d", "HH": "%H", "mm": "%M", "s
 
 def read_arff(data: bytes, source: str) -> Sheet:
     """A nominal attribute is a category, even if its levels are numbers, and they keep their declared order."""
-    arff = import_reader("arff", "ARFF", "arff")
+    require_extra("arff", "ARFF", "arff")
+    import arff
+
     text = data.decode()
     header_end = found.start() if (found := _DATA.search(text)) else len(text)
     kinds = [kind for _, kind in _ATTRIBUTE.findall(text[:header_end])]
@@ -37,7 +39,9 @@ def read_arff(data: bytes, source: str) -> Sheet:
         cells = zip(*content["data"], strict=True) if content["data"] else [()] * len(kinds)
         attributes = zip(content["attributes"], kinds, cells, strict=True)
         columns = [_column(name, levels, kind, values) for (name, levels), kind, values in attributes]
-    except (arff.ArffException, ValueError, IndexError, *POLARS_ERRORS) as error:
+    except arff.ArffException as error:  # Its own str() fails if the line holds a percent sign.
+        raise damaged("ARFF", error.message.replace("%d", str(error.line))) from None
+    except (ValueError, IndexError, *POLARS_ERRORS) as error:
         raise damaged("ARFF", error) from None
     is_string = [kind.lower().startswith("string") for kind in kinds]
     untyped = {

@@ -1,8 +1,7 @@
 """What the readers of formats that declare their columns' types have in common."""
 
-import importlib
 from collections.abc import Collection
-from types import ModuleType
+from importlib.util import find_spec
 
 import numpy as np
 import polars as pl
@@ -38,11 +37,9 @@ def whole_if_possible(column: pl.Series) -> pl.Series:
     return column.cast(pl.Int64) if is_whole else column
 
 
-def import_reader(module: str, format_name: str, extra: str) -> ModuleType:
-    try:
-        return importlib.import_module(module)
-    except ImportError:
-        raise InputError(f"{format_name} files need an extra: pip install 'hornbeam[{extra}]'") from None
+def require_extra(module: str, format_name: str, extra: str) -> None:
+    if find_spec(module) is None:
+        raise InputError(f"{format_name} files need an extra: pip install 'hornbeam[{extra}]'")
 
 
 def damaged(format_name: str, error: BaseException | str) -> InputError:

@@ -57,16 +57,16 @@ def check_units(sheet: Sheet, name: str, text: pl.Series, values: pl.Series, not
     is_percent = percent_cells(text)
     if is_percent.any() and len(bare := (~is_percent & (values != 0)).arg_true()):
         raise InputError(f"{sheet.cell(name, bare[0])}, among percentages. Give every cell the sign.")
-    signs = currencies(text)
-    if signs.count() and len(others := (signs != (first := signs.drop_nulls()[0])).arg_true()):
+    if currencies(text.str.replace_all("[0-9]+", "").unique()).drop_nulls().n_unique() > 1:
+        signs = currencies(text)
+        first = signs.drop_nulls()[0]
+        others = (signs != first).arg_true()
         raise InputError(f"{sheet.cell(name, others[0])}, among amounts in {first}. Use one currency.")
     return is_percent.any()
 
 
 def check_large_integers(sheet: Sheet, name: str, values: pl.Series, notify: Notify) -> None:
     """Refuses two whole numbers that have become one float, as training does in a column of integers."""
-    if not values.dtype.is_float() or sheet.frame[name].dtype != pl.String:
-        return
     wholes = large_integers(sheet.frame[name], values)
     seen: dict[float, int] = {}
     for position, whole in wholes.items():

@@ -28,10 +28,12 @@ def _distinct_readings(text: pl.Series) -> dict[str, pl.Series]:
 
     distinct = text.drop_nulls().unique()  # Even a long column has few different days.
     days = [read_day(cell) for cell in distinct]
-    order_matters = any(len(set(map(day.get, DATE_ORDERS))) > 1 for day in days)
+    # Where every cell ends in one digit, as in 10.2.3, they are versions or codes, not year-first dates.
+    may_be_ordered = distinct.str.contains("[0-9]{2}$").any()
+    order_matters = may_be_ordered and any(len(set(map(day.get, DATE_ORDERS))) > 1 for day in days)
     readings = {}
     for order in DATE_ORDERS if order_matters else ("",):
-        in_order = pl.Series([day.get(order or "ymd") for day in days], dtype=pl.Date)
+        in_order = pl.Series([day.get(order or "dmy") for day in days], dtype=pl.Date)
         dates = text.replace_strict(distinct, in_order, default=None, return_dtype=pl.Date)
         readings[order] = dates if clock is None else _at_times(dates, clock)
     return readings

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from hornbeam.data.reading.matching import match_names
 from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError, SettingError
-from hornbeam.tables.file_options import COMMAS as COMMAS
-from hornbeam.tables.file_options import possible_names as possible_names
 from hornbeam.tables.layout import Sheet
 from hornbeam.tables.table_file import find_column, find_columns
 from hornbeam.workflow.options import Roles
@@ -38,6 +36,7 @@ def find_roles(sheet: Sheet, roles: Roles) -> ColumnRoles:
     weight = optional_column(sheet, roles.weight, "--weight")
     group = optional_column(sheet, roles.group, "--group")
     time = optional_column(sheet, roles.time, "--time")
+    unknown = [] if roles.like is None else _unknown_to(roles.like, sheet)
     ignored = find_columns(sheet, roles.ignore, "--ignore")
     categorical = find_columns(sheet, roles.categorical, "--categorical")
     used = find_columns(sheet, roles.use, "--use")
@@ -49,9 +48,8 @@ def find_roles(sheet: Sheet, roles: Roles) -> ColumnRoles:
         raise SettingError(
             f"Column {target!r} is the target, so it can have no other role. Name another with --target."
         )
-    if roles.like is not None:
-        with_role = {target, weight, group, time, *ignored, *categorical, *used, *ordered}
-        ignored += tuple(name for name in _unknown_to(roles.like, sheet) if name not in with_role)
+    with_role = {target, weight, group, time, *ignored, *categorical, *used, *ordered}
+    ignored += tuple(name for name in unknown if name not in with_role)
     no_features = {target, weight, *ignored, None if group in used else group}
     features = tuple(name for name in sheet.frame.columns if name not in no_features)
     if not features:
