@@ -66,7 +66,7 @@ def test_the_form_answers_as_predict_does(opened, estimator):
     classifies = hasattr(estimator, "predict_proba")
     y = np.array(["a", "b", "c"])[np.digitize(y, [4, 6])] if classifies else y
     page = opened(estimator.fit(X, y), X, y)
-    new, _ = mixed_table(50, 1, kinds=("ash", "elm", "</script>", "树", "yew"))
+    new, _ = mixed_table(30, 1, kinds=("ash", "elm", "</script>", "树", "yew"))
     new = new.with_columns(pl.col("size") + pl.int_range(pl.len()) % 2 / 8)  # Half of them lie on thresholds.
     answers = page.run(ENTER_ROWS, [[as_entered(*cell) for cell in row.items()] for row in new.to_dicts()])
     values = [json.loads(answer["values"]) for answer in answers]

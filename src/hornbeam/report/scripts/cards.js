@@ -3,10 +3,12 @@
 const CARD_GAP = 8, LEVEL_GAP = 34, MOST_BRANCHES = 12, TALLEST = 920;
 const SVG = "http://www.w3.org/2000/svg";
 
+// Measuring makes the browser lay the page out, so each size is kept.
+const cardSizes = new Map();
+
 class Cards {
-  // `ruler` is an unseen element in which cards are measured.
-  constructor(nodes, ruler, width) {
-    Object.assign(this, { nodes, ruler, width, sizes: new Map() });
+  constructor(nodes, width) {
+    Object.assign(this, { nodes, width });
   }
 
   // The card, under the words of the branch that leads to it.
@@ -24,15 +26,16 @@ class Cards {
   }
 
   size(outline, node) {
-    const key = `${node} ${outline.opened.has(node)} ${node === outline.start}`;
-    if (!this.sizes.has(key)) {
+    const { condition } = this.nodes[node], level = rowLevels.get(condition?.position);
+    const key = `${node} ${outline.opened.has(node)} ${node === outline.start} ${condition?.levels?.includes(level) && level}`;
+    if (!cardSizes.has(key)) {
       const box = this.box(outline, node);
-      this.ruler.append(box);
+      byId("ruler").append(box);
       const { width } = box.getBoundingClientRect();
-      this.sizes.set(key, { width: Math.ceil(width), edge: box.firstChild.offsetHeight, card: box.lastChild.offsetHeight });
+      cardSizes.set(key, { width: Math.ceil(width), edge: box.firstChild.offsetHeight, card: box.lastChild.offsetHeight });
       box.remove();
     }
-    return this.sizes.get(key);
+    return cardSizes.get(key);
   }
 
   // Places with x relative to the node, and how far the subtree reaches to the left and right at each depth.

@@ -16,7 +16,7 @@ class Explorer {
 
   measure() {
     this.width = this.viewer.offsetWidth;
-    this.cards = new Cards(this.nodes, byId("paper"), this.width);
+    this.cards = new Cards(this.nodes, this.width);
     this.list = new IndentedList(this.nodes, this.width, matchMedia(PHONE).matches ? LINES_ON_A_PHONE : LINES_AT_FIRST);
   }
 
@@ -116,13 +116,13 @@ class Explorer {
   }
 
   // Lights a row's path, and opens the tree down to its end.
-  light(path, end) {
+  light(path, end = this.chosen) {
     this.lit = new Set(path);
-    this.measure(); // The row's levels change the words on the edges.
-    if (end !== undefined) this.reveal(end);
-    if (this.viewFor(this.outline.start).fits(this.outline)) this.show(this.outline);
-    else this.refit(end ?? this.chosen);
-    this.choose(end ?? this.chosen);
+    // The row's levels change the words on the edges, so even the same cards are drawn again.
+    if (!this.buttonOf(end)) this.reveal(end);
+    else if (this.viewFor(this.outline.start).fits(this.outline)) this.show(this.outline);
+    else this.refit(end);
+    this.choose(end);
   }
 
   refit(node) {
