@@ -56,6 +56,7 @@ def reports():
     with TemporaryDirectory() as folder:
         report = Path(folder, "report.html")
         for name, options in (
+            ("default", []),
             ("cart", ["--algorithm", "cart"]),
             ("cart, unpruned", ["--algorithm", "cart", "--set", "prune=none"]),
             *((name, ["--algorithm", name]) for name in ("c45", "forest")),
@@ -65,9 +66,9 @@ def reports():
                 best_time(partial(subprocess.run, command + more, check=True, capture_output=True))[0]
                 for more in ([], ["--report", report])
             )
-            size = f"{report.stat().st_size / 1e6:.2f} MB"
-            rows.append([name, duration(plain), duration(reported), times(reported / plain), size])
-    print_table("hornbeam fit on adult, as a whole process", ["", "fit", "with --report", "ratio", "file"], rows)
+            size = f"{report.stat().st_size / 1e3:,.0f} kB"
+            rows.append([name, duration(plain), duration(reported), duration(max(reported - plain, 0)), size])
+    print_table("hornbeam fit on adult, as a whole process", ["", "fit", "with --report", "added", "file"], rows)
 
 
 def main():

@@ -170,7 +170,9 @@ def test_the_slider_has_a_step_for_each_probability_and_starts_at_the_models_own
     for score in (reference.roc_auc_score, reference.average_precision_score):
         assert f"{score(truth == 'bad', scores, sample_weight=weights):.4f}" in captions
     page.set("#curve-class", "good")
-    assert page.each("[data-curve]", "it.dataset.curve") == ["1"]
+    assert f"{reference.average_precision_score(truth == 'good', 1 - scores, sample_weight=weights):.4f}" in page.text(
+        "#curves"
+    )
     assert page.text("#cutoff code").startswith("--positive good --cutoff")
 
 

@@ -86,7 +86,7 @@ def test_regression_has_residuals_and_a_histogram_of_each_nodes_rows(report):
     assert f"R² {tree.score(X, y):.4f}" in words(page)
     assert "Residuals against predictions" in words(page)
     assert f"size: {tree.get_n_leaves()} leaves" in words(page)
-    assert " ".join(hb.export_rules(tree).split()) in words(page)
+    assert embedded(page)["rules"] == hb.export_rules(tree)
     counts = {int(node): sum(details["histogram"]) for node, details in embedded(page)["nodes"].items()}
     assert counts == dict(enumerate(tree.model_.trees[0].n_rows.tolist()))
 

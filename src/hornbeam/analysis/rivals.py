@@ -12,12 +12,12 @@ from hornbeam.data.ranking import RankedTable, rank_table
 from hornbeam.growing.builders.binary import grow_binary
 from hornbeam.growing.builders.multiway import score_root
 from hornbeam.growing.limits import GrowthLimits
-from hornbeam.growing.records import ENTROPY, GINI, SQUARED_ERROR
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.catalog import settings_of
 from hornbeam.learners.multiway import C45Settings, Id3Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.conditions import Condition
+from hornbeam.model.criteria import ENTROPY, GINI, SQUARED_ERROR
 from hornbeam.model.model import Model
 from hornbeam.model.view import TreeView
 
@@ -81,7 +81,7 @@ def _measure_of(model: Model) -> Measure:
         return Measure.VARIANCE
     if model.algorithm == "c45" or (model.algorithm == "id3" and criterion == "gain_ratio"):
         return Measure.GAIN_RATIO
-    if model.algorithm == "id3" or criterion in ("entropy", "log_loss"):
+    if model.algorithm in ("id3", "auto") or criterion in ("entropy", "log_loss"):
         return Measure.INFORMATION_GAIN
     return Measure.GINI
 
@@ -104,7 +104,10 @@ def _two_way_rivals(
     criterion = {Measure.GINI: GINI, Measure.INFORMATION_GAIN: ENTROPY, Measure.VARIANCE: SQUARED_ERROR}[measure]
     own_gain = _variance_explained(part, branches) if measure is Measure.VARIANCE else _gain(part, branches, criterion)
     rivals = [Rival(own, own_gain, is_own=True)]
-    table, left = whole.table, list(range(len(model.schema.columns)))
+    # The node's rows get a table of their own, so that leaving a column out copies little.
+    table = rank_table(model.schema, take_rows(whole.table.values, part.rows), 1)
+    part = replace(part, table=table, target=part.target[part.rows], rows=np.arange(len(part.rows)))
+    left = list(range(len(table.columns)))
     for _ in range(min(_RIVALS, len(left) - 1)):
         left.remove(rivals[-1].test[0].position)
         others = RankedTable([table.values[position] for position in left], table.ranks[left], table.columns[left])
@@ -130,7 +133,7 @@ def _multiway_rivals(
     gains = np.where(is_rival, scores["gain"] - scores["penalty"], 0)
     own_gain = _gain(part, branches, ENTROPY) - float(scores["penalty"][position])
     if _measure_of(model) is Measure.GAIN_RATIO:
-        gains = np.divide(gains, scores["information"], out=gains, where=gains > 0)
+        gains = np.divide(gains, scores["information"], out=np.zeros_like(gains), where=scores["information"] > 0)
         information = cost_of(np.bincount(branches + 1, part.weights_or_ones), ENTROPY) / part.total_weight
         own_gain = own_gain / information if information else 0.0
     best = [at for at in np.argsort(-gains, kind="stable")[:_RIVALS].tolist() if gains[at] > 0]

@@ -13,16 +13,16 @@ from hornbeam.errors import SettingError
 from hornbeam.growing.builders.binary import grow_binary
 from hornbeam.growing.builders.multiway import score_root, thresholds_in
 from hornbeam.growing.limits import GrowthLimits
-from hornbeam.growing.records import ENTROPY, GINI, NONE, SQUARED_ERROR
+from hornbeam.growing.records import NONE
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.multiway_search import GAIN
 from hornbeam.learners.catalog import settings_of
 from hornbeam.learners.multiway import C45Settings, Id3Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.conditions import Condition, Ways, conditions_of
+from hornbeam.model.criteria import ENTROPY, GINI, SQUARED_ERROR
 from hornbeam.model.fractional_rows import BY_LEVEL
 from hornbeam.model.model import Model
-from hornbeam.model.prediction.paths import paths_to
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import SHARES, STOP, Tests, Tree
 from hornbeam.pruning.subtrees import cut
@@ -99,7 +99,7 @@ def arrivals(tree: Tree, node: int, columns: Columns) -> tuple[np.ndarray, np.nd
     marks = np.column_stack((is_child | (numbers == node), is_child * (numbers - tree.first_child[node] + 1)))
     missing = np.where((numbers == node) & (tree.missing == SHARES), STOP, tree.missing).astype(np.int32)
     marked = replace(tree, value=marks.astype(float), missing=missing, counts=None, moments=None)
-    path = paths_to(tree, numbers[node : node + 1])[1]
+    path = [node, *(ancestor for ancestor, _ in tree.path_to(node))]
     shares, branches = Predictor([cut(marked, np.isin(numbers, path))]).values(columns).T
     return shares, np.rint(branches / np.where(shares > 0, shares, 1)).astype(np.int64) - 1
 
@@ -173,7 +173,12 @@ def _with_class_scores(
         children_impurity=sum(cost_of(branch, ENTROPY) for branch in totals) / float(totals.sum()),
         gain=float(score["gain"]),
         split_information=float(score["information"]),
-        gain_ratio=float(score["gain"] / score["information"]),
+        gain_ratio=_ratio(score["gain"], score["information"]),
         gini_gain=max(gini_gain, 0.0) / sample.total_weight,
-        c45_ratio=float(c45_gain / c45_score["information"]) if c45_score["is_valid"] else None,
+        c45_ratio=_ratio(c45_gain, c45_score["information"]) if c45_score["is_valid"] else None,
     )
+
+
+def _ratio(gain: float, information: float) -> float | None:
+    """None where very uneven weights round the split information to 0."""
+    return float(gain / information) if information > 0 else None

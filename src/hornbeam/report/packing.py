@@ -13,7 +13,7 @@ from hornbeam.model.tree import SHARES, STOP, Tests, Tree
 
 
 def packed_json(data: object) -> str:
-    return _packed([json.dumps(data, separators=(",", ":"), allow_nan=False).encode()])
+    return _packed([json.dumps(data, separators=(",", ":"), allow_nan=False).encode()], level=6)
 
 
 def packed_trees(model: Model) -> dict[str, Any]:
@@ -26,11 +26,11 @@ def packed_trees(model: Model) -> dict[str, Any]:
             layout.append([(name, array.dtype.name, array.size) for name, array in arrays.items()])
             yield from (array.tobytes() for array in arrays.values())
 
-    return {"packed": _packed(pieces()), "layout": layout}
+    return {"packed": _packed(pieces(), level=3), "layout": layout}
 
 
-def _packed(pieces: Iterable[bytes]) -> str:
-    packer = zlib.compressobj(3)
+def _packed(pieces: Iterable[bytes], level: int) -> str:
+    packer = zlib.compressobj(level)
     return base64.b64encode(b"".join([*map(packer.compress, pieces), packer.flush()])).decode()
 
 

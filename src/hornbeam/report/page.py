@@ -29,8 +29,10 @@ from hornbeam.runtime.atomic import atomic_write
 from hornbeam.runtime.terminal import printable
 from hornbeam.views.edits import edit_lines
 from hornbeam.views.rules import export_rules
+from hornbeam.views.segments.table import Segments
 from hornbeam.views.segments.table import segments as segments_of
 from hornbeam.workflow.assessment.assessing import Assessment
+from hornbeam.workflow.assessment.scores import Scores
 
 _MOST_RULES, _LONGEST_RULES = 1000, 500_000
 
@@ -76,51 +78,51 @@ def _assessed_event(model: Model, assessment: Assessment) -> Any:
 
 def _render(subject: Subject, assessment: Assessment, title: str | None) -> str:
     model, scores, training = subject.model, assessment.scores, assessment.training
-    positive = None if model.classes is None or subject.event is None else model.classes[subject.event]
     segments = assessment.segments
     if segments is None and has_segments(model, subject.event):
-        segments = segments_of(model, positive=positive)
+        segments = segments_of(model, positive=subject.positive)
     tree = TreeSection(subject)
-    ranking = tenths_table(subject, scores) if subject.is_forest else segment_table(subject, tree, segments)
-    new_rows = None
-    if ranking is not None and segments is not None and segments.psi is not None:
-        new_rows = new_rows_table(subject, segments, ranking)
     rows = None if scores is None else scores.rows
     curves = class_curves(subject, rows, segments) if rows is not None and model.classifies else []
     form = None if is_too_large(model) else form_of(subject, None if training is None else training.table.values)
-    data = _tree_data(subject, tree, assessment) | {"form": form, "steps": [curve.steps for curve in curves]}
+    rules = None if subject.is_forest else _rules(subject)
+    data = _tree_data(subject, tree, assessment) | {"form": form, "rules": rules, "curves": list(map(vars, curves))}
     script = _assets("scripts")
-    return (
-        _environment()
-        .get_template("page.html")
-        .render(
-            language=current_language(),
-            title=printable(title or summary.default_title(subject)),
-            subject=subject,
-            facts=summary.facts(subject),
-            verdict=summary.verdict(subject, scores),
-            warnings=summary.warnings_of(assessment),
-            edits=edit_lines(model),
-            tiles=summary.tiles(scores, segments),
-            scores=scores,
-            ranking=ranking,
-            new_rows=new_rows,
-            tree=tree,
-            curves=curves,
-            shows_training_curve=segments is not None,
-            classes=class_scores(scores.evaluation)
-            if scores and isinstance(scores.evaluation, ClassificationEvaluation)
-            else None,
-            residuals=residual_charts(rows) if rows is not None and not model.classifies else [],
-            size=size_chart(model),
-            importances=importance_tables(subject, assessment.importance),
-            rules=None if subject.is_forest else _rules(model, positive),
-            has_form=form is not None,
-            data={"page": packed_json(data), "trees": form and packed_trees(model)},
-            style=Markup(_assets("styles")),
-            script=Markup(translating_script(script) + script),
-        )
+    template = _environment().get_template("page.html")
+    return template.render(
+        **_tables(subject, tree, scores, segments),
+        language=current_language(),
+        title=printable(title or summary.default_title(subject)),
+        subject=subject,
+        facts=summary.facts(subject),
+        verdict=summary.verdict(subject, scores),
+        warnings=summary.warnings_of(assessment),
+        edits=edit_lines(model),
+        tiles=summary.tiles(scores, segments),
+        scores=scores,
+        tree=tree,
+        curves=curves,
+        shows_training_curve=segments is not None,
+        residuals=residual_charts(rows) if rows is not None and not model.classifies else [],
+        size=size_chart(model),
+        importances=importance_tables(subject, assessment.importance),
+        has_rules=rules is not None,
+        has_form=form is not None,
+        data={"page": packed_json(data), "trees": form and packed_trees(model)},
+        style=Markup(_assets("styles")),
+        script=Markup(translating_script(script) + script),
     )
+
+
+def _tables(subject: Subject, tree: TreeSection, scores: Scores | None, segments: Segments | None) -> dict[str, Any]:
+    """Those that do not apply are None."""
+    tables: dict[str, Any] = {"new_rows": None, "classes": None}
+    tables["ranking"] = tenths_table(subject, scores) if subject.is_forest else segment_table(subject, tree, segments)
+    if segments is not None and segments.psi is not None:
+        tables["new_rows"] = new_rows_table(subject, segments, tables["ranking"])
+    if scores is not None and isinstance(scores.evaluation, ClassificationEvaluation):
+        tables["classes"] = class_scores(scores.evaluation)
+    return tables
 
 
 def _tree_data(subject: Subject, tree: TreeSection, assessment: Assessment) -> dict[str, Any]:
@@ -135,10 +137,12 @@ def _tree_data(subject: Subject, tree: TreeSection, assessment: Assessment) -> d
     return data
 
 
-def _rules(model: Model, positive: Any) -> str | None:
+def _rules(subject: Subject) -> str | None:
     """None if they are too many to read."""
-    text = export_rules(model, positive=positive) if model.trees[0].n_leaves <= _MOST_RULES else None
-    return text if text and len(text) <= _LONGEST_RULES else None
+    if subject.view.tree.n_leaves > _MOST_RULES:
+        return None
+    text = export_rules(subject.model, positive=subject.positive)
+    return text if len(text) <= _LONGEST_RULES else None
 
 
 def _assets(folder: str) -> str:

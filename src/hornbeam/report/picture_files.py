@@ -22,9 +22,26 @@ def export_graphviz(
     fontname: str = "helvetica",
     **options: Any,
 ) -> str:
-    """A fitted tree in Graphviz's DOT language, which is also written to `out_file` if that is given.
+    """Write a fitted tree in Graphviz's DOT language.
 
-    It takes the options of `export_svg`, but folds nothing unless asked. The others are scikit-learn's.
+    Parameters
+    ----------
+    decision_tree : estimator
+        A fitted estimator or search.
+    out_file : str, path or open text file, optional
+        Where to write the text too.
+    leaves_parallel : bool, default False
+        Draw all leaves at the bottom.
+    special_characters : bool, default True
+        If False, "≤" is written as "<=".
+    fontname : str, default "helvetica"
+        The font that Graphviz is asked to use.
+    **options
+        Those of `export_svg`. Nothing is folded unless `max_leaves` or `max_depth` asks for it.
+
+    Returns
+    -------
+    str
     """
     diagram = diagram_of(decision_tree, Options.of({"max_leaves": None, **options}))
     dot = dot_of(diagram, leaves_parallel=leaves_parallel, special_characters=special_characters, fontname=fontname)
@@ -37,7 +54,17 @@ def export_graphviz(
 
 
 def save_picture(decision_tree: object, path: str | os.PathLike[str], **options: Any) -> None:
-    """Write a picture of a fitted tree as .svg, .png or .dot, with the options of that format's export."""
+    """Write a picture of a fitted tree to a file.
+
+    Parameters
+    ----------
+    decision_tree : estimator
+        A fitted estimator or search.
+    path : str or path
+        The file to write. Its name ends in .svg, .png or .dot, which chooses the format.
+    **options
+        Those of that format's function: `export_svg`, `export_png` or `export_graphviz`.
+    """
     exports: dict[str, Any] = {".svg": export_svg, ".png": export_png, ".dot": export_graphviz}
     suffix = Path(path).suffix.lower()
     if suffix not in exports:

@@ -21,6 +21,7 @@ class Subject:
         wording = Wording(model)
         self.figures = Figures(self.view, wording, positive=positive)
         self.event = self.figures.event
+        self.positive = None if model.classes is None or self.event is None else model.classes[self.event]
         self.columns = [bare(name) for name in wording.columns]
         self.classes = [bare(name) for name in wording.classes]
         self.target = printable(model.target) if model.target else tr("the target")

@@ -48,18 +48,26 @@ function showCutoff(steps, step, name, charts) {
   byId("cutoff-note").textContent = cutoffNote(steps, step);
 }
 
-function startCutoff(stepsByClass) {
+// The charts are the report's own markup, and hold no text of the user's.
+function showCharts(charts) {
+  document.querySelectorAll("#curves figure").forEach((figure, at) => {
+    const [, svg, caption] = charts[at];
+    figure.querySelector(".chart").outerHTML = svg;
+    figure.querySelector("figcaption").textContent = caption;
+  });
+}
+
+function startCutoff(curves) {
   const slider = byId("threshold"), chooser = byId("curve-class");
-  const groups = [...document.querySelectorAll("[data-curve]")];
 
   function update() {
-    const chosen = chooser.selectedIndex;
-    showCutoff(stepsByClass[chosen], slider.valueAsNumber, chooser.selectedOptions[0].text, groups[chosen].querySelectorAll(".chart"));
+    const { steps, name } = curves[chooser.selectedIndex];
+    showCutoff(steps, slider.valueAsNumber, name, document.querySelectorAll("#curves .chart"));
   }
 
   function chooseClass() {
-    const steps = stepsByClass[chooser.selectedIndex];
-    groups.forEach((group, at) => (group.hidden = at !== chooser.selectedIndex));
+    const { steps, charts } = curves[chooser.selectedIndex];
+    showCharts(charts);
     slider.max = steps.tp.length - 1;
     slider.value = steps.own;
     update();

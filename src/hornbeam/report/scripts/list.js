@@ -22,7 +22,7 @@ class IndentedList {
     chip.style.setProperty("--fill", fill);
     const facts = outline.opened.has(node) ? figures : [...figures, leafLabel(this.nodes[node], node)];
     const button = (...words) =>
-      element("button", { className: "node", "data-node": node }, span("words", ...words), span("figures", chip, " ", facts.join(" · ")));
+      element("button", { className: "node", "data-node": node }, span("words", ...words), span("figures", span("", facts.join(" · ")), " ", chip));
     const toggle = children.length ? toggleButton(outline, node) : span("no-toggle");
     const line = element("li", {}, toggle, condition ? conditionView(condition, button) : button(tr("All rows")));
     line.style.paddingLeft = `${INDENT * depth}px`;

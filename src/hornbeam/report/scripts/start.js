@@ -8,7 +8,8 @@ document.addEventListener("DOMContentLoaded", async () => {
   const explorer = new Explorer(data);
   startLevelLists();
   startSegments(explorer);
-  if (data.steps.length) startCutoff(data.steps);
+  if (data.curves.length) startCutoff(data.curves);
+  if (data.rules) document.querySelector("#rules pre").textContent = data.rules;
   if (data.form) startForm(data, await unpackTrees(packed.trees), explorer);
   document.body.dataset.ready = true;
 });

@@ -20,8 +20,8 @@ from hornbeam.views.wording import exact_number, percentage
 from hornbeam.workflow.assessment.rows import ScoredRows
 
 _MOST_CLASSES = 30
-_POINTS_DRAWN = 120
-_MOST_STEPS, _STEPS_OF_OTHER_CLASSES = 2000, 200
+_POINTS_DRAWN = 80
+_MOST_STEPS, _STEPS_OF_OTHER_CLASSES = 2000, 150
 _FIRST_SHARE = 0.01  # The lift of fewer rows is mostly noise.
 
 

@@ -115,7 +115,7 @@ class TreeSection:
         entry = {
             "rows": node.rows,
             # Nodes open in this order. Rows alone would leave the small, risky segments folded.
-            "priority": node.rows * (1 if subject.event is None else node.values[subject.event] ** 2),
+            "priority": node.rows if subject.event is None else round(node.rows * node.values[subject.event] ** 2, 3),
             "headline": self._headline(node),
             "figures": figures,
             "facts": facts,
@@ -141,9 +141,11 @@ class TreeSection:
     def _fill(self, node: Node) -> str:
         if self._scale is not None:
             return self.fill_at(node.values[self._subject.event or 0])
-        if node.choice is None or node.branches:
+        if node.choice is None:
             return colours.PAPER
-        return colours.mixed(colours.PAPER, self._subject.colour_of(node.choice), 0.25)
+        return colours.mixed(
+            colours.PAPER, self._subject.colour_of(node.choice), round(0.3 * node.values[node.choice], 2)
+        )
 
     def _class_bars(self, node: Node) -> list[tuple[str, str, float, str]]:
         """The real rows of each class, or the predicted shares where a version 1 file lacks those."""

@@ -13,7 +13,6 @@ from hornbeam.metrics import lift_table
 from hornbeam.report.charts import grouped_number
 from hornbeam.report.sections.nodes import MOST_LEAVES, TreeSection
 from hornbeam.report.subject import Subject
-from hornbeam.views.merged_conditions import Rule
 from hornbeam.views.pictures import colours
 from hornbeam.views.rules import RuleWords
 from hornbeam.views.segments.table import Segments
@@ -22,7 +21,7 @@ from hornbeam.views.segments.text import notes_on, title_of
 from hornbeam.views.wording import Wording, percentage, row_count
 from hornbeam.workflow.assessment.scores import Scores
 
-_MOST_SEGMENTS = 300
+_MOST_SEGMENTS = 150
 _LEVELS_SHOWN, _LEVELS_KEPT = 4, 200
 
 
@@ -214,12 +213,14 @@ def _rules(subject: Subject, nodes: list[int]) -> tuple[list[list[Term]], list[s
     words = RuleWords(subject.view, wording)
     by_node = {rule.node.index: rule for rule in words.rules}
 
-    def terms(rule: Rule, max_levels: int) -> list[str]:
+    def terms(node: int, max_levels: int) -> list[str]:
         wording.max_levels = max_levels
-        return list(map(_as_term, words.terms(rule))) or [tr("All rows")]
+        return list(map(_as_term, words.terms(by_node[node]))) or [tr("All rows")]
 
-    rules = [list(map(Term, terms(by_node[node], _LEVELS_SHOWN), terms(by_node[node], _LEVELS_KEPT))) for node in nodes]
-    return rules, words.notes()
+    has_long_lists = any(len(column.levels) > _LEVELS_SHOWN for column in subject.model.schema.columns)
+    short = [terms(node, _LEVELS_SHOWN) for node in nodes]
+    whole = [terms(node, _LEVELS_KEPT) for node in nodes] if has_long_lists else short
+    return [list(map(Term, *pair)) for pair in zip(short, whole, strict=True)], words.notes()
 
 
 def _as_term(condition: str) -> str:
