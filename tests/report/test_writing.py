@@ -3,9 +3,11 @@ import json
 import re
 import zlib
 from html import unescape
+from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 from sklearn import metrics as reference
 
 import hornbeam as hb
@@ -233,3 +235,21 @@ def test_a_fixed_offset_is_named_by_its_hours(report):
     column = Column("t", Kind.DATE, zone="Etc/GMT-8", has_time=True)
     page = report(build_model(split(0, 0.0, leaf(1, 0), leaf(0, 1)), columns=[column]), None, None)
     assert embedded(page)["form"]["fields"][0]["unit"] == "+08:00"
+
+
+def test_a_sparse_matrix_is_reported(report):
+    rows = sparse.csr_array(X.clip(0))
+    page = report(hb.DecisionTreeClassifier(max_depth=2).fit(rows, NOISE), rows, NOISE, cv=2)
+    assert len(embedded(page)["nodes"]["0"]["rivals"]) == 3
+
+
+def test_a_version_1_file_without_real_counts_says_so(report):
+    model = hb.load(Path(__file__).parents[1] / "storage" / "saved" / "v1-fitted-cart-balanced.hornbeam")
+    page = report(model, None, None)
+    assert "no counts of real rows" in words(page)
+    assert "Rows" not in cells(page, "segments")[0] and not embedded(page)["hasCounts"]
+
+
+def test_a_models_edits_are_listed(report):
+    pruned = hb.prune_node(hb.DecisionTreeClassifier(max_depth=2).fit(X, X[:, 0] * X[:, 1] > 0), 1)
+    assert "Edits Pruned node 1" in words(report(pruned, None, None))
