@@ -26,6 +26,8 @@ _MOST_LEAKS = 3
 
 def leak_notices(model: Model, training: Training) -> Iterator[str]:
     """A notice for each column that explains nearly all of the target alone, among those that the model uses most."""
+    if training.table.is_sparse:  # It has no ranks to put into bins.
+        return
     (features,) = np.nonzero([name not in training.schema.identifiers for name in training.schema.names])
     rows = training.all_rows() if training.weights is None else np.flatnonzero(training.weights)
     if len(rows) > _MOST_ROWS:
