@@ -67,7 +67,10 @@ def test_rpart(case):
     table = tree.pruning_table_
     columns = [table["cp"], table["leaves"] - 1, table["training_loss"]]
     if "prune" in case["settings"]:
-        columns += [table["held_out_loss"], table["standard_error"]]
+        # rpart's standard error takes a weight for so many rows. Ours does not change with the weights' scale.
+        weights = training_rows(case)[2]
+        mean_weight = 1 if weights is None else weights.mean()
+        columns += [table["held_out_loss"], table["standard_error"] / np.sqrt(mean_weight)]
     assert_allclose(np.column_stack(columns), result["cp_table"], **ROUNDING)
 
     # With priors or costs, rpart measures agreement in the rows' own weights, and we in those that chose the split.
