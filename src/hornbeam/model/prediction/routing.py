@@ -1,4 +1,9 @@
-"""Kernels that take rows down trees."""
+"""Kernels that take rows down trees.
+
+A block of rows goes down one level at a time, and a row's next node is computed, not branched to. The processor can
+then work on many rows at once, and has nothing to mispredict. This is the vectorised predication of Asadi, Lin and
+de Vries, "Runtime optimizations for tree-based machine learning models" (2014).
+"""
 
 from typing import NamedTuple
 
@@ -10,20 +15,19 @@ from hornbeam.runtime.jit import at, inlined, kernel, routine, wide
 # All that the usual step needs, in a quarter of a cache line.
 STEP = np.dtype([("threshold", np.float64), ("child", np.uint32), ("code", np.uint32)])
 
-# A code is a column above these flags. A step at a leaf, or at a node marked _IN_FULL, leads back to itself.
-_LEAF_FLAG_BIT, _MASK_FLAG_BIT, _FLAG_BITS = 1, 2, 4
-_MISSING_RIGHT, _LEAF, _BY_MASK, _IN_FULL = 1, 1 << _LEAF_FLAG_BIT, 1 << _MASK_FLAG_BIT, 8
+# A code is a column above these flags. A step at a leaf, or at a node that is to be answered in full, leads back to
+# the same node.
+_MISSING_RIGHT, _LEAF, _IN_FULL = 1, 2, 4
+_FLAG_BITS = 3
 
-# With _BY_MASK, each level's branch is a byte of `Routes.masks`, and one more serves all later levels. The
-# threshold is then a NaN whose spare bits say where those bytes start, and which serves the later levels.
-_NAN = 0x7FF8 << 48
-_LATER_BITS = 8
-_MAX_LATER = (1 << _LATER_BITS) - 1
-_MAX_MASK_BYTES = (1 << 40) - 1
+# A test on levels has a mask: one byte for each level's branch, and a last byte that serves all later levels. An entry
+# of `Routes.mask_of` holds where the mask starts, above the position of its last byte.
+_LAST_BITS = 8
+_MAX_LAST = (1 << _LAST_BITS) - 1
 _WHOLE = 2.0**52  # Adding this leaves a small whole number in a float's low bits.
 
 _UNLISTED = -4
-_STEPS_A_ROUND = 4
+_ROWS_POLLED = 8
 _NODE, _ORIGIN, _ROW = range(3)
 BLOCK = 256
 
@@ -33,6 +37,7 @@ class Routes(NamedTuple):
 
     steps: np.ndarray  # STEP
     masks: np.ndarray  # uint8; empty if no node has one
+    mask_of: np.ndarray  # int64 by node, if there are masks. 0 leads to byte 0, which is always 0
     first_child: np.ndarray
     roots: np.ndarray
     tests: Tests
@@ -46,40 +51,41 @@ def mask_bytes(tests: Tests) -> int:
     if not len(tests.levels):
         return 0
     highest = tests.levels[tests.level_start[1:][np.diff(tests.level_start) > 0] - 1]
-    return 1 + int((highest[highest < _MAX_LATER] + 2).sum())
+    return 1 + int((highest[highest < _MAX_LAST] + 2).sum())
 
 
 @kernel
 def fill_steps(routes: Routes, n_children: np.ndarray) -> None:
-    tests, stand_ins = routes.tests, routes.surrogates.start
+    tests, surrogate_start = routes.tests, routes.surrogates.start
     next_child, next_mask, tree = 0, 1, 0
     for node in range(len(n_children)):
         if tree < len(routes.roots) and node == routes.roots[tree]:
             tree += 1
             next_child = node + 1
-        step = routes.steps[node]
         routes.first_child[node] = next_child
-        step.child, step.threshold, step.code = node, np.inf, _IN_FULL if n_children[node] else _LEAF
         next_child += n_children[node]
-        if (
-            n_children[node] != 2
-            or routes.missing[node] < 0
-            or (len(stand_ins) and stand_ins[node] < stand_ins[node + 1])
-        ):
+        step = routes.steps[node]
+        step.child = node
+        step.threshold = np.inf
+        step.code = _IN_FULL if n_children[node] else _LEAF
+        has_surrogates = len(surrogate_start) > 0 and surrogate_start[node] < surrogate_start[node + 1]
+        if n_children[node] != 2 or routes.missing[node] < 0 or has_surrogates:
             continue
-        threshold, flags = tests.threshold[node], routes.missing[node] * _MISSING_RIGHT
-        if np.isnan(threshold):
-            first, last = tests.level_start[node], tests.level_start[node + 1]
-            if routes.unlisted[node] < 0 or last == first or tests.levels[last - 1] >= _MAX_LATER:
+        if np.isnan(tests.threshold[node]):
+            start, end = tests.level_start[node], tests.level_start[node + 1]
+            if routes.unlisted[node] < 0 or start == end or tests.levels[end - 1] >= _MAX_LAST:
                 continue
-            later = wide(tests.levels[last - 1]) + 1
-            for level in range(later + 1):
+            last = wide(tests.levels[end - 1]) + 1
+            for level in range(last + 1):
                 routes.masks[next_mask + level] = routes.unlisted[node]
-            for i in range(first, last):
+            for i in range(start, end):
                 routes.masks[next_mask + tests.levels[i]] = tests.level_branch[i]
-            threshold, flags = wide(_NAN | next_mask << _LATER_BITS | later).view(np.float64), flags | _BY_MASK
-            next_mask += later + 1
-        step.child, step.threshold, step.code = next_child - 2, threshold, tests.column[node] << _FLAG_BITS | flags
+            routes.mask_of[node] = (next_mask << _LAST_BITS) | last
+            next_mask += last + 1
+        else:
+            step.threshold = tests.threshold[node]
+        step.child = routes.first_child[node]
+        step.code = (tests.column[node] << _FLAG_BITS) | (_MISSING_RIGHT if routes.missing[node] else 0)
 
 
 @inlined
@@ -115,27 +121,29 @@ def branch_in_full(routes: Routes, node: int, cells: np.ndarray, origin: int, co
     return routes.missing[at(node)]
 
 
-@routine
-def _take_steps(
-    steps: np.ndarray, masks: np.ndarray, cells: np.ndarray, column_step: int, moving: np.ndarray, n: int
-) -> None:
-    """Move rows down some levels together: they do not wait for each other, and there is no branch to mispredict."""
+@inlined
+def _take_step(routes: Routes, cells: np.ndarray, column_step: int, moving: np.ndarray, n_moving: int) -> None:
+    """Move each row down one level."""
+    steps, masks, mask_of = routes.steps, routes.masks, routes.mask_of
     nodes, origins = moving[_NODE], moving[_ORIGIN]
-    for _ in range(_STEPS_A_ROUND):
-        if len(masks) == 0:
-            for i in range(n):
-                step = steps[at(nodes[i])]
-                value = cells[at(origins[i] + (step.code >> _FLAG_BITS) * column_step)]
-                nodes[i] = step.child + (wide(value > step.threshold) | wide(np.isnan(value)) & step.code)
-            continue
-        for i in range(n):  # Do both kinds of test. A mask is a NaN as a threshold, and byte 0 is no mask's.
-            step = steps[at(nodes[i])]
-            value = cells[at(origins[i] + (step.code >> _FLAG_BITS) * column_step)]
-            mask = np.float64(step.threshold).view(np.int64) * (wide(step.code) >> _MASK_FLAG_BIT & 1)
-            level = min(at(np.float64(value + _WHOLE).view(np.int64) & 0xFFFFFFFF), at(mask & _MAX_LATER))
-            by_mask = masks[at((mask >> _LATER_BITS & _MAX_MASK_BYTES) + wide(level))]
-            is_missing = wide(np.isnan(value))
-            nodes[i] = step.child + (wide(value > step.threshold) | by_mask & ~is_missing | is_missing & step.code)
+    for i in range(n_moving):
+        node = at(nodes[i])
+        step = steps[node]
+        value = cells[at(origins[i] + (step.code >> _FLAG_BITS) * column_step)]
+        is_right = wide(value > step.threshold)
+        if len(masks):  # Both kinds of test are done, and the one that is not the node's gives 0.
+            level = min(np.float64(value + _WHOLE).view(np.int64) & 0xFFFFFFFF, mask_of[node] & _MAX_LAST)
+            is_right |= masks[at((mask_of[node] >> _LAST_BITS) + level)] & ~wide(np.isnan(value))
+        nodes[i] = step.child + (is_right | (wide(np.isnan(value)) & step.code))
+
+
+@inlined
+def _half_have_stopped(steps: np.ndarray, nodes: np.ndarray, n_moving: int) -> bool:
+    """Judged by the first few rows."""
+    n_polled, n_stopped = min(n_moving, _ROWS_POLLED), 0
+    for i in range(n_polled):
+        n_stopped += (steps[at(nodes[i])].code & (_LEAF | _IN_FULL)) != 0
+    return 2 * n_stopped >= n_polled
 
 
 @routine
@@ -150,32 +158,52 @@ def _descend_block(
     ends: np.ndarray,
     moving: np.ndarray,
 ) -> None:
-    """Take rounds of steps. Between rounds, answer the tests that need it in full, and drop the finished rows."""
-    n_moving = 0
+    """Take steps. Whenever many rows have stopped, answer the tests that need it in full, and drop the finished rows."""
+    steps = routes.steps
+    nodes, origins, rows = moving[_NODE], moving[_ORIGIN], moving[_ROW]
     for row in range(n_rows):
-        moving[_NODE, at(n_moving)], moving[_ORIGIN, at(n_moving)], moving[_ROW, at(n_moving)] = (
-            root,
-            row * row_step,
-            row,
-        )
-        ends[row] = -1
-        n_moving += len(skipped) == 0 or not skipped[row]
+        nodes[row] = root
+        origins[row] = row * row_step
+        rows[row] = row
+    n_moving = n_rows
+    if len(skipped):
+        n_moving = 0
+        for row in range(n_rows):
+            ends[row] = -1
+            origins[at(n_moving)] = row * row_step
+            rows[at(n_moving)] = row
+            n_moving += not skipped[row]  # Counted rather than branched on, here and below.
     while n_moving:
-        _take_steps(routes.steps, routes.masks, cells, column_step, moving, n_moving)
+        _take_step(routes, cells, column_step, moving, n_moving)
+        if not _half_have_stopped(steps, nodes, n_moving):
+            continue
         kept = 0
         for i in range(n_moving):
-            node, origin, row = moving[_NODE, i], moving[_ORIGIN, i], moving[_ROW, i]
-            code = wide(routes.steps[at(node)].code)
+            node, origin, row = nodes[i], origins[i], rows[i]
+            code = wide(steps[at(node)].code)
             while code & _IN_FULL:
                 branch = branch_in_full(routes, node, cells, origin, column_step)
                 code = _LEAF
                 if branch >= 0:
                     node = routes.first_child[at(node)] + branch
-                    code = wide(routes.steps[at(node)].code)
+                    code = wide(steps[at(node)].code)
             ends[at(row)] = node
-            moving[_NODE, at(kept)], moving[_ORIGIN, at(kept)], moving[_ROW, at(kept)] = node, origin, row
-            kept += 1 - (code >> _LEAF_FLAG_BIT & 1)
+            nodes[at(kept)] = node
+            origins[at(kept)] = origin
+            rows[at(kept)] = row
+            kept += (code & _LEAF) == 0
         n_moving = kept
+
+
+@inlined
+def _add_ends(values: np.ndarray, ends: np.ndarray, has_skipped: bool, sums: np.ndarray) -> None:
+    for k in range(sums.shape[1]):  # Outermost, since a loop of one or two turns costs more than its work.
+        if has_skipped:
+            for row in range(len(ends)):
+                sums[row, k] += values[at(max(ends[row], 0)), k] * (ends[row] >= 0)
+        else:
+            for row in range(len(ends)):
+                sums[row, k] += values[at(ends[row]), k]
 
 
 @kernel
@@ -204,9 +232,7 @@ def descend(
             _descend_block(
                 routes, root, cells[first * row_step :], row_step, column_step, size, left_out, block, moving
             )
-            for k in range(sums.shape[1]):  # Outermost, since a loop of one or two turns costs more than its work.
-                for row in range(size):
-                    sums[at(first + row), k] += values[at(max(block[row], 0)), k] * (block[row] >= 0)
+            _add_ends(values, block[:size], len(left_out) > 0, sums[first:])
 
 
 @kernel
@@ -252,12 +278,15 @@ def mix_shares(
                     node = routes.first_child[node] + branch
                 first = routes.first_child[node]
                 total = 0.0
-                for child in range(first, first + n_children[node] * (branch == SHARES)):
-                    total += weight[child]
+                if branch == SHARES:
+                    for child in range(first, first + n_children[node]):
+                        total += weight[child]
                 if total > 0.0:
                     for child in range(first, first + n_children[node]):
-                        waiting[n_waiting], shares[n_waiting] = child, share * weight[child] / total
-                        n_waiting += weight[child] > 0.0
+                        if weight[child] > 0.0:
+                            waiting[n_waiting] = child
+                            shares[n_waiting] = share * weight[child] / total
+                            n_waiting += 1
                 else:
                     source, target = (row, node) if to_nodes else (node, row)
                     for k in range(values.shape[1]):
