@@ -2,27 +2,15 @@
 
 import sys
 from importlib import import_module
+from pkgutil import iter_modules
 
-NAMES = (
-    "trees",
-    "scaling",
-    "first_run",
-    "classic",
-    "forests",
-    "analysis",
-    "calls",
-    "scores",
-    "segments",
-    "command_line",
-    "pictures",
-    "exports",
-    "accuracy",
-    "autotree",
-    "cluster",
-)
+import benchmarks
+
+_HELPERS = ("peers", "timing", "workloads")
+NAMES = [module.name for module in iter_modules(benchmarks.__path__) if module.name not in ("__main__", *_HELPERS)]
 
 if __name__ == "__main__":
-    wanted = NAMES if sys.argv[1:] == ["all"] else sys.argv[1:] or NAMES[:1]
+    wanted = NAMES if sys.argv[1:] == ["all"] else sys.argv[1:] or ["trees"]
     if unknown := set(wanted) - set(NAMES):
         sys.exit(f"There is no benchmark {min(unknown)!r}. Choose from: all, {', '.join(NAMES)}.")
     for name in wanted:

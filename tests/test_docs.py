@@ -68,7 +68,7 @@ def test_python_examples(page, sales):
     assert names["model"].score(names["X"], names["y"]) > 0.7
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/steering.md"])
 def test_command_examples(page, sales):
     commands = re.findall(r"^(?:\$ )?hornbeam (.*)", (ROOT / page).read_text(encoding="utf-8"), re.MULTILINE)
     assert commands and [command for command in commands if run(shlex.split(command))] == []

@@ -11,6 +11,7 @@ from threading import Event, Lock, Timer
 from typing import TYPE_CHECKING, NamedTuple
 
 from hornbeam.errors import HornbeamWarning
+from hornbeam.language import tr
 from hornbeam.runtime.terminal import printable
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ def announcing() -> Iterator[None]:
     from hornbeam.runtime.jit import announcing_compilation
 
     def announce() -> None:
-        notice("Compiling the tree code for this machine. This takes some seconds, once for each algorithm.")
+        notice(tr("Compiling the tree code for this machine. This takes some seconds, once for each algorithm."))
 
     with announcing_compilation(announce):
         yield

@@ -6,10 +6,11 @@ from typing import Annotated
 from typer import Option
 
 from hornbeam.cli.console import notice, say, say_json, working
-from hornbeam.cli.options import AsJson, Columns, Data, Reading, with_option_groups
+from hornbeam.cli.options import AsJson, Columns, Data, Reading, with_language, with_option_groups
 from hornbeam.errors import SettingError
 
 
+@with_language
 @with_option_groups
 def gains(
     data: Data,

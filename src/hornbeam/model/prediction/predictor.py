@@ -83,13 +83,17 @@ class Predictor:
         self._sparse_routes: Routes | None = None
         self.ends_at_one_node = self._n_trees == 1 and not self._has_shares
 
-    def ends(self, columns: Columns, n_jobs: int | None = 1) -> np.ndarray:
-        """The node at which each row ends in each tree, as (trees, rows). A row that is shared out ends there."""
+    def ends(self, columns: Columns, n_jobs: int | None = 1, without: np.ndarray | None = None) -> np.ndarray:
+        """The node at which each row ends in each tree, as (trees, rows). A row that is shared out ends there.
+
+        `without` marks, as (trees, rows), the trees that a row may not ask. Those ends are negative.
+        """
         ends = np.empty((self._n_trees, count_rows(columns)), np.int64)
 
         def fill(routes: Routes, cells: _Cells, rows: slice) -> None:
             part = ends[:, rows] if self._n_trees == 1 else ends[:, rows].copy()
-            descend(routes, *cells, _NONE_SKIPPED, part, _NO_SUMS, _NO_SUMS, np.empty((3, BLOCK), np.int64))
+            skipped = _NONE_SKIPPED if without is None else without[:, rows].copy()
+            descend(routes, *cells, skipped, part, _NO_SUMS, _NO_SUMS, np.empty((3, BLOCK), np.int64))
             if self._n_trees > 1:
                 ends[:, rows] = part - self.routes.roots[:, None]
 

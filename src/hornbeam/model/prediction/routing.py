@@ -158,7 +158,7 @@ def _descend_block(
     ends: np.ndarray,
     moving: np.ndarray,
 ) -> None:
-    """Take steps. Whenever many rows have stopped, answer the tests that need it in full, and drop the finished rows."""
+    """Take steps. Whenever many rows have stopped, answer the tests that need it in full and drop finished rows."""
     steps = routes.steps
     nodes, origins, rows = moving[_NODE], moving[_ORIGIN], moving[_ROW]
     for row in range(n_rows):
