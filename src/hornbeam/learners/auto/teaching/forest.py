@@ -44,7 +44,7 @@ def grow_forest(
             criterion_of(sample),
             min_rows_leaf=leaf_size,
             columns_drawn=max(isqrt(n_columns), round(share * n_columns)),
-            level_penalty=1.0,
+            level_penalties=(1.0,) * n_columns,
             random_cuts=is_random,
         )
         random = np.random.default_rng([seed, kind])
