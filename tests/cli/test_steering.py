@@ -109,7 +109,7 @@ def test_an_edit_weighs_rows_as_the_fit_did(hornbeam):
         ("edit m --cutoff f1 --out e", "as a probability"),
         ("edit forest --prune 1 --out e", "A forest cannot be edited"),
         ("fit t.csv --first age=99 --out e", "leaves one side without rows"),
-        ("fit t.csv --first age --algorithm c45 --out e", "no setting 'forced_splits'"),
+        ("fit t.csv --first age --algorithm c45 --out e", "need --algorithm auto or cart"),
         ("fit later.csv --like m --out m", "also an input"),
         ("fit later.csv --like t.csv --out e", "not a hornbeam model"),
     ],

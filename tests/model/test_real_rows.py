@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.random((400, 3))
@@ -76,7 +76,7 @@ def test_several_targets_are_each_counted():
 def test_pruning_carries_the_counts_along():
     model = hb.DecisionTreeClassifier(max_depth=5).fit(X, CLASSES, WEIGHTS).model_
     tree = model.trees[0]
-    pruned = cut(tree, tree.node_depth < 2)
+    pruned = prune_to(tree, tree.node_depth < 2)
     ending = np.zeros((pruned.n_nodes, 3))
     ending.ravel()[pruned.counts.cells] = pruned.counts.rows
     np.testing.assert_array_equal(pruned.add_to_ancestors(ending), model.real_rows()[tree.node_depth <= 2])

@@ -108,9 +108,12 @@ def test_each_kind_of_value(wish, goes_first, tmp_path):
         assert np.array_equal(fitted.apply(rows) == 1, rows.select(goes_first).to_series())
 
 
-def test_a_day_includes_all_its_hours():
-    rows = pl.DataFrame({"at": [datetime(2025, 1, day, hour) for day in (1, 2, 3) for hour in (0, 9, 23)]})
-    for at, n_first in (("2025-01-02", 6), (date(2025, 1, 2), 6), ("2025-01-02 00:00", 4)):
+@pytest.mark.parametrize("zone", [None, "Europe/Berlin"])
+def test_a_day_includes_all_its_hours(zone):
+    """In Berlin, this day has 23."""
+    moments = pl.Series("at", [datetime(2025, 3, day, hour) for day in (29, 30, 31) for hour in (0, 9, 23)])
+    rows = moments.dt.replace_time_zone(zone).to_frame()
+    for at, n_first in (("2025-03-30", 6), (date(2025, 3, 30), 6), ("2025-03-30 00:00", 4)):
         model = DecisionTreeRegressor(forced_splits=[("at", at)], max_depth=1).fit(rows, np.arange(9))
         assert tree_of(model).n_rows[1] == n_first
 

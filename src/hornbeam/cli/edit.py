@@ -44,7 +44,7 @@ def edit(
     check_output(out, [model_path, data, test])
 
     from hornbeam.storage.model_file import read_model, write_model
-    from hornbeam.workflow.edit_command import EditOptions, edit_model
+    from hornbeam.workflow.editing.command import EditOptions, edit_model
 
     options = EditOptions(
         splits=split or (),

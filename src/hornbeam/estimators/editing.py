@@ -9,7 +9,7 @@ from hornbeam.errors import HornbeamWarning
 from hornbeam.estimators.saving import estimator_of
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model, model_of
-from hornbeam.workflow import editing
+from hornbeam.workflow.editing import edits
 
 
 def split_node(model: Any, X: Any, y: Any, node: int, column: Any, at: Any = None, *, sample_weight: Any = None) -> Any:
@@ -37,7 +37,7 @@ def split_node(model: Any, X: Any, y: Any, node: int, column: Any, at: Any = Non
     """
     fitted, notices = model_of(model), list[str]()
     training = _rows(fitted, X, y, sample_weight)
-    return _finished(editing.split_node(fitted, training, node, column, at, notices.append), notices)
+    return _finished(edits.split_node(fitted, training, node, column, at, notices.append), notices)
 
 
 def prune_node(model: Any, node: int) -> Any:
@@ -56,7 +56,7 @@ def prune_node(model: Any, node: int) -> Any:
         A fitted estimator of the same kind. Nodes after `node` may have other numbers in it.
     """
     notices: list[str] = []
-    return _finished(editing.prune_node(model_of(model), node, notices.append), notices)
+    return _finished(edits.prune_node(model_of(model), node, notices.append), notices)
 
 
 def grow_node(
@@ -85,7 +85,7 @@ def grow_node(
     """
     fitted, notices = model_of(model), list[str]()
     training = _rows(fitted, X, y, sample_weight)
-    return _finished(editing.grow_node(fitted, training, node, max_leaf_nodes, notices.append), notices)
+    return _finished(edits.grow_node(fitted, training, node, max_leaf_nodes, notices.append), notices)
 
 
 def refresh(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> Any:
@@ -108,7 +108,7 @@ def refresh(model: Any, X: Any, y: Any, *, sample_weight: Any = None) -> Any:
         A fitted estimator of the same kind, with the same node numbers.
     """
     fitted, notices = model_of(model), list[str]()
-    return _finished(editing.refresh(fitted, _rows(fitted, X, y, sample_weight), notices.append), notices)
+    return _finished(edits.refresh(fitted, _rows(fitted, X, y, sample_weight), notices.append), notices)
 
 
 def _rows(model: Model, X: Any, y: Any, sample_weight: Any) -> Training:

@@ -24,7 +24,7 @@ from hornbeam.pruning.bottom_up import prune_pessimistic
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.curve import PruningTable
 from hornbeam.pruning.held_out import HeldOut, check_validation_target, class_losses
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 
 # At the peak of a fit, the builder's nodes, their spare room and the finished tree exist side by side.
 _COPIES_OF_A_TREE = 3
@@ -82,7 +82,7 @@ class TreeSettings(Settings):
         """
         shares = {name: cast(float, self.by_name().get(name, 0.0)) / site.share for name in _SHARES_OF_ALL_ROWS}
         if shares["min_weight_fraction_leaf"] > 0.5:  # No two branches can weigh as much.
-            return cut(self.grow(site.sample, site.threads, 0, alpha), np.zeros(1, bool))
+            return prune_to(self.grow(site.sample, site.threads, 0, alpha), np.zeros(1, bool))
         own = self.named({**self.by_name(), **{name: share for name, share in shares.items() if share}})
         return replace(own, max_depth=max_depth).grow(site.sample, site.threads, self.growth_seed(), alpha)
 

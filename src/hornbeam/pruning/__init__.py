@@ -1,1 +1,1 @@
-"""Ways to cut a grown tree back."""
+"""Ways to prune a grown tree, and to graft subtrees on it."""

@@ -11,7 +11,7 @@ import numpy as np
 from hornbeam.model.tree import KEPT, PRUNED, TIE_TOLERANCE, Tree
 from hornbeam.pruning.held_out import NodeLosses, class_losses
 from hornbeam.pruning.records import running_losses, with_record
-from hornbeam.pruning.subtrees import cut, leaves_after_cut
+from hornbeam.pruning.subtrees import ends_after_pruning, prune_to
 from hornbeam.runtime.jit import kernel, routine
 
 # C4.5 prefers the smaller tree unless the larger is ahead by a tenth of a row.
@@ -40,7 +40,7 @@ def _judged(tree: Tree, as_leaf: np.ndarray, own_charge: np.ndarray, slack: floa
 
 def _pruned(tree: Tree, splits: np.ndarray) -> Tree:
     """The tree with the marked splits, except those below a node that becomes a leaf."""
-    return cut(tree, splits & (leaves_after_cut(tree, splits) == np.arange(tree.n_nodes)))
+    return prune_to(tree, splits & (ends_after_pruning(tree, splits) == np.arange(tree.n_nodes)))
 
 
 def prune_reduced_error(tree: Tree, losses: NodeLosses) -> Tree:

@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 
 from hornbeam.model.tree import Tree
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 from hornbeam.runtime.jit import kernel, routine
 
 # Alphas this close are one alpha: equal ones are reached through different sums.
@@ -101,7 +101,7 @@ class Complexity:
         return node_alphas(self.tree.parent, saved, self._added)
 
     def pruned_at(self, alpha: float) -> Tree:
-        return cut(self.tree, self.splits_at(alpha))
+        return prune_to(self.tree, self.splits_at(alpha))
 
     def splits_at(self, alpha: float) -> np.ndarray:
         return self.alpha > alpha * _SAME_ALPHA

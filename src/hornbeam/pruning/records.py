@@ -6,7 +6,7 @@ import numpy as np
 
 from hornbeam.model.tree import FORCED, PruningRecord, Tree
 from hornbeam.pruning.held_out import NodeLosses
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 
 # A record goes into the model file, so of a larger tree it keeps only the nodes that are nearest the root.
 MAX_NODES_RECORDED = 1000
@@ -22,7 +22,7 @@ def with_record(
     n_decisions = len(nodes)
     if grown.n_nodes > MAX_NODES_RECORDED:
         is_recorded = grown.first_child + grown.n_children <= MAX_NODES_RECORDED
-        grown = cut(grown, is_recorded)
+        grown = prune_to(grown, is_recorded)
         nodes, before, after, decisions = (column[is_recorded[nodes]] for column in (nodes, before, after, decisions))
     return replace(pruned, pruning=PruningRecord(grown, nodes, before, after, decisions, n_decisions))
 

@@ -37,7 +37,7 @@ def _kept_surrogates(surrogates: Surrogates, kept: np.ndarray, splits: np.ndarra
     )
 
 
-def cut(tree: Tree, splits: np.ndarray) -> Tree:
+def prune_to(tree: Tree, splits: np.ndarray) -> Tree:
     """The tree with only the marked nodes still split. A marked node's ancestors must be marked too.
 
     Forced splits stay whether or not they are marked.
@@ -59,7 +59,7 @@ def cut(tree: Tree, splits: np.ndarray) -> Tree:
         impurity=tree.impurity[kept],
         surrogates=tree.surrogates and _kept_surrogates(tree.surrogates, kept, splits),
         is_unweighted=tree.is_unweighted,
-        counts=tree.counts and tree.counts.moved((kept.cumsum() - 1)[leaves_after_cut(tree, splits)]),
+        counts=tree.counts and tree.counts.moved((kept.cumsum() - 1)[ends_after_pruning(tree, splits)]),
         moments=tree.moments and Moments(tree.moments.mean[kept], tree.moments.sd[kept]),
         forced=None if tree.forced is None else tree.forced[kept],
     )
@@ -88,7 +88,7 @@ def best_first(tree: Tree, max_leaves: int) -> Tree:
             spare_leaves -= n_children - 1
             for child in range(first, first + n_children):
                 heapq.heappush(candidates, (-gains[child], child))
-    return cut(tree, splits)
+    return prune_to(tree, splits)
 
 
 @kernel
@@ -99,8 +99,12 @@ def _inherit(parent: np.ndarray, splits: np.ndarray, stand_in: np.ndarray) -> No
         stand_in[node] = node if splits[above] and stand_in[above] == above else stand_in[above]
 
 
-def leaves_after_cut(tree: Tree, splits: np.ndarray) -> np.ndarray:
-    """For each node, the one at which its rows would end after `cut`: itself, or an ancestor."""
+def ends_after_pruning(tree: Tree, splits: np.ndarray) -> np.ndarray:
+    """For each node, the one at which its rows would end after `prune_to`: itself, or an ancestor."""
     stand_in = np.empty(tree.n_nodes, np.int64)
     _inherit(tree.parent, splits, stand_in)
     return stand_in
+
+
+cut = prune_to
+leaves_after_cut = ends_after_pruning

@@ -9,7 +9,7 @@ import numpy as np
 from hornbeam.model.tree import KEPT, PRUNED, TIE_TOLERANCE, Tree
 from hornbeam.pruning.held_out import NodeLosses
 from hornbeam.pruning.records import running_losses, with_record
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 
 
 def prune_from_root(tree: Tree, losses: NodeLosses) -> Tree:
@@ -24,4 +24,4 @@ def prune_from_root(tree: Tree, losses: NodeLosses) -> Tree:
         splits[nodes] &= is_judged[nodes]
     (nodes,) = np.nonzero(is_judged)
     before, after = running_losses(losses, as_leaf[0], (as_split - as_leaf)[nodes], splits[nodes])
-    return with_record(cut(tree, splits), tree, nodes, before, after, np.where(splits[nodes], KEPT, PRUNED))
+    return with_record(prune_to(tree, splits), tree, nodes, before, after, np.where(splits[nodes], KEPT, PRUNED))

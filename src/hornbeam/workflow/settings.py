@@ -8,6 +8,7 @@ import numpy as np
 
 from hornbeam.data.reading.matching import LevelIndex, spelt_value
 from hornbeam.errors import SettingError
+from hornbeam.language import tr
 from hornbeam.learners.catalog import learner_named
 from hornbeam.learners.settings import Settings
 from hornbeam.runtime.threads import count_threads
@@ -66,12 +67,13 @@ def default_algorithm(values: Values) -> tuple[str, str]:
     """AutoTree, or CART for settings that only CART has; and a notice that says so."""
     name = next((name for name in values if not _has_setting("auto", name)), None)
     if name is None:
-        return "auto", "Algorithm: auto, one tree that learns from a forest. --algorithm cart gives a classic one."
+        return "auto", tr("Algorithm: auto, one tree that learns from a forest. --algorithm cart gives a classic one.")
     if not _has_setting("cart", name):
         for algorithm in ("c45", "forest"):
             if _has_setting(algorithm, name):
                 raise SettingError(f"The setting {name!r} needs --algorithm {algorithm}.")
-    return "cart", f"Algorithm: cart, since {name} is a setting of CART."  # CART refuses a name that nobody has.
+    # CART refuses a name that nobody has.
+    return "cart", tr("Algorithm: cart, since {name} is a setting of CART.", name=name)
 
 
 def with_default_pruning(algorithm: str, values: Values, prune: str | None) -> Values:
@@ -85,6 +87,8 @@ def settings_for(algorithm: str, values: Values, classes: np.ndarray | None, pru
     """The settings, over the workflow's defaults: a fixed seed, and CART's pruning and level penalty."""
     if "categorical_features" in values:
         raise SettingError("Name categorical columns with --categorical, not with categorical_features.")
+    if values.get("forced_splits") and algorithm in ("c45", "id3", "forest"):
+        raise SettingError(f"Forced splits, which --first gives, need --algorithm auto or cart, not {algorithm}.")
     values = {"random_state": 0, **with_default_pruning(algorithm, values, prune)}
     if algorithm == "cart":
         values.setdefault("level_penalty", "auto")

@@ -11,7 +11,7 @@ from hornbeam.model.criteria import Criterion
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import SHARES, STOP, Tree
 from hornbeam.pruning.held_out import HeldOut, Loss, node_losses
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 
 # A test that shares rows among its branches needs their weights even if no row arrives, so they keep a trace of them.
 _TRACE = 1e-12
@@ -51,7 +51,7 @@ def _with_branch_shares(tree: Tree, rows: HeldOut) -> Tree:
     weight, no_classes = tree.weight.copy(), np.zeros_like(rows.target)
     for depth in np.unique(tree.node_depth[np.isin(tree.tests.column, incomplete)]):
         stopping = replace(tree, missing=np.where(tree.node_depth == depth, STOP, tree.missing), weight=weight)
-        top = cut(stopping, tree.node_depth <= depth)
+        top = prune_to(stopping, tree.node_depth <= depth)
         known = Predictor([top]).class_weights_by_end(rows.columns, no_classes, rows.weights, 1)[:, 0]
         (children,) = np.nonzero(tree.node_depth == depth + 1)
         parents = tree.parent[children]

@@ -19,7 +19,7 @@ from hornbeam.model.model import Model
 from hornbeam.model.outcome import with_exact_ties
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.grafting import grafted
-from hornbeam.pruning.subtrees import cut, nodes_below
+from hornbeam.pruning.subtrees import nodes_below, prune_to
 
 
 def split(model: Model, training: Training, node: int, wish: ForcedSplit) -> Model:
@@ -81,7 +81,7 @@ def _as_leaf(tree: Tree, node: int) -> Tree:
     """The node keeps its number, since only later nodes go."""
     splits = ~nodes_below(tree, node)
     splits[node] = False
-    return cut(tree, splits)
+    return prune_to(tree, splits)
 
 
 def _with_subtree(site: Site, subtree: Tree) -> Model:

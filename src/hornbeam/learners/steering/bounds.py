@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from hornbeam.model.tree import Tree
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 
 
 def node_bounds(tree: Tree, directions: Sequence[int], lower: float = -np.inf, upper: float = np.inf) -> np.ndarray:
@@ -71,4 +71,4 @@ def confined(tree: Tree, lower: float, upper: float) -> Tree:
     if lower == -np.inf and upper == np.inf:
         return tree
     lowest, highest = _answer_ranges(tree)
-    return clipped(cut(tree, (highest > lower) & (lowest < upper)), lower, upper)
+    return clipped(prune_to(tree, (highest > lower) & (lowest < upper)), lower, upper)

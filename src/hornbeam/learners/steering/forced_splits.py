@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from datetime import timedelta
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from hornbeam.data.encoding import encode
-from hornbeam.data.reading.dates import DAY
 from hornbeam.data.reading.matching import LevelIndex
 from hornbeam.data.reading.objects import as_level
 from hornbeam.data.schema import Column, Kind, Schema
@@ -115,7 +115,8 @@ def _threshold(column: Column, at: Any) -> float:
     if column.kind is Kind.BOOLEAN:
         return 0.5
     if column.kind is Kind.DATE and _is_whole_day(column, at, value):
-        return value + DAY - 1  # The test reads "up to this day", so it must hold all that day.
+        # The test reads "up to this day", so it must hold all that day, however many hours that has in its zone.
+        return _encoded(column, column.datetime_at(value) + timedelta(days=1)) - 1
     return value
 
 

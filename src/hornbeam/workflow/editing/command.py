@@ -18,10 +18,10 @@ from hornbeam.runtime.terminal import printable
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify
 from hornbeam.views.edits import Changes, changes_between, edit_line
-from hornbeam.workflow import editing
 from hornbeam.workflow.assessment.scores import event_label
 from hornbeam.workflow.dataset.new_rows import labelled_table
-from hornbeam.workflow.edit_scores import Comparison, compared
+from hornbeam.workflow.editing import edits
+from hornbeam.workflow.editing.scores import Comparison, compared
 from hornbeam.workflow.files import Source
 from hornbeam.workflow.options import Scoring
 
@@ -86,7 +86,8 @@ def edit_model(model: Model, data: Source | None, options: EditOptions, notify: 
     """Refresh, split, prune and grow, in that order. What is wrong with the options is refused before any work."""
     check_editable(model)
     plan = _plan(model, options)
-    if data is None and (plan.splits or plan.grows or options.refresh):
+    learns = bool(plan.splits or plan.grows or options.refresh)
+    if learns and data is None:
         raise SettingError("--split, --grow and --refresh need rows to learn from. Give the table after the model.")
     decided = _with_decision(model, options)
     weight = options.weight or (model.recipe or Recipe()).weight
@@ -94,18 +95,17 @@ def edit_model(model: Model, data: Source | None, options: EditOptions, notify: 
         None if source is None else labelled_table(source, options.reading, model, notify, options.target, weight)
         for source in (data, options.test)
     )
-    learns = table is not None and bool(plan.splits or plan.grows or options.refresh)
-    training = rows_for(model, table.frame, table.truth, table.weights) if table is not None and learns else None
+    training = rows_for(model, table.frame, table.truth, table.weights) if learns and table is not None else None
     edited = _carried_out(plan, decided, training, options.refresh, notify)
-    edits = edited.edits[len(model.edits) :]
-    if edits and edited.recipe is not None and edited.recipe.cutoff is not None:
+    made = edited.edits[len(model.edits) :]
+    if made and edited.recipe is not None and edited.recipe.cutoff is not None:
         message = tr(
             "The cut-off is still the one that the rule {rule} chose before the edit. --cutoff sets another.",
             rule=edited.recipe.cutoff,
         )
         notify(message)
     scored = test or table
-    return Edited(model, edited, edits, scored and compared(model, edited, scored, learns and test is None))
+    return Edited(model, edited, made, scored and compared(model, edited, scored, learns and test is None))
 
 
 def _plan(model: Model, options: EditOptions) -> _Plan:
@@ -152,14 +152,14 @@ def _carried_out(plan: _Plan, given: Model, training: Training | None, refresh: 
     """Nodes are numbered breadth first, so an edit renumbers only later ones. The last is therefore taken first."""
     model = given
     if training is not None and refresh:
-        model = editing.refresh(model, training, notify)
+        model = edits.refresh(model, training, notify)
     for node in sorted({*plan.splits, *plan.prunes, *plan.grows}, reverse=True):
         if training is None or node in plan.prunes:
-            model = editing.prune_node(model, node, notify)
+            model = edits.prune_node(model, node, notify)
         elif node not in plan.splits:
-            model = editing.grow_node(model, training, node, plan.grows[node], notify)
+            model = edits.grow_node(model, training, node, plan.grows[node], notify)
         else:
-            model = editing.split_node(model, training, node, plan.splits[node], None, notify)
+            model = edits.split_node(model, training, node, plan.splits[node], None, notify)
             if node in plan.grows:
-                model = editing.grow_branches(model, training, node, plan.grows[node], notify)
+                model = edits.grow_branches(model, training, node, plan.grows[node], notify)
     return model
