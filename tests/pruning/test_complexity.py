@@ -18,7 +18,7 @@ def least_penalised_risk(tree, price):
 
 
 @given(seed=st.integers(0, 10**6), n_classes=st.sampled_from([None, 2, 4]))
-def test_each_subtree_on_the_path_is_the_best_for_its_price(seed, n_classes):
+def test_each_subtree_on_the_path_is_the_best_for_its_alpha(seed, n_classes):
     random = np.random.default_rng(seed)
     frame, matrix, _ = naive.random_table(random, 50)
     y = naive.random_target(random, matrix, n_classes)
@@ -34,6 +34,7 @@ def test_each_subtree_on_the_path_is_the_best_for_its_price(seed, n_classes):
         assert alpha == 0 or naive.same_tree(pruned, Complexity(tree, tree.cost).pruned_at(alpha))
 
 
+@pytest.mark.interpreted
 def test_the_path_is_scikit_learns():
     random = np.random.default_rng(0)
     X = random.normal(size=(300, 4)).astype(np.float32)

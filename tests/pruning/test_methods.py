@@ -66,6 +66,7 @@ def test_validation_picks_the_best_subtree_on_the_path(kind):
     assert fitted.score(frame[200:], y[200:]) == pytest.approx(max(scores))
 
 
+@pytest.mark.interpreted
 def test_the_cp_table_has_the_cost_of_held_out_mistakes():
     frame, y = noisy_table(2, DecisionTreeClassifier, 300)
     costs, cv = np.array([[0, 1, 5], [2, 0, 1], [9, 3, 0]]), KFold(3)
@@ -77,6 +78,7 @@ def test_the_cp_table_has_the_cost_of_held_out_mistakes():
     assert fitted.pruning_table_["held_out_loss"][-1] == pytest.approx(held_out / (np.bincount(y) @ costs).min())
 
 
+@pytest.mark.interpreted
 def test_pessimistic_errors_are_the_upper_limits_of_quinlans_example():
     deviate = normal_deviate(0.25)
     rates = [

@@ -27,6 +27,7 @@ CLASSIC = {
     "poisson": DecisionTreeRegressor(max_depth=4, criterion="poisson"),
     "monotonic": DecisionTreeRegressor(max_depth=4, monotonic_cst={"debt": 1}),
     "id3": hb.ID3Classifier(max_depth=4, min_weight_fraction_leaf=0.02),
+    "id3 by gini": hb.ID3Classifier(criterion="gini", min_impurity_decrease=0.004),
     "c45": hb.C45Classifier(),
 }
 MODELS = CLASSIC | {"auto": hb.AutoTreeClassifier(class_weight="balanced"), "auto number": hb.AutoTreeRegressor()}

@@ -31,14 +31,17 @@ class ID3Classifier(_Multiway):
 
     Parameters
     ----------
-    criterion : {"gain", "gain_ratio"}
-        Columns compete on information gain, or on that divided by split information.
+    criterion : {"gain", "gain_ratio", "gini"}
+        Columns compete on information gain, on that divided by split information, or on the fall in the Gini index.
+    min_impurity_decrease : float
+        A test is made only if its gain, weighted by its node's share of the rows, is at least this.
     """
 
     learner: ClassVar = Id3Settings
 
     criterion: str = "gain"
     min_samples_leaf: int = 1
+    min_impurity_decrease: float = 0.0
 
 
 @parameters

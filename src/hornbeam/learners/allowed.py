@@ -79,6 +79,7 @@ ALLOWED: Mapping[str, Allowed] = {
     "random_state": NONE
     | whole(0, 2**32 - 1)
     | instance("a NumPy generator", np.random.RandomState | np.random.Generator),
+    "redraw_constants": BOOLEAN,
     "splitter": one_of("best", "random"),
     "subtree_raising": BOOLEAN,
     "validation_fraction": number("a number between 0 and 1", lambda value: 0 < value < 1),

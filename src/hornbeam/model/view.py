@@ -127,7 +127,9 @@ class TreeView:
         from hornbeam.model.criteria import CRITERIA  # It imports Numba, which most views can do without.
 
         by_default = "entropy" if self.model.classifies else "squared_error"
-        name = "entropy" if self.model.algorithm == "id3" else self.model.settings.get("criterion", by_default)
+        name = self.model.settings.get("criterion", by_default)
+        if name == "gain":  # ID3's word for it
+            name = "entropy"
         return CRITERIA[name].label if isinstance(name, str) and name in CRITERIA else "impurity"
 
     def node(self, index: int) -> Node:
