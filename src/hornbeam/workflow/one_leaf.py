@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from hornbeam.language import as_paragraph, joined, tr, tr_plural
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
-from hornbeam.views.wording import counted
 from hornbeam.workflow.settings import Values, as_typed
 
 _LIMITS = (
@@ -20,30 +20,33 @@ def why_one_leaf(model: Model, training: Training | None, given: Values) -> str 
     if any(tree.n_leaves > 1 for tree in model.trees):
         return None
     if model.classes is not None and len(model.classes) == 1:
-        return "The target has only one class, so there is nothing to learn. Check --target."
+        return tr("The target has only one class, so there is nothing to learn. Check --target.")
     if training is not None and training.target.min() == training.target.max():
-        return "The target has the same value in every row, so there is nothing to learn. Check --target."
-    start = "The tree is one leaf, which gives every row the same answer"
+        return tr("The target has the same value in every row, so there is nothing to learn. Check --target.")
     if training is not None and not _has_varying_feature(training):
-        return f"{start}: no feature varies among the rows. Check --ignore, and the columns that were left out."
+        cause = tr("no feature varies among the rows")
+        return as_paragraph([_one_leaf(cause), tr("Check --ignore, and the columns that were left out.")])
 
-    sentences = []
     is_pruned = model.algorithm == "auto" or model.settings.get("prune") is not None
     if limits := [f"{name}={as_typed(model.settings[name])}" for name in _LIMITS if given.get(name) is not None]:
-        sentences.append(f"{start}: no split was good enough under {', '.join(limits)}. Try looser settings.")
+        cause = tr("no split was good enough under {settings}", settings=joined(limits))
+        sentences = [_one_leaf(cause), tr("Try looser settings.")]
     elif is_pruned:
-        sentences.append(f"{start}: no split survived pruning, because none gained more than chance explains.")
+        sentences = [_one_leaf(tr("no split survived pruning, because none gained more than chance explains"))]
     else:
-        sentences.append(f"{start}: no split that this algorithm allows gains anything.")
+        sentences = [_one_leaf(tr("no split that this algorithm allows gains anything"))]
     if training is not None and (shortage := _shortage(training)):
-        sentences.append(f"With only {shortage}, more rows would help most.")
+        sentences.append(shortage)
     if model.algorithm == "auto":
-        sentences.append(
-            "--algorithm forest shows whether the columns tell anything, and --set prune=none grows a whole CART tree."
-        )
+        sentences.append(tr("--algorithm forest shows whether the columns tell anything."))
+        sentences.append(tr("--set prune=none grows a whole CART tree."))
     elif is_pruned:
-        sentences.append("--set prune=none shows the whole tree, and --algorithm auto also finds rare events.")
-    return " ".join(sentences)
+        sentences.append(tr("--set prune=none shows the whole tree, and --algorithm auto also finds rare events."))
+    return as_paragraph(sentences)
+
+
+def _one_leaf(cause: str) -> str:
+    return tr("The tree is one leaf, which gives every row the same answer: {cause}.", cause=cause)
 
 
 def _has_varying_feature(training: Training) -> bool:
@@ -52,8 +55,15 @@ def _has_varying_feature(training: Training) -> bool:
 
 def _shortage(training: Training) -> str | None:
     if training.n_rows < _FEW_ROWS:
-        return counted(training.n_rows, "row", "rows")
-    if training.classes is None:
+        return tr_plural(
+            "With only {count} row, more rows would help most.",
+            "With only {count} rows, more rows would help most.",
+            training.n_rows,
+        )
+    if training.classes is None or (n_others := training.n_rows - np.bincount(training.target).max()) >= _FEW_EVENTS:
         return None
-    n_others = training.n_rows - int(np.bincount(training.target).max())
-    return f"{counted(n_others, 'row', 'rows')} outside the commonest class" if n_others < _FEW_EVENTS else None
+    return tr_plural(
+        "With only {count} row outside the commonest class, more rows would help most.",
+        "With only {count} rows outside the commonest class, more rows would help most.",
+        int(n_others),
+    )

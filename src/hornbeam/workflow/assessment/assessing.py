@@ -1,13 +1,14 @@
 """Choosing the rows that a model is judged on: a test table, a forest's out-of-bag rows, or folds."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from hornbeam.analysis.out_of_bag import bag_members
 from hornbeam.data.folds import Fold
 from hornbeam.errors import InputError
+from hornbeam.language import tr, tr_plural
 from hornbeam.learners.forest import ForestSettings
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
@@ -17,8 +18,8 @@ from hornbeam.runtime.progress import map_counted
 from hornbeam.runtime.threads import count_threads
 from hornbeam.tables.layout import Notify
 from hornbeam.views.segments.table import Segments
-from hornbeam.views.wording import counted
-from hornbeam.workflow.assessment.folds import USUAL_FOLDS, fold_model_words, why_no_folds
+from hornbeam.views.wording import rows_text
+from hornbeam.workflow.assessment.folds import USUAL_FOLDS, fold_model_words, is_large, why_no_folds
 from hornbeam.workflow.assessment.importance import Importance, measure_importance
 from hornbeam.workflow.assessment.rows import HeldOutRows
 from hornbeam.workflow.assessment.scores import ScoreKeeper, Scores, score_rows
@@ -39,7 +40,7 @@ class Assessment:
     importance: Importance | None = None
     test_rows: HeldOutRows | None = None  # rows of another table, which the model never saw
     training: Training | None = None  # the rows for rival splits and histograms
-    training_name: str = "the training rows"
+    training_name: str = field(default_factory=lambda: tr("the training rows"))
     segments: Segments | None = None  # a single tree's, beside the test rows if there are any
     warnings: tuple[str, ...] = ()  # notices about the result, such as a leak
 
@@ -47,7 +48,7 @@ class Assessment:
         """With importances from the test rows, if it has none yet. A tree's are measured only when they are shown."""
         if self.importance is None and self.test_rows is not None:
             with suppress(InputError):
-                importance = measure_importance(model, self.test_rows, "held out", 0, count_threads(None))
+                importance = measure_importance(model, self.test_rows, tr("held out"), 0, count_threads(None))
                 return replace(self, importance=importance)
         return self
 
@@ -64,30 +65,38 @@ def assess(
     if test is not None and test_rows is not None:
         scores = score_rows(model, test_rows, table_origin(len(test_rows), test.source), scoring, settings.threads)
     elif cv is None and out_of_bag is not None:
-        origin = "out-of-bag rows: each row was predicted by the trees that did not draw it"
+        origin = tr("out-of-bag rows: each row was predicted by the trees that did not draw it")
         if n_drawn := training.n_rows - len(out_of_bag):
-            origin += f", which leaves out {counted(n_drawn, 'row', 'rows')} that every tree drew"
+            origin = tr_plural(
+                "{origin}, which leaves out {count} row that every tree drew",
+                "{origin}, which leaves out {count} rows that every tree drew",
+                n_drawn,
+                origin=origin,
+            )
         scores = score_rows(model, out_of_bag, origin, scoring, settings.threads)
     elif cv != 0:
         try:
             shuffle = wants_importance and out_of_bag is None
-            found = cross_validate(model, settings, training, cv or USUAL_FOLDS, scoring, dataset.roles, shuffle)
+            once = cv is None and settings.algorithm == "auto" and is_large(training)
+            n_folds, roles = cv or USUAL_FOLDS, dataset.roles
+            found = cross_validate(model, settings, training, n_folds, scoring, roles, shuffle=shuffle, once=once)
             scores, importance = found.scores, found.importance
             if shuffle and importance is None:
-                notify("No importances: the folds are too small for them, or shuffling would take too long.")
+                notify(tr("No importances: the folds are too small for them, or shuffling would take too long."))
         except InputError as error:
-            notify(f"No scores, since the table cannot be split into folds. {why_no_folds(dataset, error)}")
-    unseen, origin = (test_rows, "held out") if out_of_bag is None else (out_of_bag, "out of bag")
+            reason = why_no_folds(dataset, error)
+            notify(tr("No scores, since the table cannot be split into folds. {reason}", reason=reason))
+    unseen, origin = (test_rows, tr("held out")) if out_of_bag is None else (out_of_bag, tr("out of bag"))
     if wants_importance and unseen is not None:
         try:
             importance = measure_importance(model, unseen, origin, settings.draw_seed(when_unset=0), settings.threads)
         except InputError as error:
-            notify(f"No importances. {error}")
+            notify(tr("No importances. {reason}", reason=str(error)))
     return Assessment(scores, importance, test_rows, training)
 
 
 def table_origin(n_rows: int, source: str) -> str:
-    return f"the {counted(n_rows, 'row', 'rows')} of {source}"
+    return tr("the {rows} of {source}", rows=rows_text(n_rows), source=source)
 
 
 def cross_validate(
@@ -97,16 +106,21 @@ def cross_validate(
     n_folds: int,
     scoring: Scoring,
     roles: ColumnRoles | None = None,
+    *,
     shuffle: bool = False,
+    once: bool = False,
 ) -> Assessment:
     """Fit anew in each fold, pruning and all, so that no choice is made on a row that it is scored on.
 
-    With `shuffle`, importances are measured too. Raises InputError if the table has no folds.
+    With `shuffle`, importances are measured too. With `once`, only the last fold is used, which holds the latest rows
+    if there are times. Raises InputError if the table has no folds.
     """
     seed, threads = settings.draw_seed(when_unset=0), settings.threads
     folds = training.folding.folds(training.all_rows(), n_folds, seed)
     if not folds:
         raise InputError(f"Cross-validation needs folds, but {training.folding.obstacle}.")
+    if once:
+        folds = folds[-1:]
     rows = HeldOutRows.of_training(training)
     keeper = ScoreKeeper(model, rows, scoring)
     importances = []
@@ -125,11 +139,25 @@ def cross_validate(
                 importances.append(measure_importance(fold_model, tested, "", seed, threads, len(folds)))
 
     map_counted("Scoring", test, folds, 1)
-    predicted = f"each row was predicted by {fold_model_words(roles)}"
-    origin = f"{len(folds)}-fold cross-validation: {predicted}"
-    if is_constant:
-        origin = f"the test rows of {len(folds)} folds, to which the model's single leaf gives one and the same answer"
-    importance = Importance.of_folds(importances, f"in folds: {predicted}") if importances else None
+    by = fold_model_words(roles)
+    if once and not is_constant:
+        origin = tr(
+            "one held-out part of {rows}, which is enough on so large a table (--cv 5 uses all rows): "
+            "each row was predicted by {model}",
+            rows=rows_text(len(folds[0][1])),
+            model=by,
+        )
+    elif is_constant:
+        origin = tr_plural(
+            "the test rows of {count} fold, to which the model's single leaf gives one and the same answer",
+            "the test rows of {count} folds, to which the model's single leaf gives one and the same answer",
+            len(folds),
+        )
+    else:
+        origin = tr("{count}-fold cross-validation: each row was predicted by {model}", count=len(folds), model=by)
+    importance = None
+    if importances:
+        importance = Importance.of_folds(importances, tr("in folds: each row was predicted by {model}", model=by))
     return Assessment(keeper.scores(origin), importance, training=training)
 
 

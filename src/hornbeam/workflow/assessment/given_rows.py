@@ -9,17 +9,16 @@ from hornbeam.data.labels import encode_labels, numeric_target
 from hornbeam.data.matrix import count_rows
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import as_paragraph, tr
 from hornbeam.learners.catalog import settings_of
 from hornbeam.learners.training import check_length, prepare
 from hornbeam.model.model import Model
 from hornbeam.model.view import check_count
-from hornbeam.views.wording import counted
+from hornbeam.views.wording import rows_text
 from hornbeam.workflow.assessment.assessing import Assessment, cross_validate
 from hornbeam.workflow.assessment.rows import HeldOutRows, Truth
 from hornbeam.workflow.assessment.scores import score_rows
 from hornbeam.workflow.options import Scoring
-
-_FLATTERS = "A model scores better on rows that it learnt from than it will on new ones."
 
 
 def assess_given_rows(
@@ -42,7 +41,7 @@ def assess_given_rows(
         if cv is not None:
             raise
         training = None  # Rows can be scored that could not be learnt from, such as those that hold infinity.
-    name = "the training rows" if held_out is False else "the rows given for this report"
+    name = tr("the training rows") if held_out is False else tr("the rows given for this report")
     if cv is not None and training is not None:
         check_count("cv", cv, 2)
         if not np.array_equal(np.asarray(training.classes), np.asarray(model.classes)):
@@ -53,21 +52,26 @@ def assess_given_rows(
     answers = numeric_target(y) if model.classes is None else np.take(*encode_labels(y))
     check_length(answers, "y", count_rows(columns))
     rows = HeldOutRows(columns, Truth(answers, model.classes, weights))
-    origin, caution = _origin(counted(len(rows), "row", "rows"), held_out, _arrive_as_in_training(model, columns))
+    origin, caution = _origin(rows_text(len(rows)), held_out, _arrive_as_in_training(model, columns))
     scores = replace(score_rows(model, rows, origin, scoring), caution=caution)
     return Assessment(scores, None, None if caution else rows, training, name)
 
 
 def _origin(rows: str, held_out: bool | None, is_training: bool) -> tuple[str, str | None]:
     """Which rows the scores come from, and why they may flatter."""
+    flatters = tr("A model scores better on rows that it learnt from than it will on new ones.")
     if held_out is False:
-        return f"{rows} that the model was trained on", _FLATTERS
+        return tr("{rows} that the model was trained on", rows=rows), flatters
+    if is_training and held_out:
+        return tr(
+            "{rows} that were said to be held out, but match the training rows in number at every node", rows=rows
+        ), flatters
     if is_training:
-        said = "were said to be held out, but " if held_out else ""
-        return f"{rows} that {said}match the training rows in number at every node", _FLATTERS
+        return tr("{rows} that match the training rows in number at every node", rows=rows), flatters
     if held_out:
-        return f"{rows} that were held out from training, according to the report's author", None
-    return f"{rows} given for this report", f"It is not known whether the model was trained on them. {_FLATTERS}"
+        return tr("{rows} that were held out from training, according to the report's author", rows=rows), None
+    unknown = tr("It is not known whether the model was trained on them.")
+    return tr("{rows} given for this report", rows=rows), as_paragraph([unknown, flatters])
 
 
 def _arrive_as_in_training(model: Model, columns: Columns) -> bool:

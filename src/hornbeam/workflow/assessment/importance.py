@@ -9,9 +9,10 @@ import numpy as np
 from hornbeam.analysis.permutation import Importances, shuffle_columns
 from hornbeam.analysis.scoring import scorer_for
 from hornbeam.errors import HornbeamWarning, InputError
+from hornbeam.language import tr
 from hornbeam.model.model import Model
 from hornbeam.runtime.terminal import printable
-from hornbeam.views.wording import counted
+from hornbeam.views.wording import counted, rows_text
 from hornbeam.workflow.assessment.rows import HeldOutRows
 
 # Rows times columns times trees times shuffles, which is a second or two. Shuffles are given up first, and then rows.
@@ -43,14 +44,15 @@ class Importance:
 
     @property
     def description(self) -> str:
-        return f"{counted(self.n_rows, 'row', 'rows')} {self.importances.importances.shape[1]} times, {self.origin}"
+        n_shuffles = self.importances.importances.shape[1]
+        return tr("{rows} {count} times, {origin}", rows=rows_text(self.n_rows), count=n_shuffles, origin=self.origin)
 
     def __str__(self) -> str:
         heading, *lines = repr(self.importances).split("\n")
-        shown = [f"Importance, by shuffling each column of {printable(self.description)}.", heading]
+        shown = [tr("Importance, by shuffling each column of {rows}.", rows=printable(self.description)), heading]
         shown += lines[:_COLUMNS_SHOWN]
         if len(lines) > _COLUMNS_SHOWN:
-            shown.append(f"... and {len(lines) - _COLUMNS_SHOWN:,} more. --json lists all.")
+            shown.append(tr("... and {count} more. --json lists all.", count=f"{len(lines) - _COLUMNS_SHOWN:,}"))
         return "\n".join(shown)
 
     def to_dict(self) -> dict[str, object]:

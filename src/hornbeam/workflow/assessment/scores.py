@@ -6,6 +6,7 @@ import numpy as np
 
 from hornbeam.data.reading.matching import LevelIndex
 from hornbeam.errors import SettingError, did_you_mean
+from hornbeam.language import as_paragraph, tr
 from hornbeam.metrics import ClassificationEvaluation, RegressionEvaluation, evaluate
 from hornbeam.metrics.inputs import checked_beta
 from hornbeam.metrics.merging import ClassTally
@@ -32,8 +33,8 @@ class Scores:
     caution: str | None = None  # why the scores may flatter
 
     def __str__(self) -> str:
-        caution = "" if self.caution is None else f" {self.caution}"
-        return f"Scores from {printable(self.origin)}.{caution}\n{self.evaluation}"
+        origin = tr("Scores from {origin}.", origin=printable(self.origin))
+        return f"{as_paragraph([origin, self.caution]) if self.caution else origin}\n{self.evaluation}"
 
 
 def score_fields(scores: Scores | None) -> dict[str, object]:
