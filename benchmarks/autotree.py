@@ -1,92 +1,157 @@
-"""AutoTree on public tables: scores and sizes beside other trees, time beside a grid search, and time by rows."""
+"""AutoTree's scores and sizes on the folds of the recorded baselines, and the time of the default `hornbeam fit`.
 
+`python -m benchmarks autotree` runs every part. `python -m benchmarks.autotree PART...` runs some of them: events,
+corpus, others, command, or million, which is not in the whole run.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
 import time
+from pathlib import Path
+from statistics import geometric_mean
 
 import numpy as np
 import polars as pl
+from joblib import Parallel, delayed
+from sklearn import datasets, metrics
 from sklearn import tree as theirs
-from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.model_selection import GridSearchCV
 
 import hornbeam
-from benchmarks.accuracy import print_means, recorded_folds, results_by_task
+from benchmarks.accuracy import recorded_folds
 from benchmarks.timing import duration, print_table, times
-from benchmarks.workloads import corpus_tables, synthetic_classes
+from benchmarks.workloads import data_file, synthetic_classes
+from tests.corpus import read_corpus_table
 
-BUDGETS = (8, 16)
-AUTO = hornbeam.AutoTreeClassifier, hornbeam.AutoTreeRegressor
-CART = hornbeam.DecisionTreeClassifier, hornbeam.DecisionTreeRegressor
-THEIRS = theirs.DecisionTreeClassifier, theirs.DecisionTreeRegressor
-
-
-def one_hot(X):
-    return X.to_dummies(X.select(pl.col(pl.String)).columns).to_numpy() if pl.String in X.dtypes else X.to_numpy()
-
-
-def grid_search(kind, X, y):
-    """The search behind `sklearn_ccp`: alphas that are geometric in rank along the pruning path."""
-    alphas = np.unique(kind(random_state=0).cost_complexity_pruning_path(X, y).ccp_alphas.clip(0))[::-1]
-    ranks = np.unique(np.geomspace(1, len(alphas), 6 if len(y) >= 4500 else 12).round().astype(int)) - 1
-    folds = KFold(5, shuffle=True, random_state=0)
-    return GridSearchCV(kind(random_state=0), {"ccp_alpha": alphas[ranks]}, cv=folds).fit(X, y)
+SIZES = {"compact": {}, "best": {"size": "best"}}
+BUDGETS = {f"max_leaf_nodes={count}": {"max_leaf_nodes": count} for count in (8, 16)}
+SCRIPT = """
+import sys, pandas, sklearn.tree
+table = pandas.read_csv(sys.argv[1])
+sklearn.tree.DecisionTreeClassifier().fit(table.drop(columns="y"), table["y"])
+"""
 
 
-def seconds(call, *arguments):
-    """By the clock, and of CPU."""
-    start = np.array([time.perf_counter(), time.process_time()])
-    call(*arguments)
-    return [time.perf_counter(), time.process_time()] - start
+def auto(classify, **settings):
+    return (hornbeam.AutoTreeClassifier if classify else hornbeam.AutoTreeRegressor)(n_jobs=1, **settings)
 
 
-def scores():
-    learners = {"AutoTree": (*AUTO, {})} | {f"AutoTree, {n} leaves": (*AUTO, {"max_leaf_nodes": n}) for n in BUDGETS}
-    tasks = results_by_task(learners)
-    for name, classify, X, y in corpus_tables():
-        for budget in BUDGETS if name in tasks[classify] else ():
-            matrix, peer = one_hot(X), THEIRS[not classify](max_leaf_nodes=budget, random_state=0)
-            results = [
-                (peer.fit(matrix[training], y[training]).score(matrix[test], y[test]), peer.get_n_leaves())
-                for training, test in recorded_folds(len(y))
-            ]
-            score, leaves = np.mean(results, axis=0)
-            tasks[classify][name][f"scikit-learn, {budget} leaves"] = {"score": score, "leaves": leaves}
-    limited = [f"{program}, {budget} leaves" for budget in BUDGETS for program in ("AutoTree", "scikit-learn")]
-    print_means(tasks, ["AutoTree", "sklearn_ccp", "c50", *limited])
-    return {name for tables in tasks.values() for name in tables}
+def five_fold(estimator, X, y):
+    """Means over the folds. With two classes, they include the AUC and the log loss, clipped as in the baselines."""
+    results = []
+    for training, test in recorded_folds(len(y)):
+        fitted = estimator.fit(X[training], y[training])
+        leaves = getattr(fitted, "best_estimator_", fitted).get_n_leaves()
+        answers = fitted.predict(X[test])
+        score = metrics.accuracy_score if hasattr(fitted, "classes_") else metrics.r2_score
+        results.append({"score": score(y[test], answers), "leaves": leaves})
+        if len(getattr(fitted, "classes_", ())) == 2:
+            is_second, likely = y[test] == fitted.classes_[1], fitted.predict_proba(X[test])[:, 1]
+            results[-1]["auc"] = metrics.roc_auc_score(is_second, likely)
+            results[-1]["log_loss"] = metrics.log_loss(is_second, likely.clip(0.001, 0.999))
+    return {key: np.mean([result[key] for result in results]) for key in results[0]}
 
 
-def first_folds(names):
-    """Time, and the log loss of classes, on each table's first fold."""
-    ours, search, losses = np.zeros(2), np.zeros(2), []
-    for name, classify, X, y in corpus_tables():
-        if name not in names:
-            continue
-        training, test = recorded_folds(len(y))[0]
-        auto = AUTO[not classify]()
-        ours += seconds(auto.fit, X[training], y[training])
-        search += seconds(grid_search, THEIRS[not classify], one_hot(X)[training], y[training])
-        if classify:
-            known = test[np.isin(y[test], auto.classes_)]
-            trees = auto, CART[0](prune="cv").fit(X[training], y[training])
-            losses.append(
-                [hornbeam.metrics.log_loss(y[known], one.predict_proba(X[known]), labels=one.classes_) for one in trees]
-            )
-    if losses:
-        clocks = zip(("clock", "CPU"), ours, search, strict=True)
-        rows = [[clock, duration(own), duration(other), times(other / own)] for clock, own, other in clocks]
-        print_table("Fitting every table once", ["time", "AutoTree", "grid search", "ratio"], rows)
-        row = [*np.mean(losses, axis=0).round(3), sum(own <= other for own, other in losses), len(losses)]
-        print_table("Mean log loss", ["AutoTree", "CART, prune='cv'", "no worse on", "tables"], [row], left=0)
+def results_in(folder, learners):
+    """By task and table: the results of AutoTree under each of the `learners`' settings, and the recorded ones."""
+    path = data_file(folder, "baselines.json")
+    if path is None:
+        return {}
+    recorded, index = (json.loads(path.with_name(name).read_bytes()) for name in ("baselines.json", "index.json"))
+
+    def on_table(name):
+        X, y = read_corpus_table(path.parent, index[name])
+        classify = index[name]["task"] == "classification"
+        return {title: five_fold(auto(classify, **settings), X, y) for title, settings in learners.items()}
+
+    names, tasks = [name for name in index if name in recorded], {}
+    for name, ours in zip(names, Parallel(-1)(delayed(on_table)(name) for name in names), strict=True):
+        tasks.setdefault(index[name]["task"], {})[name] = ours | recorded[name]
+    return tasks
 
 
-def scaling():
+def print_means(title, tables, programs, columns):
     rows = []
-    for n_rows in (10_000, 100_000, 1_000_000):
-        workload, auto = synthetic_classes("rows", n_rows), AUTO[0]()
-        spent = duration(seconds(auto.fit, workload.X, workload.y)[0])
-        rows.append([f"{n_rows:,}", spent, auto.get_n_leaves(), f"{workload.score(auto.predict(workload.X_test)):.4f}"])
-    print_table("20 columns, two classes", ["rows", "time", "leaves", "accuracy"], rows)
+    for program in programs:
+        results = [table[program] for table in tables.values() if next(iter(columns)) in table.get(program, {})]
+        if results:
+            means = [f"{np.mean([result[key] for result in results]):.4f}" for key in columns]
+            leaves = f"{geometric_mean(result['leaves'] for result in results):.1f}" if results[0]["leaves"] else ""
+            rows.append([program, len(results), *means, leaves])
+    print_table(title, ["program", "tables", *columns.values(), "leaves, geometric mean"], rows)
+
+
+def events():
+    for tables in results_in("events", SIZES | BUDGETS).values():
+        programs = [*SIZES, *BUDGETS, "shrunk_16", "sklearn_tuned", "ctree", "rpart", "ceiling"]
+        print_means("Rare events", tables, programs, {"auc": "ROC AUC", "log_loss": "log loss"})
+        rows = []
+        for name, table in tables.items():
+            ours, lead = table["compact"], table["compact"]["auc"] - table["shrunk_16"]["auc"]
+            rows.append([name, f"{ours['auc']:.4f}", f"{lead:+.4f}", f"{ours['leaves']:.1f}"])
+        print_table("The compact tree, by table", ["table", "ROC AUC", "over shrunk_16", "leaves"], rows)
+
+
+def corpus():
+    for task, tables in results_in("corpus", SIZES).items():
+        heading = "accuracy" if task == "classification" else "R²"
+        print_means(task.capitalize(), tables, [*SIZES, "sklearn_ccp", "c50"], {"score": heading})
+
+
+def other_tables():
+    """Tables on which no constant was chosen, each with the score that suits it."""
+    for name, score in (("breast_cancer", "auc"), ("digits", "score"), ("diabetes", "score")):
+        yield name, name != "diabetes", score, *getattr(datasets, f"load_{name}")(return_X_y=True)
+    rare = datasets.make_classification(8000, 15, n_informative=6, weights=[0.95], class_sep=0.6, random_state=1)
+    yield "made-up event", True, "auc", *rare
+    yield "friedman1", False, "score", *datasets.make_friedman1(3000, noise=2.0, random_state=1)
+
+
+def others():
+    """Beside a scikit-learn tree whose size and least leaf are tuned."""
+
+    def on_table(name, classify, score, X, y):
+        peer = theirs.DecisionTreeClassifier(criterion="entropy") if classify else theirs.DecisionTreeRegressor()
+        grid = {"max_leaf_nodes": [8, 16, 32, 64, 256], "min_samples_leaf": [1, 5, 20], "random_state": [0]}
+        tuned = GridSearchCV(peer, grid, cv=3, scoring="roc_auc" if score == "auc" else None)
+        results = [five_fold(one, X, y) for one in (auto(classify), auto(classify, size="best"), tuned)]
+        heading = "ROC AUC" if score == "auc" else "accuracy" if classify else "R²"
+        return [name, heading, *(f"{result[score]:.3f} ({result['leaves']:.0f})" for result in results)]
+
+    rows = Parallel(-1)(delayed(on_table)(*table) for table in other_tables())
+    print_table("Other tables: score (leaves)", ["table", "score", *SIZES, "scikit-learn, tuned"], rows, left=2)
+
+
+def seconds(*arguments):
+    start = time.perf_counter()
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+    return time.perf_counter() - start
+
+
+def command(sizes=(5000, 100_000)):
+    """The whole command with its scores, beside a script that reads the file with pandas and fits one tree."""
+    rows = []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "table.csv")
+        for n_rows in sizes:
+            workload = synthetic_classes("rows", n_rows)
+            pl.DataFrame(workload.X).with_columns(y=workload.y).write_csv(path, float_precision=5)
+            ours = min(seconds("-m", "hornbeam", "fit", path) for _ in range(2))
+            script = seconds("-c", SCRIPT, path)
+            rows.append([f"{n_rows:,}", duration(ours), duration(script), times(script / ours)])
+    print_table("The default fit, 20 columns", ["rows", "hornbeam fit", "the script", "ratio"], rows)
+
+
+PARTS = {"events": events, "corpus": corpus, "others": others, "command": command}
 
 
 def main():
-    first_folds(scores())
-    scaling()
+    for part in PARTS.values():
+        part()
+
+
+if __name__ == "__main__":
+    for name in sys.argv[1:] or PARTS:
+        (PARTS | {"million": lambda: command([1_000_000])})[name]()
