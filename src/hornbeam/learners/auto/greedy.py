@@ -25,13 +25,16 @@ _LOWEST_ALPHA = 0.05  # in the costs of an average row
 _MOST_ROWS_COUNTED = 1 << 15  # Beyond this the lowest alpha grows with the table, which bounds the size of the tree.
 _SPLITS_A_LEAF = 50  # Under a cap on leaves, a split must gain what one of this many times more would.
 _LEVEL_COST = 0.5  # in bits of likelihood, for each bit that it takes to name a set of levels
-_NOISY = 0.25
-_CLEAN = 0.2
+_FEW_LEAVES = 64
+# The least leaf, as factors on the square root of the rows times the noise, and on the cube root of a class's rows.
+_LEAST_COMPACT_LEAF = (0.25, 0.5)
+_LEAST_BEST_LEAF = (0.1, 0.2)
 
 
-def default_min_rows(n_rows: int, noise: float) -> int:
+def default_min_rows(n_rows: int, width: int, noise: float, is_compact: bool) -> int:
     """The least size of a leaf. The noisier the target, the more rows it takes to trust a rate."""
-    return max(1, int(n_rows**0.5 * noise * _NOISY), int(n_rows ** (1 / 3) * _CLEAN))
+    if_noisy, if_clean = _LEAST_COMPACT_LEAF if is_compact else _LEAST_BEST_LEAF
+    return max(1, int(if_noisy * n_rows**0.5 * noise), int(if_clean * (n_rows / max(width, 2)) ** (1 / 3)))
 
 
 def cost_of_a_bit(criterion: int, noise: float) -> float:
@@ -69,6 +72,7 @@ class Segment(NamedTuple):
     node: int  # a leaf of the forced splits
     data: BinnedRows
     limits: BinnedLimits
+    grown: Candidate  # with the costs that it grew by
     path: PruningPath
 
 
@@ -90,7 +94,7 @@ class GreedyTree:
     ) -> Self:
         """`places` are those of the real rows among the `learnt` ones."""
         data = learnt.data
-        min_rows = request.min_rows or default_min_rows(len(places), noise)
+        min_rows = request.min_rows or default_min_rows(len(places), problem.sample.width, noise, request.is_compact)
         directions = [request.directions[column.position] if request.directions else 0 for column in binning.columns]
         level_cost = _LEVEL_COST * cost_of_a_bit(data.criterion, noise)
         limits = BinnedLimits(request.max_depth, min_rows, np.array(directions, np.int64), level_cost)
@@ -107,17 +111,35 @@ class GreedyTree:
             ]
         alpha = _lowest_alpha(data, len(places), noise, request.max_leaves)
         trees = [grow(rows, own_limits, np.arange(len(rows.bins)), alpha).tree for _, rows, own_limits in parts]
-        return cls(top, node_of, [Segment(*part, path) for part, path in zip(parts, pruning_paths(trees), strict=True)])
+        paths = pruning_paths(
+            [request.objective.for_pruning(part[1], tree) for part, tree in zip(parts, trees, strict=True)]
+        )
+        return cls(
+            top, node_of, [Segment(*part, tree, path) for part, tree, path in zip(parts, trees, paths, strict=True)]
+        )
 
     @property
     def n_leaves(self) -> int:
         return sum(segment.path.tree.n_leaves for segment in self.segments)
 
+    def gains(self) -> np.ndarray:
+        """For 1, 2, ... leaves: what the tree gains on its own distillation set."""
+        return np.append(np.zeros(len(self.segments)), _descending([one.path for one in self.segments]).cumsum())
+
+    def growth_alphas(self) -> np.ndarray:
+        """What each further leaf gains in the costs that the tree grew by, in descending order."""
+        return _descending(pruning_paths([segment.grown for segment in self.segments]))
+
+
+def _descending(paths: list[PruningPath]) -> np.ndarray:
+    alphas = np.concatenate([path.alphas for path in paths])
+    return np.sort(alphas[alphas > -np.inf])[::-1]
+
 
 def _lowest_alpha(data: BinnedRows, n_rows: int, noise: float, max_leaves: int) -> float:
     row_cost = 1.0
     if data.criterion == ENTROPY:
-        shares = data.totals[:, SUMS:].sum(axis=0) / n_rows
-        row_cost = max(float(-(shares * np.log2(shares.clip(1e-300))).sum()), 1 / n_rows)
-    under_cap = n_rows * min(noise, 1 - noise) / (_SPLITS_A_LEAF * max(max_leaves, 64))
+        sums = np.einsum("rk->k", data.totals[:, SUMS:]).clip(1e-300)
+        row_cost = max(float(-(sums * np.log2(sums / sums.sum())).sum()), 1.0) / n_rows
+    under_cap = n_rows * min(noise, 1 - noise) / (_SPLITS_A_LEAF * max(max_leaves, _FEW_LEAVES))
     return row_cost * max(_LOWEST_ALPHA * max(n_rows / _MOST_ROWS_COUNTED, 1.0), under_cap)

@@ -7,6 +7,7 @@ import numpy as np
 
 from hornbeam.data.schema import Schema
 from hornbeam.growing.sample import Sample
+from hornbeam.learners.auto.objective import Objective
 from hornbeam.learners.steering.forced_splits import ForcedSplit
 from hornbeam.learners.training import Training
 from hornbeam.model.criteria import ENTROPY, SQUARED_ERROR
@@ -18,12 +19,14 @@ _LEAST_WEIGHT = 1e-9
 class Request:
     """What the settings ask of a tree."""
 
+    objective: Objective
     is_compact: bool
     max_leaves: int
     max_depth: int
     min_rows: int | None  # None lets the table decide
     directions: tuple[int, ...]
     forced_splits: tuple[ForcedSplit, ...] = ()
+    alpha: float | None = None  # what a leaf must gain for each row, if that is known and no folds are to choose it
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,13 @@ from hornbeam.growing.limits import UNLIMITED, GrowthLimits
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.allowed import ALLOWED, NONE, one_of
 from hornbeam.learners.auto.greedy import default_min_rows
-from hornbeam.learners.auto.learning import learn, learn_without_teacher, teacher_means
+from hornbeam.learners.auto.learning import Learnt, learn, learn_without_teacher, teacher_means
 from hornbeam.learners.auto.leaves import estimate_leaves, steadied_values
 from hornbeam.learners.auto.monotonic import MOST_MONOTONIC_LEAVES, with_monotonic_values
+from hornbeam.learners.auto.objective import Objective
 from hornbeam.learners.auto.problem import Problem, Request, criterion_of
 from hornbeam.learners.auto.rounding import with_round_thresholds
-from hornbeam.learners.auto.sizing import Trial, size_table
+from hornbeam.learners.auto.sizing import size_table
 from hornbeam.learners.binary import count_of
 from hornbeam.learners.cart import CartClassification, CartRegression
 from hornbeam.learners.directions import Constraints, directions_of
@@ -26,7 +27,7 @@ from hornbeam.learners.steering.forced_top import forced_top
 from hornbeam.learners.steering.site import Site
 from hornbeam.learners.steering.stumps import ends_of
 from hornbeam.learners.training import Training
-from hornbeam.model.findings import Findings, SizeTable
+from hornbeam.model.findings import Findings
 from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.held_out import HeldOut
@@ -55,25 +56,27 @@ class AutoSettings(Settings):
     def fit(self, training: Training, rows: np.ndarray, threads: int, validation: HeldOut | None = None) -> Model:
         sample = self.unweighted_by_class().sample(training, rows)
         training = training.with_repeats(sample.rows)
-        request, seed = self._request(training, len(sample.rows)), self.draw_seed(when_unset=0)
+        request, seed = self._request(training, sample), self.draw_seed(when_unset=0)
         if request.forced_splits and len(rows) == training.n_rows:
             top = forced_top(request.forced_splits, sample, GrowthLimits(criterion_of(sample)))
             top.check(self.max_depth, self.max_leaf_nodes)
         folds = _folds(training, sample, seed)
         if not folds and len(sample.rows) >= _FEWEST_ROWS_TAUGHT:
             raise InputError(f"AutoTree chooses its size by folds, but {training.folding.obstacle}.")
-        tree, sizes = self._grow(training, sample, request, folds, seed, threads)
+        tree, findings = self._grow(training, sample, request, folds, seed, threads)
         trees = self.with_real_rows([tree], training, rows, threads)
-        return self.model(training, trees, Findings(sizes=sizes), self._class_costs(training, rows))
+        return self.model(training, trees, findings, self._class_costs(training, rows))
 
     def grow_below(self, site: Site, max_depth: int | None, max_leaves: int | None, *, prunes: bool) -> Tree:
+        """A new leaf must be as large, and with `prunes` gain as much, as the least of the whole fit's."""
         own = replace(self, max_depth=max_depth, max_leaf_nodes=max_leaves, forced_splits=None)
-        request, seed = own._request(site.training, len(site.whole.rows)), self.draw_seed(when_unset=0)
-        training = site.training.with_repeats(site.sample.rows)
-        folds = _folds(training, site.sample, seed) if prunes else []
+        request, seed = own._request(site.training, site.whole), self.draw_seed(when_unset=0)
+        training, alpha = site.training.with_repeats(site.sample.rows), site.model.findings.chosen_alpha
+        folds = _folds(training, site.sample, seed) if prunes and alpha is None else []
+        if prunes and alpha is not None:
+            request = replace(request, alpha=alpha / site.share)
         if request.min_rows is None:
-            # The new leaves are as large as the whole table asks, unless the tree already has smaller ones.
-            usual = default_min_rows(len(site.whole.rows), 1.0)
+            usual = default_min_rows(len(site.whole.rows), training.width, 1.0, request.is_compact)
             request = replace(request, min_rows=int(np.clip(site.model.trees[0].n_rows.min(), 1, usual)))
         return own._grow(training, site.sample, request, folds, seed, site.threads)[0]
 
@@ -87,22 +90,22 @@ class AutoSettings(Settings):
 
     def _grow(
         self, training: Training, sample: Sample, request: Request, folds: list[Fold], seed: int, threads: int
-    ) -> tuple[Tree, SizeTable | None]:
+    ) -> tuple[Tree, Findings]:
         problem = Problem.of(training, sample, seed)
-        trials: list[Trial] = []
         if problem is None or not _suits_a_teacher(sample):
-            cart = self._cart(request, len(sample.rows), seed, by_folds=bool(folds) and problem is not None)
+            cart = self._cart(request, sample, seed, by_folds=bool(folds) and problem is not None)
             tree = cart.fit(training, sample.rows, threads).trees[0]
             # CART has forgotten which splits were forced. They are the top, so their depth tells.
-            tree = replace(tree, forced=(tree.node_depth < len(request.forced_splits)) & (tree.n_children > 0))
+            learnt = Learnt(replace(tree, forced=tree.node_depth < len(request.forced_splits)), [])
         elif problem.n_rows < _FEWEST_ROWS_TAUGHT:
-            tree = learn_without_teacher(problem, request, threads)
+            learnt = learn_without_teacher(problem, request, threads)
         else:
-            tree, trials = learn(problem, request, folds, threads)
-        ends = ends_of(tree, sample)
-        tree = with_round_thresholds(tree, training.schema, sample, ends, request.forced_splits)
+            learnt = learn(problem, request, folds, threads)
+        ends = ends_of(learnt.tree, sample)
+        tree = with_round_thresholds(learnt.tree, training.schema, sample, ends, request.forced_splits)
         tree = replace(estimate_leaves(tree, sample, ends, request.directions), forced=None)
-        return tree, size_table(trials, tree.n_leaves, problem.scale) if problem and trials else None
+        sizes = size_table(learnt.trials, tree.n_leaves, problem.scale) if problem and learnt.trials else None
+        return tree, Findings(sizes=sizes, alpha=learnt.alpha)
 
     def unweighted_by_class(self) -> Self:
         return self
@@ -115,26 +118,28 @@ class AutoSettings(Settings):
     def _directions(self, training: Training) -> tuple[int, ...]:
         return () if self.monotonic_cst is None else directions_of(self.monotonic_cst, training)
 
-    def _request(self, training: Training, n_rows: int) -> Request:
+    def _request(self, training: Training, sample: Sample) -> Request:
         directions = self._directions(training)
         cap = UNLIMITED
         if self.size == "compact":
             cap = _COMPACT_LEAVES_A_CLASS * training.width if self.classifies else _COMPACT_LEAVES_OF_A_NUMBER
         return Request(
+            objective=Objective.of(sample),
             is_compact=self.size == "compact",
             max_leaves=int(min(self.max_leaf_nodes or cap, MOST_MONOTONIC_LEAVES if directions else UNLIMITED)),
             max_depth=int(min(self.max_depth or UNLIMITED, UNLIMITED)),
-            min_rows=None if self.min_samples_leaf is None else count_of(self.min_samples_leaf, n_rows),
+            min_rows=None if self.min_samples_leaf is None else count_of(self.min_samples_leaf, len(sample.rows)),
             directions=directions,
             forced_splits=read_forced_splits(self.forced_splits, training.schema),
         )
 
-    def _cart(self, request: Request, n_rows: int, seed: int, by_folds: bool) -> Settings:
+    def _cart(self, request: Request, sample: Sample, seed: int, by_folds: bool) -> Settings:
         """CART under the same limits, for a table of too many classes or with nothing to learn."""
         shared: dict[str, object] = {
             "max_depth": self.max_depth,
             "max_leaf_nodes": None if request.max_leaves == UNLIMITED else request.max_leaves,
-            "min_samples_leaf": request.min_rows or default_min_rows(n_rows, 0.0),
+            "min_samples_leaf": request.min_rows
+            or default_min_rows(len(sample.rows), sample.width, 0.0, request.is_compact),
             "level_penalty": 1.0,
             "forced_splits": request.forced_splits or None,
             "random_state": seed,

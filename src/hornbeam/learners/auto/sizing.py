@@ -6,17 +6,25 @@ from typing import Self
 import numpy as np
 
 from hornbeam import metrics
-from hornbeam.growing.builders.binned.candidates import node_values, route
+from hornbeam.growing.builders.binned.candidates import route
 from hornbeam.growing.builders.binned.records import BinnedRows
 from hornbeam.growing.builders.binned.refitting import unit_losses
 from hornbeam.growing.sample import Sample
-from hornbeam.learners.auto.greedy import PruningPath, Segment
-from hornbeam.learners.auto.problem import Problem, labels_of
+from hornbeam.learners.auto.greedy import GreedyTree, PruningPath, Segment, cost_of_a_bit
+from hornbeam.learners.auto.problem import Problem, Request, labels_of
 from hornbeam.learners.auto.teaching.distillation import binned_rows
 from hornbeam.learners.auto.teaching.teacher import Teacher
 from hornbeam.model.findings import SizeTable
 
 _LEAST_PROBABILITY = 1e-3  # in the size table, so that no one row decides a log loss
+# By chance, held-out rows favour a tree by this many bits at most one time in eight. The teacher's out-of-bag gain,
+# counted in the variances of a row, is the second witness. It sees all the rows, where the folds may see only a fifth.
+_EVIDENCE_BITS = 3.0
+_EVIDENCE_ROWS = 15.0
+_ALL_THE_GAIN = 0.998
+_NEARLY_ALL_THE_GAIN = 0.9
+_GROWTH_BEYOND_FOLDS = 0.75  # The whole fit has more rows and a better teacher than a fold, and so can use more leaves.
+_FEW_LEAVES = 8  # So many cost a reader little.
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,16 +41,18 @@ class Trial:
     soft_losses: np.ndarray
 
     @classmethod
-    def of(cls, problem: Problem, segment: Segment, places: np.ndarray, own: Teacher, main: Teacher) -> Self:
+    def of(
+        cls, problem: Problem, request: Request, segment: Segment, places: np.ndarray, own: Teacher, main: Teacher
+    ) -> Self:
         """The fold's `own` teacher has not learnt from the held-out rows at `places`."""
         tree, held_out = segment.path.tree, problem.part(places)
-        values = node_values(route(segment.data, tree)[1])
+        values = request.objective.answers(route(segment.data, tree)[1])
 
         def losses_on(rows: BinnedRows) -> np.ndarray:
             return (unit_losses(rows.criterion, values) * route(rows, tree)[1]).sum(axis=1)
 
-        real = binned_rows(own.binning, places, held_out, labels_of(held_out), 1.0)
-        soft = binned_rows(own.binning, places, held_out, main.out_of_bag[places], 1.0)
+        real = binned_rows(own.binning, places, held_out, labels_of(held_out))
+        soft = binned_rows(own.binning, places, held_out, main.out_of_bag[places])
         ends = route(real, tree)[0]
         return cls(segment.path, values, held_out, ends, own.out_of_bag[places], losses_on(real), losses_on(soft))
 
@@ -61,13 +71,33 @@ class Trial:
         return self.values[stand_in[self.ends]]
 
 
-def choose_size(trials: list[Trial], most: int, teacher: Teacher, is_compact: bool) -> int:
+def choose_size(greedy: GreedyTree, trials: list[Trial], request: Request, teacher: Teacher) -> int:
+    """The number of leaves.
+
+    The folds say whether any split beats chance, and from what size more leaves stop helping. They also give the size
+    that a compact tree must reach. Their curve is too rough to do more, so between those bounds the size follows the
+    gain on the distillation set, which is smooth.
+    """
+    most = min(greedy.n_leaves, request.max_leaves)
     real = np.sum([trial.gains(trial.real_losses, most) for trial in trials], axis=0)
-    soft = np.sum([trial.gains(trial.soft_losses, most) for trial in trials], axis=0)
-    g = 0.5 * (real + soft)
-    if real.max() <= 0 or g.max() <= 0:
+    held_out = real + np.sum([trial.gains(trial.soft_losses, most) for trial in trials], axis=0)
+    bit = cost_of_a_bit(greedy.segments[0].data.criterion, teacher.noise)
+    explained_rows = (1 - teacher.noise) * len(teacher.out_of_bag)
+    if held_out.max() <= 0 or (real.max() <= _EVIDENCE_BITS * bit and explained_rows < _EVIDENCE_ROWS):
         return 1
-    return int(np.argmax(g >= g.max() * (0.96 if is_compact else 0.999))) + 1
+
+    def keeping(share: float) -> int:
+        return int(np.argmax(held_out >= share * held_out.max())) + 1
+
+    enough = keeping(_ALL_THE_GAIN)
+    most = min(most, enough + int(enough * _GROWTH_BEYOND_FOLDS))
+    if enough <= _FEW_LEAVES:
+        return enough
+    if not request.is_compact:
+        return most
+    leaves, gains, objective = np.arange(1, most + 1), greedy.gains()[:most], request.objective
+    net = gains - objective.price * gains[-1] * np.log(leaves + _FEW_LEAVES) - objective.leaf_cost * leaves
+    return max(int(net.argmax()) + 1, keeping(_NEARLY_ALL_THE_GAIN))
 
 
 def size_table(trials: list[Trial], chosen: int, scale: float) -> SizeTable:

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from hornbeam.growing.builders.binned.candidates import node_values, route
+from hornbeam.growing.builders.binned.candidates import route
 from hornbeam.growing.builders.binned.records import LEAF, BinnedRows, Candidate
 from hornbeam.learners.auto.bins import Binning
+from hornbeam.learners.auto.objective import Objective
 from hornbeam.model.criteria import ROWS, WEIGHT
 from hornbeam.model.stack import starts_of
 from hornbeam.model.tree import STOP, Tests, Tree
@@ -12,7 +13,7 @@ from hornbeam.model.tree import STOP, Tests, Tree
 _FEW_LEVELS = 10
 
 
-def as_tree(binning: Binning, data: BinnedRows, candidate: Candidate) -> Tree:
+def as_tree(binning: Binning, objective: Objective, data: BinnedRows, candidate: Candidate) -> Tree:
     """A tree that divides the rows as a breadth-first candidate does, and answers with the means of their labels."""
     nodes = candidate.nodes
     leaves, totals = route(data, candidate)
@@ -26,8 +27,8 @@ def as_tree(binning: Binning, data: BinnedRows, candidate: Candidate) -> Tree:
     levels, level_branches = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
     for node in np.flatnonzero(nodes["column"] != LEAF).tolist():
         own, child, branches = binning.columns[nodes["column"][node]], nodes["child"][node], candidate.branches[node]
-        # What training never saw here follows the greater weight, as in CART.
-        heavier = int(totals[child, WEIGHT] <= totals[child + 1, WEIGHT])
+        # What training never saw here follows the most rows.
+        heavier = int(totals[child, ROWS] <= totals[child + 1, ROWS])
         column[node] = own.position
         missing_seen[node] = seen_real[node, own.n_bins]
         missing[node] = branches[own.n_bins] if seen[node, own.n_bins] else heavier
@@ -48,7 +49,7 @@ def as_tree(binning: Binning, data: BinnedRows, candidate: Candidate) -> Tree:
         missing=missing,
         unlisted=unlisted,
         missing_seen=missing_seen,
-        value=node_values(totals),
+        value=objective.answers(totals),
         weight=totals[:, WEIGHT].copy(),
         n_rows=totals[:, ROWS].astype(np.int64),
         impurity=np.zeros(len(nodes)),

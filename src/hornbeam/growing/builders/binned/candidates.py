@@ -6,7 +6,6 @@ A test is one look-up in `branches`, whether its column is ordered or a category
 import numpy as np
 
 from hornbeam.growing.builders.binned.records import LEAF, BinnedRows, Candidate
-from hornbeam.model.criteria import SUMS, WEIGHT
 from hornbeam.runtime.jit import at, inlined, kernel, routine, wide
 
 
@@ -53,10 +52,6 @@ def route(data: BinnedRows, tree: Candidate) -> tuple[np.ndarray, np.ndarray]:
     leaves, totals = np.empty(len(data.bins), np.int64), np.zeros((len(tree.nodes), data.totals.shape[1]))
     _route(data, tree, leaves, totals)
     return leaves, totals
-
-
-def node_values(totals: np.ndarray) -> np.ndarray:
-    return totals[:, SUMS:] / totals[:, WEIGHT, None]
 
 
 def rows_by_branch(data: BinnedRows, tree: Candidate, node: int, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.growing.builders.binned.candidates import leaf_of, node_values, partition, route
+from hornbeam.growing.builders.binned.candidates import leaf_of, partition, route
 from hornbeam.growing.builders.binned.records import LEAF, BinnedLimits, BinnedRows, Candidate
 from hornbeam.growing.builders.binned.splitting import FREE_BITS
 from hornbeam.model.criteria import ENTROPY, ROWS, SUMS, WEIGHT, beats, tie_tolerance
@@ -162,7 +162,7 @@ def refit(
     totals = route(data, tree)[1]
     if totals[1:, ROWS].sum() > _DEEPEST_REFITTED * totals[0, ROWS]:
         return tree
-    values = node_values(totals)
+    values = totals[:, SUMS:] / totals[:, WEIGHT, None]
     n_rows, n_cells = len(data.bins), data.first_cell[-1]
     space = _Workspace(
         losses=unit_losses(data.criterion, values),

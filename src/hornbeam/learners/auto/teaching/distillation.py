@@ -11,7 +11,7 @@ import numpy as np
 from hornbeam.growing.builders.binned.records import BinnedRows
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.bins import Binning
-from hornbeam.learners.auto.problem import Problem, criterion_of, labels_of
+from hornbeam.learners.auto.problem import Problem, Request, criterion_of, labels_of
 from hornbeam.learners.auto.teaching.teacher import Teacher
 from hornbeam.model.criteria import ENTROPY
 from hornbeam.model.prediction.predictor import Predictor
@@ -19,6 +19,7 @@ from hornbeam.pruning.subtrees import leaves_after_cut
 
 _REAL_SHARE_OF_CLASSES = 0.3  # of the weight, at least
 _REAL_SHARE_OF_NUMBERS = 0.2
+_REAL_SHARE_A_NOISE = 0.7
 _LEAST_OWN_SHARE = 0.2  # of a real row's label
 _OWN_SHARE_A_NOISE = 1.5
 _NEIGHBOURHOOD = 20  # Rows are neighbours in a teacher's largest node that has at most this many.
@@ -27,7 +28,7 @@ _SWAPPED = 0.5
 _JITTER = 0.5
 # Sums of whole multiples of this are exact, so a histogram's empty bins stay empty after a subtraction.
 _QUANTUM = 2.0**-24
-_FEWEST_QUANTA = 256
+_FEWEST_QUANTA = 4096
 
 
 class Distillation(NamedTuple):
@@ -36,16 +37,17 @@ class Distillation(NamedTuple):
 
     @classmethod
     def of(
-        cls, problem: Problem, teacher: Teacher, places: np.ndarray, n_made_up: int, kept: list[int], threads: int
+        cls, problem: Problem, request: Request, teacher: Teacher, places: np.ndarray, n_made_up: int, threads: int
     ) -> Self:
-        """The set for the rows at `places`. A made-up row has its source's values in the table's `kept` columns."""
-        sample, binning = problem.part(places), teacher.binning
-        # A row's own target is mostly noise on a noisy table, but on a clean one it knows the exceptions.
-        own_share = max(1 - _OWN_SHARE_A_NOISE * teacher.noise, _LEAST_OWN_SHARE)
-        labels = own_share * labels_of(sample) + (1 - own_share) * teacher.out_of_bag[places]
-        least = _REAL_SHARE_OF_CLASSES if sample.target.ndim == 1 else _REAL_SHARE_OF_NUMBERS
+        """The set for the rows at `places`."""
+        sample, binning, factors = problem.part(places), teacher.binning, request.objective.class_factors
+        least = _REAL_SHARE_OF_NUMBERS
+        if sample.target.ndim == 1:
+            # Made-up rows blur the weak effects of a noisy table, so it gets fewer.
+            least = max(_REAL_SHARE_OF_CLASSES, _REAL_SHARE_A_NOISE * teacher.noise)
+            n_made_up = int(n_made_up * (1 - least) / (1 - _REAL_SHARE_OF_CLASSES))
         real_share = max(least, len(places) / (len(places) + n_made_up))
-        real = binned_rows(binning, places, sample, labels, real_share)
+        real = binned_rows(binning, places, sample, soft_labels(teacher, sample, places), real_share, factors)
         if not n_made_up:
             return cls(real, places)
 
@@ -53,21 +55,39 @@ class Distillation(NamedTuple):
         sources, neighbours = _pairs(teacher, real.bins, sample, n_made_up, random)
         made_up = _mixed(binning, real.bins[sources], real.bins[neighbours], random)
         for column, own in enumerate(binning.columns):
-            if own.position in kept:
+            # A made-up row must fall on its source's side of every forced split.
+            if any(own.position == split.position for split in request.forced_splits):
                 made_up[:, column] = real.bins[sources, column]
         weights = np.full(n_made_up, (1 - real_share) * len(places) / n_made_up)
-        totals = _totals(0, teacher.answers(made_up, threads), weights, real.criterion)
+        totals = _totals(0, teacher.answers(made_up, threads), weights, real.criterion, factors)
         data = real._replace(bins=np.vstack((real.bins, made_up)), totals=np.vstack((real.totals, totals)))
         return cls(data, np.append(places, places[sources]))
 
 
-def binned_rows(binning: Binning, places: np.ndarray, sample: Sample, labels: np.ndarray, scale: float) -> BinnedRows:
+def soft_labels(teacher: Teacher, sample: Sample, places: np.ndarray) -> np.ndarray:
+    """A row's own target is mostly noise on a noisy table, but on a clean one it knows the exceptions."""
+    own_share = max(1 - _OWN_SHARE_A_NOISE * teacher.noise, _LEAST_OWN_SHARE)
+    return own_share * labels_of(sample) + (1 - own_share) * teacher.out_of_bag[places]
+
+
+def binned_rows(
+    binning: Binning,
+    places: np.ndarray,
+    sample: Sample,
+    labels: np.ndarray,
+    scale: float = 1.0,
+    class_factors: np.ndarray | None = None,
+) -> BinnedRows:
     """The real rows at these `places`, which the `sample` holds, with their weights multiplied by `scale`."""
-    totals = _totals(1, labels, sample.weights_or_ones * scale, criterion_of(sample))
+    totals = _totals(1, labels, sample.weights_or_ones * scale, criterion_of(sample), class_factors)
     return BinnedRows(binning.bins[places], totals, binning.first_cell, binning.is_category, criterion_of(sample))
 
 
-def _totals(count: int, labels: np.ndarray, weights: np.ndarray, criterion: int) -> np.ndarray:
+def _totals(
+    count: int, labels: np.ndarray, weights: np.ndarray, criterion: int, factors: np.ndarray | None
+) -> np.ndarray:
+    if factors is not None:
+        labels = labels * factors
     quanta = np.maximum(np.rint(weights / _QUANTUM), _FEWEST_QUANTA)
     sums = np.rint(labels * quanta[:, None]) * _QUANTUM
     weights = np.einsum("rk->r", sums) if criterion == ENTROPY else quanta * _QUANTUM

@@ -45,5 +45,6 @@ class Effort(NamedTuple):
             n_made_up=max(min(n_made_up, _MOST_MADE_UP, _ROWS_A_LEAF * n_leaves - n_rows), 0),
         )
 
-    def for_fold(self) -> Self:
+    def lighter(self) -> Self:
+        """For a fold or an edit."""
         return self._replace(n_trees=TREES_A_ROUND, n_made_up=int(self.n_made_up * _FOLD_SHARE))

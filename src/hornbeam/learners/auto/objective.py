@@ -1,0 +1,63 @@
+"""The proper score by which trees are compared, and how much of it a compact tree may give up.
+
+Every tree grows by log loss or squared error. But a user wants different things of different targets:
+
+- A rare event must be ranked, among the many safe rows too. Its rows weigh more, by the square root of the classes'
+  ratio. That is still a log loss, of the same odds times a constant, and the leaves' answers do not carry it.
+- Other classes must be told apart. Their trees are pruned by the Brier score, which spends no leaves on telling
+  0.1% from 1%.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from hornbeam.growing.builders.binned.candidates import route
+from hornbeam.growing.builders.binned.records import BinnedRows, Candidate
+from hornbeam.growing.sample import Sample
+from hornbeam.model.criteria import SUMS, WEIGHT
+
+_EVENT_SHARE = 1 / 3  # The smaller of two classes is an event if it has less of the weight than this.
+_BRIER_A_BIT = 0.35  # what a split gains in the Brier score for each bit, near even odds
+# What a compact tree must gain, as a share of the whole gain, for its leaves to grow by the factor e.
+_PRICE_FOR_EVENTS = 0.07
+_PRICE_FOR_TWO_CLASSES = 0.14
+_PRICE_FOR_MORE_CLASSES = 0.075
+_PRICE_FOR_NUMBERS = 0.05
+_EVENT_LEAF_COST = 0.5  # in bits. Most small gains on a rare event are chance.
+
+
+class Objective(NamedTuple):
+    class_factors: np.ndarray | None  # on the weights of each class
+    by_brier: bool
+    price: float
+    leaf_cost: float = 0.0
+
+    @classmethod
+    def of(cls, sample: Sample) -> Self:
+        if sample.target.ndim == 2:
+            return cls(None, False, _PRICE_FOR_NUMBERS)
+        if sample.width > 2:
+            return cls(None, True, _PRICE_FOR_MORE_CLASSES)
+        shares = np.bincount(sample.target[sample.rows], sample.weights, 2) / sample.total_weight
+        if not 0 < shares.min() < _EVENT_SHARE:
+            return cls(None, True, _PRICE_FOR_TWO_CLASSES)
+        roots = np.sqrt(shares.astype(np.float32).astype(np.float64))  # The last digits depend on the weights' scale.
+        # Under this divisor a split of pure noise gains as many bits as it would without the factors.
+        return cls(1 / roots / ((roots[::-1] / roots).sum() / roots.sum()), False, _PRICE_FOR_EVENTS, _EVENT_LEAF_COST)
+
+    def answers(self, totals: np.ndarray) -> np.ndarray:
+        """The true shares or means of nodes with these totals."""
+        if self.class_factors is None:
+            return totals[:, SUMS:] / totals[:, WEIGHT, None]
+        weights = totals[:, SUMS:] / self.class_factors
+        return weights / weights.sum(axis=1, keepdims=True)
+
+    def for_pruning(self, data: BinnedRows, tree: Candidate) -> Candidate:
+        """The tree with the costs that it is pruned by."""
+        if not self.by_brier:
+            return tree
+        totals, nodes = route(data, tree)[1], tree.nodes.copy()
+        nodes["cost"] = totals[:, WEIGHT] - (totals[:, SUMS:] ** 2).sum(axis=1) / totals[:, WEIGHT]
+        nodes["penalty"] *= _BRIER_A_BIT
+        return tree._replace(nodes=nodes)
