@@ -27,7 +27,10 @@ _TEXTBOOK_ALPHA = 0.5
 _JUST_BELOW = 0.99  # At its own alpha, a split is pruned.
 _LARGEST_VARIANCE = 1e300
 _REFIT_PASSES = 2
-_ALPHAS_A_BIT = 0.02  # A threshold that is one bit rounder may lose this much of what a leaf must gain.
+# A threshold that is one bit rounder may lose this much of what a leaf must gain, or of what a bit of levels costs.
+_ALPHAS_A_BIT = 0.04
+_LEVEL_COSTS_A_BIT = 0.7
+_BITS_FOR_REUSE = 4.0  # A threshold that the tree already has counts as this much rounder than the roundest.
 
 
 class Learnt(NamedTuple):
@@ -133,4 +136,5 @@ def _search(
     tree = min(tree, rival, key=lambda one: one.cost + leaf_cost * one.n_leaves)
     for _ in range(_REFIT_PASSES):
         tree = refit(data, limits, tree)
-    return refit(data, limits, tree, min(_ALPHAS_A_BIT * alpha, limits.level_cost) * binning.fineness())
+    a_bit = min(_ALPHAS_A_BIT * alpha, _LEVEL_COSTS_A_BIT * limits.level_cost)
+    return refit(data, limits, tree, a_bit * binning.fineness(), a_bit * _BITS_FOR_REUSE)

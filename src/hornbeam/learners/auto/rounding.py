@@ -20,18 +20,22 @@ _DATE_STEPS = ("Y", "3M", "M", "D", "h", "m", "s", "ms", "us")
 _BITS_A_DATE_STEP = 2.0
 
 
-def roundest(column: Column, low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def roundest(
+    column: Column, low: np.ndarray, high: np.ndarray, near: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """For each gap, the roundest threshold t with low <= t < high, and how fine it is, in bits.
 
-    Of two that are equally round, the one nearer the middle is taken. Only differences of fineness mean anything.
+    Of two that are equally round, the one closer to `near` is taken, which is the middle by default.
+    Only differences of fineness mean anything.
     """
     middle = low / 2 + high / 2
     if column.kind in (Kind.BOOLEAN, Kind.ORDERED):
         return middle, np.zeros(len(low))
+    near = middle if near is None else near
     with np.errstate(all="ignore"):  # What overflows falls outside its gap.
-        below, above, fineness = _dates_around(column, middle) if column.kind is Kind.DATE else _around(low, high)
+        below, above, fineness = _dates_around(column, near) if column.kind is Kind.DATE else _around(near, high - low)
         fits_below, fits_above = (_lies_between(low, side, high) for side in (below, above))
-        nearest = np.where(fits_above & (~fits_below | (above - middle < middle - below)), above, below)
+        nearest = np.where(fits_above & (~fits_below | (above - near < near - below)), above, below)
     fits = fits_below | fits_above
     step, gap = fits.argmax(axis=0), np.arange(len(low))
     has_any = fits.any(axis=0)
@@ -44,11 +48,11 @@ def _lies_between(low: np.ndarray, threshold: np.ndarray, high: np.ndarray) -> n
     return (low <= threshold) & (threshold < high) & ((single < single_high) | (single_low == single_high))
 
 
-def _around(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """By step and gap: the multiples of the step on either side of the gap's middle, and the step's fineness."""
-    power = np.floor(np.log10(high - low)).clip(-300, 300) + _POWERS[:, None]
+def _around(near: np.ndarray, width: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """By step and gap: the multiples of the step on either side of `near`, and the step's fineness."""
+    power = np.floor(np.log10(width)).clip(-300, 300) + _POWERS[:, None]
     digit = _DIGITS[:, None]
-    count = np.floor((low / 2 + high / 2) / (digit * 10.0**power))
+    count = np.floor(near / (digit * 10.0**power))
     # 3 / 10 is the float that is written 0.3, and 3 * 0.1 is not.
     divisor = 10.0 ** (-power).clip(0, _EXACT_POWERS)
     factor = 10.0 ** np.where(power < 0, (power + _EXACT_POWERS).clip(None, 0), power)
@@ -56,9 +60,9 @@ def _around(low: np.ndarray, high: np.ndarray) -> tuple[np.ndarray, np.ndarray, 
     return below, above, -np.log2(digit) - power * np.log2(10)
 
 
-def _dates_around(column: Column, middle: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _dates_around(column: Column, near: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The same for the starts of years, quarters, months and so on, by the column's own clock."""
-    instants = middle.astype(np.int64)
+    instants = near.astype(np.int64)
     clock = (utc_to_wall_clock(instants, column.zone) if column.zone else instants).view("M8[us]")
     starts = np.array(
         [[(clock.astype(f"M8[{step}]") + side).astype("M8[us]") for step in _DATE_STEPS] for side in (0, 1)]
@@ -68,7 +72,7 @@ def _dates_around(column: Column, middle: np.ndarray) -> tuple[np.ndarray, np.nd
         sides = wall_clock_to_utc(sides.ravel(), column.zone).reshape(sides.shape)
     # A test on days is shown as "up to a day", so it holds until the last instant of the day before.
     below, above = sides.astype(np.float64) if column.has_time else np.floor(np.nextafter(sides, -np.inf))
-    return below, above, np.outer(np.arange(len(_DATE_STEPS)) * _BITS_A_DATE_STEP, np.ones(len(middle)))
+    return below, above, np.outer(np.arange(len(_DATE_STEPS)) * _BITS_A_DATE_STEP, np.ones(len(near)))
 
 
 def with_round_thresholds(
@@ -95,5 +99,5 @@ def with_round_thresholds(
     has_gap = np.isfinite(low) & np.isfinite(high)
     for position in np.unique(tests.column[has_gap]):
         own = has_gap & (tests.column == position)
-        threshold[own] = roundest(schema.columns[position], low[own], high[own])[0]
+        threshold[own] = roundest(schema.columns[position], low[own], high[own], threshold[own])[0]
     return replace(tree, tests=tests._replace(threshold=threshold))

@@ -25,6 +25,7 @@ class _Workspace(NamedTuple):
     means: np.ndarray  # by node: the mean target, or the share of the last class
     leaf_rows: np.ndarray  # by leaf: its real rows
     threshold_costs: np.ndarray  # by cell: the charge for a threshold just below that bin
+    reuse_gain: float  # a threshold that a higher node has taken is charged minus this
     rows: np.ndarray
     spare_rows: np.ndarray
     spans: np.ndarray  # (nodes, 2): where a node's rows start and end
@@ -131,6 +132,10 @@ def _refit(data: BinnedRows, limits: BinnedLimits, space: _Workspace, tree: Cand
                 node.penalty = 0.0
                 for one in range(len(branches)):
                     branches[one] = space.proposal[one]
+        first = data.first_cell[node.column]
+        for one in range(1, data.first_cell[node.column + 1] - first - 1):
+            if branches[one] > branches[one - 1] and not data.is_category[node.column]:
+                space.threshold_costs[first + one] = -space.reuse_gain
         middle = start + partition(data.bins, node.column, branches, rows, space.spare_rows)
         for branch in range(2):
             space.spans[node.child + branch, 0] = middle if branch else start
@@ -152,11 +157,16 @@ def unit_losses(criterion: int, values: np.ndarray) -> np.ndarray:
 
 
 def refit(
-    data: BinnedRows, limits: BinnedLimits, tree: Candidate, threshold_costs: np.ndarray | None = None
+    data: BinnedRows,
+    limits: BinnedLimits,
+    tree: Candidate,
+    threshold_costs: np.ndarray | None = None,
+    reuse_gain: float = 0.0,
 ) -> Candidate:
     """One pass from the root down. Every leaf keeps its least number of rows. The nodes' costs become out of date.
 
-    With `threshold_costs`, each test keeps its column, and takes the threshold whose regret plus cost is least.
+    With `threshold_costs`, each test keeps its column, and takes the threshold whose regret plus cost is least. One
+    that a higher node has taken costs less than nothing, by `reuse_gain`.
     """
     checkpoint()
     totals = route(data, tree)[1]
@@ -168,7 +178,8 @@ def refit(
         losses=unit_losses(data.criterion, values),
         means=values[:, -1].copy(),
         leaf_rows=totals[:, ROWS].copy(),
-        threshold_costs=np.zeros(n_cells) if threshold_costs is None else threshold_costs,
+        threshold_costs=np.zeros(n_cells) if threshold_costs is None else threshold_costs.copy(),
+        reuse_gain=float(reuse_gain),
         rows=np.arange(n_rows),
         spare_rows=np.empty(n_rows, np.int64),
         spans=np.tile([0, n_rows], (len(totals), 1)),

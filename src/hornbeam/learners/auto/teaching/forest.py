@@ -46,6 +46,7 @@ def grow_forest(
             columns_drawn=max(isqrt(n_columns), round(share * n_columns)),
             level_penalties=(1.0,) * n_columns,
             random_cuts=is_random,
+            redraws_constants=True,
         )
         random = np.random.default_rng([seed, kind])
         parts = [random_parts(units, random) for _ in range(n_trees // TREES_A_ROUND)]
