@@ -8,7 +8,7 @@ from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.monotonic import range_by_node, with_monotonic_values
 from hornbeam.model.outcome import with_exact_ties
 from hornbeam.model.tree import Tree
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 
 _PRIOR_ROWS = 1000.0  # The answers that a tree comes with count as this many rows.
 _MOST_ERRORS = 1.5  # They move no answer further than this many standard errors from its rows' own mean.
@@ -22,13 +22,13 @@ def estimate_leaves(tree: Tree, sample: Sample, ends: np.ndarray, directions: tu
     Splits that would tell nothing are removed: those whose rows have one target, or whose leaves have one answer.
     """
     observed, low, high = _observed(tree, sample, ends)
-    tree = cut(replace(observed, value=_steadied(observed, tree.value, low, high, sample)), low < high)
+    tree = prune_to(replace(observed, value=_steadied(observed, tree.value, low, high, sample)), low < high)
     if not directions:
         return tree
     tree = with_monotonic_values(tree, directions)
     (leaves,) = np.nonzero(tree.n_children == 0)
     low, high = range_by_node(tree, leaves, tree.value[leaves, -1])
-    return cut(tree, low < high)
+    return prune_to(tree, low < high)
 
 
 def steadied_values(tree: Tree, sample: Sample, ends: np.ndarray) -> np.ndarray:

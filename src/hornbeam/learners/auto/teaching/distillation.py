@@ -15,7 +15,7 @@ from hornbeam.learners.auto.problem import Problem, Request, criterion_of, label
 from hornbeam.learners.auto.teaching.teacher import Teacher
 from hornbeam.model.criteria import ENTROPY
 from hornbeam.model.prediction.predictor import Predictor
-from hornbeam.pruning.subtrees import leaves_after_cut
+from hornbeam.pruning.subtrees import ends_after_pruning
 
 _REAL_SHARE_OF_CLASSES = 0.3  # of the weight, at least
 _REAL_SHARE_OF_NUMBERS = 0.2
@@ -104,7 +104,7 @@ def _pairs(
     all_ends = Predictor(trees).ends(teacher.binning.as_values(bins))
     neighbours = []
     for tree, ends, own in zip(trees, all_ends, np.array_split(sources, len(trees)), strict=True):
-        nodes = leaves_after_cut(tree, tree.n_rows > _NEIGHBOURHOOD)[ends]
+        nodes = ends_after_pruning(tree, tree.n_rows > _NEIGHBOURHOOD)[ends]
         order, sizes = np.argsort(nodes, kind="stable"), np.bincount(nodes)
         home = nodes[own]
         neighbours.append(order[(sizes.cumsum() - sizes)[home] + random.integers(sizes[home])])
