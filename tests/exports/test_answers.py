@@ -205,6 +205,13 @@ def test_a_node_of_2000_branches(run):
     check(run, one_branch_a_level(levels), {"c": [*levels[::17], None, "other"]})
 
 
+def test_c45_gives_its_training_answers_on_single_precision(run):
+    x, y = [0.1, 0.2, 0.3, 0.4, 0.7, 0.9], [0, 0, 0, 1, 1, 1]
+    model, rows = hornbeam.C45Classifier().fit({"x": x * 5}, y * 5), {"x": np.float32(x).tolist()}
+    types = [{"x": "FLOAT" if dialect_of(run) == "mysql" else "REAL"}] if dialect_of(run) else []
+    assert run(model, rows, *types) == run(model, {"x": x}) == y
+
+
 def test_thresholds_and_answers_keep_every_bit(run):
     random = np.random.default_rng(0)
     anywhere = random.integers(0, 2**63 - 2**52, 150).view(float) * random.choice([-1, 1], 150)

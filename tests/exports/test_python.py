@@ -59,6 +59,12 @@ def test_any_text_and_label():
     assert run_python(model, {"\0\r": levels}) == list(labels)
 
 
+def test_an_offset_is_not_read_as_a_time():
+    model = DecisionTreeRegressor().fit({"x": [date(2025, 3, 9), date(2025, 3, 10)]}, [0, 1])
+    with pytest.raises(ValueError, match="Column 'x' cannot hold"):
+        run_python(model, {"x": ["2025-03-09+08:00"]})
+
+
 def test_errors_name_the_column():
     predict = python_module(build_model(split(0, 0.5, leaf(1, 0), leaf(0, 1))))["predict"]
     with pytest.raises(KeyError, match="x"):

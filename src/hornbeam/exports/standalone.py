@@ -47,9 +47,12 @@ def date_reader(zone: str | int | None) -> Any:
         if isinstance(value, str) and not value.strip():
             return MISSING
         if not isinstance(value, datetime.datetime):
-            if not isinstance(value, (str, datetime.date)) and type(value).__name__ != "datetime64":
-                raise TypeError("it is not a date")
-            value = datetime.datetime.fromisoformat(str(value).strip())
+            text = str(value).strip()
+            is_date_type = isinstance(value, (str, datetime.date)) or type(value).__name__ == "datetime64"
+            # fromisoformat takes any character before the time, and would read 2025-03-09+08:00 as eight o'clock.
+            if not (is_date_type and re.match(r"[0-9]{4}-?[0-9]{2}-?[0-9]{2}($|[Tt ])", text)):
+                raise ValueError("it is not a date")
+            value = datetime.datetime.fromisoformat(text)
         if zone is None and value.utcoffset():
             raise ValueError("it has a time zone, and the training times had none")
         wall = datetime.datetime.combine(value.date(), value.time()).replace(fold=0)
