@@ -22,7 +22,8 @@ def estimate_leaves(tree: Tree, sample: Sample, ends: np.ndarray, directions: tu
     Splits that would tell nothing are removed: those whose rows have one target, or whose leaves have one answer.
     """
     observed, low, high = _observed(tree, sample, ends)
-    tree = prune_to(replace(observed, value=_steadied(observed, tree.value, low, high, sample)), low < high)
+    value = _steadied(observed, tree.value, low, high, sample)
+    tree = prune_to(replace(observed, value=value, missing=_missing_branches(observed)), low < high)
     if not directions:
         return tree
     tree = with_monotonic_values(tree, directions)
@@ -36,6 +37,14 @@ def steadied_values(tree: Tree, sample: Sample, ends: np.ndarray) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore"):
         observed, low, high = _observed(tree, sample, ends)
         return np.where(observed.n_rows[:, None] > 0, _steadied(observed, tree.value, low, high, sample), tree.value)
+
+
+def _missing_branches(tree: Tree) -> np.ndarray:
+    """Where no training row lacked the value, a missing value follows the greater weight, as in CART."""
+    (unseen,) = np.nonzero((tree.n_children > 0) & ~tree.missing_seen)
+    missing, first = tree.missing.copy(), tree.first_child[unseen]
+    missing[unseen] = tree.weight[first] <= tree.weight[first + 1]
+    return missing
 
 
 def _observed(tree: Tree, sample: Sample, ends: np.ndarray) -> tuple[Tree, np.ndarray, np.ndarray]:

@@ -27,11 +27,9 @@ def as_tree(binning: Binning, objective: Objective, data: BinnedRows, candidate:
     levels, level_branches = [np.empty(0, np.int32)], [np.empty(0, np.int32)]
     for node in np.flatnonzero(nodes["column"] != LEAF).tolist():
         own, child, branches = binning.columns[nodes["column"][node]], nodes["child"][node], candidate.branches[node]
-        # What training never saw here follows the most rows.
-        heavier = int(totals[child, ROWS] <= totals[child + 1, ROWS])
         column[node] = own.position
         missing_seen[node] = seen_real[node, own.n_bins]
-        missing[node] = branches[own.n_bins] if seen[node, own.n_bins] else heavier
+        missing[node] = branches[own.n_bins]
         if own.level_bins is None:
             n_low = np.count_nonzero(branches[: own.n_bins] == 0)
             threshold[node] = own.edges[n_low - 1] if n_low < own.n_bins else np.inf
@@ -41,7 +39,8 @@ def as_tree(binning: Binning, objective: Objective, data: BinnedRows, candidate:
         levels.append(listed.astype(np.int32))
         level_branches.append(ways.astype(np.int32))
         n_levels[node] = len(listed)
-        # Among many levels, a new one joins the longer list, which can then be read as "all others".
+        # A new level follows the most rows. Among many, it joins the longer list, which then reads as "all others".
+        heavier = int(totals[child, ROWS] <= totals[child + 1, ROWS])
         unlisted[node] = int(ways.mean() > 0.5) if len(listed) > _FEW_LEVELS else heavier
     return Tree(
         n_children=np.where(nodes["column"] == LEAF, 0, 2).astype(np.int32),

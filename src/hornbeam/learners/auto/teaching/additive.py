@@ -6,11 +6,16 @@ column finds them. For two classes it is one Newton step of logistic regression 
 fits what the forest leaves over.
 """
 
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 from typing import Self
 
 import numpy as np
+from threadpoolctl import ThreadpoolController
 
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.bins import Binning
@@ -28,6 +33,20 @@ _LEAST_PROBABILITY = 0.002
 _INTERCEPT = 100.0  # a term so large that the penalty leaves it free
 
 
+_BLAS_LOCK = threading.Lock()  # The limit is the whole process's, so two fits must not restore it out of order.
+_thread_pools = cache(ThreadpoolController)
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """BLAS threads spin while they wait for each other, which on a busy machine takes many times the work itself.
+
+    With one thread, the last digits do not depend on the number of cores either.
+    """
+    with _BLAS_LOCK, _thread_pools().limit(limits=1, user_api="blas"):
+        yield
+
+
 @dataclass(frozen=True, eq=False)
 class Additive:
     effects: np.ndarray  # (parts + 1, cells): by the rows outside each part, and then their mean
@@ -36,6 +55,7 @@ class Additive:
     classifies: bool
 
     @classmethod
+    @_one_blas_thread()
     def of(
         cls, binning: Binning, sample: Sample, parts: np.ndarray, out_of_bag: np.ndarray, random: np.random.Generator
     ) -> Self | None:
