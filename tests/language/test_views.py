@@ -86,11 +86,11 @@ def test_both_languages_give_the_same_figures(loans, name):
 def test_the_words_of_a_small_tree():
     model = hornbeam.DecisionTreeClassifier().fit({"年龄": [20, 22, None, 40, 50]}, list("坏坏好好好"))
     assert hornbeam.export_text(model, node_ids=True, language="zh").splitlines() == [
-        "[0] 全部样本（坏 40%；5 个样本中有 2 个）",
-        "|--- [1] 年龄 <= 31：坏（坏 100%；2 个样本中有 2 个）",
-        "|--- [2] 年龄 > 31 或缺失：好（坏 0%；3 个样本中有 0 个）",
+        "[0] 全部样本（坏 40%；2 / 5 个样本）",
+        "|--- [1] 年龄 <= 31：坏（坏 100%；2 / 2 个样本）",
+        "|--- [2] 年龄 > 31 或缺失：好（坏 0%；0 / 3 个样本）",
     ]
-    rule = "如果 年龄 <= 31，则 坏（坏 100%；2 个样本中有 2 个；支持度 40%；节点 1）"
+    rule = "如果 年龄 <= 31，则 坏（坏 100%；2 / 2 个样本；支持度 40%；节点 1）"
     assert hornbeam.export_rules(model, language="zh").splitlines()[0] == rule
 
 
