@@ -58,6 +58,15 @@ def test_a_segment_and_its_leaf_select_each_other(opened):
     assert is_on_screen(page, "#segments [aria-current=true]")
 
 
+def test_a_segments_list_of_levels_opens(opened):
+    X, y = cities()
+    page = opened(hb.DecisionTreeClassifier(max_depth=1).fit(X, y))
+    assert page.text("#segments li").count("市") == 1 + 4
+    page.click("#segments .more")
+    assert page.text("#segments li").count("市") == 1 + 30
+    assert page.texts("#segments [aria-current=true]") == []
+
+
 @pytest.mark.parametrize("width", [390, 820, 1280])
 @pytest.mark.parametrize("estimator", [hb.DecisionTreeClassifier(max_leaf_nodes=12), hb.C45Classifier()], ids=repr)
 def test_a_wide_tree_can_be_read_at_any_width(opened, estimator, width):

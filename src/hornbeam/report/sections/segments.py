@@ -74,7 +74,7 @@ def segment_table(subject: Subject, tree: TreeSection, segments: Segments | None
     else:
         columns = _number_columns(subject, segments) if segments.event is None else _event_columns(segments)
         notes = notes_on(segments_of(subject.model, positive=segments.positive))  # without those on new rows
-        if segments.event is not None:
+        if segments.event is not None and segments.statistics.are_real:
             notes.insert(0, tr("The line on each bar is the 95% interval of the rate."))
         table = Table(title_of(segments), columns, notes, segments["node"][:_MOST_SEGMENTS].tolist())
     rules, notes = _rules(subject, table.nodes)
@@ -144,10 +144,13 @@ def tenths_table(subject: Subject, scores: Scores | None) -> Table | None:
 
 
 def _event_columns(segments: Segments) -> list[Column]:
-    interval = segments["rate_low"], segments["rate_high"]
+    if segments.statistics.are_real:
+        heading, interval = tr("Observed rate"), [segments["rate_low"], segments["rate_high"]]
+    else:
+        heading, interval = tr("Weighted rate"), []
     columns = [
         Column(tr("Predicted"), _cells(segments["estimate"], _percent), style="lead"),
-        _with_bars(tr("Observed rate"), segments["rate"], _percent, colours.EVENT, interval),
+        _with_bars(heading, segments["rate"], _percent, colours.EVENT, interval),
         Column(tr("Events"), _cells(segments["events"], row_count)),
         *_size_columns(segments),
         Column(tr("Lift"), _cells(segments["lift"], _lift)),
@@ -209,22 +212,20 @@ def _rules(subject: Subject, nodes: list[int]) -> tuple[list[list[Term]], list[s
     """The conditions that lead to each node, and the notes on them. A huge tree's would take too long to find."""
     if subject.view.tree.n_leaves > MOST_LEAVES:
         return [[Term(*[tr("Node {node}", node=node)] * 2)] for node in nodes], []
-    wording = Wording(subject.model)
-    words = RuleWords(subject.view, wording)
-    by_node = {rule.node.index: rule for rule in words.rules}
-
-    def terms(node: int, max_levels: int) -> list[str]:
-        wording.max_levels = max_levels
-        return list(map(_as_term, words.terms(by_node[node]))) or [tr("All rows")]
-
-    has_long_lists = any(len(column.levels) > _LEVELS_SHOWN for column in subject.model.schema.columns)
-    short = [terms(node, _LEVELS_SHOWN) for node in nodes]
-    whole = [terms(node, _LEVELS_KEPT) for node in nodes] if has_long_lists else short
+    words = RuleWords(subject.view, Wording(subject.model, max_levels=_LEVELS_SHOWN))
+    short = whole = _terms(words, nodes)
+    if any(len(column.levels) > _LEVELS_SHOWN for column in subject.model.schema.columns):
+        whole = _terms(RuleWords(subject.view, Wording(subject.model, max_levels=_LEVELS_KEPT)), nodes)
     return [list(map(Term, *pair)) for pair in zip(short, whole, strict=True)], words.notes()
+
+
+def _terms(words: RuleWords, nodes: list[int]) -> list[list[str]]:
+    by_node = {rule.node.index: rule for rule in words.rules}
+    return [list(map(_as_term, words.terms(by_node[node]))) or [tr("All rows")] for node in nodes]
 
 
 def _as_term(condition: str) -> str:
     """A condition that stands alone needs no brackets. A name that starts with one is always in quotes."""
     if condition.startswith(("(", "（")) and condition.endswith((")", "）")):
         condition = condition[1:-1]
-    return condition.replace(" <= ", " ≤ ")
+    return condition.replace(" <= ", " ≤ ").replace(" != ", " ≠ ")
