@@ -24,6 +24,7 @@ def fitted_with_rivals(estimator, n_rows=200):
         (hb.DecisionTreeClassifier(max_depth=3, class_weight="balanced"), "cart_gain"),
         (hb.DecisionTreeRegressor(max_depth=4), "cart_gain"),
         (hb.ID3Classifier(max_depth=3), "gain"),
+        (hb.ID3Classifier(max_depth=3, criterion="gain_ratio"), "gain_ratio"),
         (hb.C45Classifier(max_depth=3, prune=None), "c45_ratio"),
     ],
     ids=repr,
@@ -53,6 +54,12 @@ def test_the_own_gain_is_that_of_the_trees_threshold_although_another_is_better(
     model = hb.DecisionTreeClassifier(min_samples_leaf=4, max_depth=1).fit(x, y).model_
     (own,) = rivals.find_rivals(model, prepare(x, y, classify=True, schema=model.schema)).by_node[0]
     assert own.gain == pytest.approx(hb.gini(y) - hb.gini(y[:4]) / 2)
+
+
+def test_id3_by_gini_has_its_own_test_first():
+    found = fitted_with_rivals(hb.ID3Classifier(max_depth=2, criterion="gini"))[-1]
+    assert found.measure is rivals.Measure.GINI
+    assert all(listed[0].is_own and listed[0].gain < 2 / 3 for listed in found.by_node.values())
 
 
 def test_a_large_table_is_sampled(monkeypatch):

@@ -79,9 +79,9 @@ def _measure_of(model: Model) -> Measure:
     criterion = model.settings.get("criterion")
     if not model.classifies:
         return Measure.VARIANCE
-    if model.algorithm == "c45" or (model.algorithm == "id3" and criterion == "gain_ratio"):
+    if model.algorithm == "c45" or criterion == "gain_ratio":
         return Measure.GAIN_RATIO
-    if model.algorithm in ("id3", "auto") or criterion in ("entropy", "log_loss"):
+    if model.algorithm == "auto" or criterion in ("gain", "entropy", "log_loss"):
         return Measure.INFORMATION_GAIN
     return Measure.GINI
 
@@ -131,8 +131,9 @@ def _multiway_rivals(
     branches = np.where(np.isnan(whole.table.values[position][part.rows]), -1, branches)
     is_rival = scores["is_valid"] & (np.arange(len(scores)) != position)
     gains = np.where(is_rival, scores["gain"] - scores["penalty"], 0)
-    own_gain = _gain(part, branches, ENTROPY) - float(scores["penalty"][position])
-    if _measure_of(model) is Measure.GAIN_RATIO:
+    measure = _measure_of(model)
+    own_gain = _gain(part, branches, GINI if measure is Measure.GINI else ENTROPY) - float(scores["penalty"][position])
+    if measure is Measure.GAIN_RATIO:
         gains = np.divide(gains, scores["information"], out=np.zeros_like(gains), where=scores["information"] > 0)
         information = cost_of(np.bincount(branches + 1, part.weights_or_ones), ENTROPY) / part.total_weight
         own_gain = own_gain / information if information else 0.0

@@ -25,7 +25,7 @@ from hornbeam.model.fractional_rows import BY_LEVEL
 from hornbeam.model.model import Model
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import SHARES, STOP, Tests, Tree
-from hornbeam.pruning.subtrees import cut
+from hornbeam.pruning.subtrees import prune_to
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def arrivals(tree: Tree, node: int, columns: Columns) -> tuple[np.ndarray, np.nd
     missing = np.where((numbers == node) & (tree.missing == SHARES), STOP, tree.missing).astype(np.int32)
     marked = replace(tree, value=marks.astype(float), missing=missing, counts=None, moments=None)
     path = [node, *(ancestor for ancestor, _ in tree.path_to(node))]
-    shares, branches = Predictor([cut(marked, np.isin(numbers, path))]).values(columns).T
+    shares, branches = Predictor([prune_to(marked, np.isin(numbers, path))]).values(columns).T
     return shares, np.rint(branches / np.where(shares > 0, shares, 1)).astype(np.int64) - 1
 
 

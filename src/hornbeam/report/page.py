@@ -3,6 +3,7 @@
 import os
 from functools import cache
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from typing import Any
 
 import numpy as np
@@ -87,7 +88,7 @@ def _render(subject: Subject, assessment: Assessment, title: str | None) -> str:
     form = None if is_too_large(model) else form_of(subject, None if training is None else training.table.values)
     rules = None if subject.is_forest else _rules(subject)
     data = _tree_data(subject, tree, assessment) | {"form": form, "rules": rules, "curves": list(map(vars, curves))}
-    script = _assets("scripts")
+    script = _assets(files("hornbeam.report") / "scripts")
     template = _environment().get_template("page.html")
     return template.render(
         **_tables(subject, tree, scores, segments),
@@ -109,7 +110,7 @@ def _render(subject: Subject, assessment: Assessment, title: str | None) -> str:
         has_rules=rules is not None,
         has_form=form is not None,
         data={"page": packed_json(data), "trees": form and packed_trees(model)},
-        style=Markup(_assets("styles")),
+        style=Markup(_assets(files("hornbeam.report") / "styles")),
         script=Markup(translating_script(script) + script),
     )
 
@@ -126,7 +127,7 @@ def _tables(subject: Subject, tree: TreeSection, scores: Scores | None, segments
 
 
 def _tree_data(subject: Subject, tree: TreeSection, assessment: Assessment) -> dict[str, Any]:
-    """What scripts/explorer.js and scripts/details.js draw."""
+    """What scripts/tree/explorer.js and scripts/tree/details.js draw."""
     training, rows_name = assessment.training, translated(assessment.training_name)
     data: dict[str, Any] = {"nodes": tree.nodes, "tree": subject.tree_number, "rowsName": rows_name}
     data["hasCounts"] = subject.figures.root.counts is not None
@@ -145,10 +146,11 @@ def _rules(subject: Subject) -> str | None:
     return text if len(text) <= _LONGEST_RULES else None
 
 
-def _assets(folder: str) -> str:
-    """All files of a folder, in the order of their names. No script uses another until the page has loaded."""
-    found = sorted((files("hornbeam.report") / folder).iterdir(), key=lambda file: file.name)
-    return "\n".join(file.read_text("utf-8") for file in found if file.name.endswith((".css", ".js")))
+def _assets(folder: Traversable) -> str:
+    """All scripts or styles under a folder, in the order of their names."""
+    found = sorted(folder.iterdir(), key=lambda entry: entry.name)
+    wanted = (entry for entry in found if entry.is_dir() or entry.name.endswith((".css", ".js")))
+    return "\n".join(_assets(entry) if entry.is_dir() else entry.read_text("utf-8") for entry in wanted)
 
 
 @cache

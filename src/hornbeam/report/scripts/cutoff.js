@@ -18,15 +18,31 @@ function cutoffOption({ cutoffs, positive }, step) {
 function cutoffNote({ own, isExact, isThinned }, step) {
   const sentences = [];
   if (step !== own) sentences.push(tr("Moving the slider does not change the model."));
-  else sentences.push(isExact ? tr("The model's own answers flag these rows.") : tr("This step is the nearest to the model's own answers."));
+  else
+    sentences.push(
+      isExact
+        ? tr("The model's own answers flag these rows.")
+        : tr("This step is the nearest to the model's own answers."),
+    );
   if (isThinned) sentences.push(tr("The probabilities are too many to give each a step."));
   return sentences.join(" ");
 }
 
 function showCutoff(steps, step, name, charts) {
-  const tp = steps.tp[step], fp = steps.fp[step], events = steps.tp.at(-1), others = steps.fp.at(-1);
-  const flagged = (tp + fp) / (events + others), precision = tp / (tp + fp), recall = tp / events, lift = recall / flagged;
-  const places = [[flagged, recall], [flagged, lift], [fp / others, recall], [recall, precision]];
+  const tp = steps.tp[step],
+    fp = steps.fp[step],
+    events = steps.tp.at(-1),
+    others = steps.fp.at(-1);
+  const flagged = (tp + fp) / (events + others),
+    precision = tp / (tp + fp),
+    recall = tp / events,
+    lift = recall / flagged;
+  const places = [
+    [flagged, recall],
+    [flagged, lift],
+    [fp / others, recall],
+    [recall, precision],
+  ];
   charts.forEach((chart, at) => moveMarker(chart, ...places[at]));
   const outcomes = [
     [tr("Share of rows flagged"), percentage(flagged)],
@@ -40,10 +56,15 @@ function showCutoff(steps, step, name, charts) {
     [tr("True negatives"), count(others - fp)],
   ];
   const cutoff = steps.cutoffs[step];
-  const words = cutoff === null ? tr("No row is flagged.") : tr("Flag a row if its probability of class {name} is at least {cutoff}.", { name, cutoff });
+  const words =
+    cutoff === null
+      ? tr("No row is flagged.")
+      : tr("Flag a row if its probability of class {name} is at least {cutoff}.", { name, cutoff });
   byId("threshold-words").textContent = words;
   byId("threshold").setAttribute("aria-valuetext", words);
-  byId("outcomes").replaceChildren(...outcomes.map(([label, value]) => element("tr", {}, element("th", {}, label), element("td", {}, value))));
+  byId("outcomes").replaceChildren(
+    ...outcomes.map(([label, value]) => element("tr", {}, element("th", {}, label), element("td", {}, value))),
+  );
   byId("cutoff-option").replaceChildren(...cutoffOption(steps, step));
   byId("cutoff-note").textContent = cutoffNote(steps, step);
 }
@@ -58,7 +79,8 @@ function showCharts(charts) {
 }
 
 function startCutoff(curves) {
-  const slider = byId("threshold"), chooser = byId("curve-class");
+  const slider = byId("threshold"),
+    chooser = byId("curve-class");
 
   function update() {
     const { steps, name } = curves[chooser.selectedIndex];

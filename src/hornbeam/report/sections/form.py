@@ -55,7 +55,7 @@ def form_of(subject: Subject, columns: Columns | None) -> dict[str, Any]:
 
 
 def _field(column: Column, position: int, tests: list[Tests]) -> dict[str, Any]:
-    """The keys are those that scripts/reading.js reads."""
+    """The keys are those that scripts/form/reading.js reads."""
     text = {"spelling": column.spelling, "missingWords": column.missing}
     if column.kind is Kind.NUMBER:
         missing_numbers = [number for number in numbers_among(column.missing) if np.isfinite(number)]

@@ -47,7 +47,7 @@ class TreeSection:
         self.notes = self._notes()
 
     def condition(self, condition: Condition) -> dict[str, Any]:
-        """For scripts/conditions.js: the column, and either its levels or the rest of the words."""
+        """For scripts/tree/conditions.js: the column, and either its levels or the rest of the words."""
         if is_only_for_missing(condition):
             condition = IsMissing(condition.column, condition.position, is_missing=True)
         column = {"column": self._subject.columns[condition.position], "position": condition.position}

@@ -1,6 +1,9 @@
 // Prediction, by the rules of model/view.py and with sums in the same order, from the arrays of report/packing.py.
 
-const STOP = -1, SHARES = -2, AS_MISSING = -3, UNLISTED = -4;
+const STOP = -1,
+  SHARES = -2,
+  AS_MISSING = -3,
+  UNLISTED = -4;
 
 function startsOf(counts, first = 0) {
   const starts = new Int32Array(counts.length + 1).fill(first, 0, 1);
@@ -61,10 +64,13 @@ class Tree {
 
   // Adds the row's values to `sums`, and gives every step that it took.
   follow(row, sums) {
-    const steps = [], waiting = [[0, 1]];
+    const steps = [],
+      waiting = [[0, 1]];
     while (waiting.length) {
       const [node, share] = waiting.pop();
-      const test = this.testOf[node], first = this.firstChild[node], branches = this.arrays.children[node];
+      const test = this.testOf[node],
+        first = this.firstChild[node],
+        branches = this.arrays.children[node];
       const way = branches ? { ...this.way(test, row), column: this.tests.column[test] } : { branch: STOP };
       steps.push({ node, share, child: first + way.branch, ...way });
       const weights = way.branch === SHARES ? Array.from({ length: branches }, (_, at) => this.weight(first + at)) : [];

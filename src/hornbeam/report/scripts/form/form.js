@@ -24,7 +24,8 @@ function readRow(fields) {
     field.value = row[field.position] = readField(field, field.control.value);
     field.control.setAttribute("aria-invalid", field.value === undefined);
     field.message.textContent = field.value === undefined ? refusal(field) : "";
-    if (field.kind === "duration" && Number.isFinite(field.value)) field.message.textContent = `= ${amount(field.value, 15)} s`;
+    if (field.kind === "duration" && Number.isFinite(field.value))
+      field.message.textContent = `= ${amount(field.value, 15)} s`;
     if (field.options) rowLevels.set(field.position, field.control.selectedOptions[0].text);
   }
   return [...fields.values()].some((field) => field.value === undefined) ? null : row;
@@ -32,18 +33,26 @@ function readRow(fields) {
 
 function startForm(data, trees, explorer) {
   const fields = new Map(data.form.fields.map((field) => [field.position, field]));
-  const answer = byId("answer"), contributions = byId("contributions");
+  const answer = byId("answer"),
+    contributions = byId("contributions");
   let timer;
 
   // Returns the row's steps in the tree that is drawn.
   function update() {
-    const row = readRow(fields), result = row && predict(trees, row, data.form);
+    const row = readRow(fields),
+      result = row && predict(trees, row, data.form);
     const steps = result?.paths[data.tree] ?? [];
-    answer.replaceChildren(...(result ? answerView(result, data.form, trees.length) : [tr("There is no answer until every field can be read.")]));
+    answer.replaceChildren(
+      ...(result
+        ? answerView(result, data.form, trees.length)
+        : [tr("There is no answer until every field can be read.")]),
+    );
     Object.assign(answer.dataset, { values: JSON.stringify(result?.values ?? null), choice: result?.choice ?? "" });
     byId("path").replaceChildren(...steps.map((step) => stepView(step, fields, explorer)));
     const asked = new Set(steps.flatMap((step) => [step.column, step.surrogate]));
-    fields.forEach((field, position) => field.label.classList.toggle("asked", trees.length === 1 && asked.has(position)));
+    fields.forEach((field, position) =>
+      field.label.classList.toggle("asked", trees.length === 1 && asked.has(position)),
+    );
     clearTimeout(timer);
     if (contributions && !result) contributions.replaceChildren();
     if (contributions && result) {
@@ -58,7 +67,14 @@ function startForm(data, trees, explorer) {
     const steps = update();
     const ends = steps.filter((step) => step.branch === STOP).sort((one, other) => other.share - one.share);
     const last = [...ends, ...steps.toReversed()].find((step) => step.node in data.nodes);
-    keepingInPlace(() => byId("fields"), () => explorer.light(steps.map((step) => step.node), last?.node));
+    keepingInPlace(
+      () => byId("fields"),
+      () =>
+        explorer.light(
+          steps.map((step) => step.node),
+          last?.node,
+        ),
+    );
   }
 
   fields.forEach(addField);

@@ -1,6 +1,9 @@
 // The tree as cards, from the top down. Text is never shrunk: fewer cards are opened instead.
 
-const CARD_GAP = 8, LEVEL_GAP = 34, MOST_BRANCHES = 12, TALLEST = 920;
+const CARD_GAP = 8,
+  LEVEL_GAP = 34,
+  MOST_BRANCHES = 12,
+  TALLEST = 920;
 const SVG = "http://www.w3.org/2000/svg";
 
 // Measuring makes the browser lay the page out, so each size is kept.
@@ -26,13 +29,18 @@ class Cards {
   }
 
   size(outline, node) {
-    const { condition } = this.nodes[node], level = rowLevels.get(condition?.position);
+    const { condition } = this.nodes[node],
+      level = rowLevels.get(condition?.position);
     const key = `${node} ${outline.opened.has(node)} ${node === outline.start} ${condition?.levels?.includes(level) && level}`;
     if (!cardSizes.has(key)) {
       const box = this.box(outline, node);
       byId("ruler").append(box);
       const { width } = box.getBoundingClientRect();
-      cardSizes.set(key, { width: Math.ceil(width), edge: box.firstChild.offsetHeight, card: box.lastChild.offsetHeight });
+      cardSizes.set(key, {
+        width: Math.ceil(width),
+        edge: box.firstChild.offsetHeight,
+        card: box.lastChild.offsetHeight,
+      });
       box.remove();
     }
     return cardSizes.get(key);
@@ -41,10 +49,15 @@ class Cards {
   // Places with x relative to the node, and how far the subtree reaches to the left and right at each depth.
   subtree(outline, node, depth) {
     const size = this.size(outline, node);
-    const places = [], left = [], right = [], centres = [];
+    const places = [],
+      left = [],
+      right = [],
+      centres = [];
     for (const child of outline.children(node)) {
       const own = this.subtree(outline, child, depth + 1);
-      const shift = centres.length ? Math.max(...own.left.slice(0, right.length).map((x, at) => right[at] - x)) + CARD_GAP : 0;
+      const shift = centres.length
+        ? Math.max(...own.left.slice(0, right.length).map((x, at) => right[at] - x)) + CARD_GAP
+        : 0;
       own.left.forEach((x, at) => (left[at] ??= x + shift));
       own.right.forEach((x, at) => (right[at] = x + shift));
       places.push(...own.places.map((place) => ({ ...place, x: place.x + shift })));
@@ -83,7 +96,9 @@ class Cards {
   }
 
   edge(from, to, rowsAtTop) {
-    const top = from.y + from.size.card, bottom = to.y - to.size.edge, middle = (top + bottom) / 2;
+    const top = from.y + from.size.card,
+      bottom = to.y - to.size.edge,
+      middle = (top + bottom) / 2;
     const path = document.createElementNS(SVG, "path");
     path.setAttribute("d", `M${from.x},${top}C${from.x},${middle} ${to.x},${middle} ${to.x},${bottom}`);
     path.setAttribute("stroke-width", 1.2 + 8 * Math.min(this.nodes[to.node].rows / (rowsAtTop || 1), 1));
@@ -96,11 +111,17 @@ class Cards {
     const placeOf = new Map(places.map((place) => [place.node, place]));
     const edges = document.createElementNS(SVG, "svg");
     const rowsAtTop = this.nodes[outline.start].rows;
-    edges.append(...places.slice(1).map((place) => this.edge(placeOf.get(this.nodes[place.node].parent), place, rowsAtTop)));
+    edges.append(
+      ...places.slice(1).map((place) => this.edge(placeOf.get(this.nodes[place.node].parent), place, rowsAtTop)),
+    );
     const boxes = places.map(({ node, x, y, size }) => {
       const box = this.box(outline, node);
       if (this.nodes[node].children.length) box.append(toggleButton(outline, node));
-      Object.assign(box.style, { left: `${x - size.width / 2}px`, top: `${y - size.edge}px`, width: `${size.width}px` });
+      Object.assign(box.style, {
+        left: `${x - size.width / 2}px`,
+        top: `${y - size.edge}px`,
+        width: `${size.width}px`,
+      });
       return box;
     });
     const picture = element("div", { className: "cards" }, edges, ...boxes);

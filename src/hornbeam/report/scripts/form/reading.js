@@ -37,8 +37,11 @@ function readDuration(text) {
 
 // How far a zone's clocks are ahead of UTC at an instant, in milliseconds.
 function offsetAt(instant, zone) {
-  const format = /^[+-]/.test(zone) ? null : new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
-  const [, sign, hours = 0, minutes = 0, seconds = 0] = /([+-])(\d\d):?(\d\d)(?::(\d\d))?$/.exec(format?.format(instant) ?? zone) ?? [];
+  const format = /^[+-]/.test(zone)
+    ? null
+    : new Intl.DateTimeFormat("en", { timeZone: zone, timeZoneName: "longOffset" });
+  const [, sign, hours = 0, minutes = 0, seconds = 0] =
+    /([+-])(\d\d):?(\d\d)(?::(\d\d))?$/.exec(format?.format(instant) ?? zone) ?? [];
   return (sign === "-" ? -1000 : 1000) * (3600 * hours + 60 * minutes + Number(seconds));
 }
 

@@ -10,8 +10,13 @@ const isLong = (condition) => condition.count > LEVELS_SHOWN + 1;
 function levelList({ levels, count: total, position }, most) {
   const own = rowLevels.get(position);
   const isOwn = (level) => own !== undefined && (level === own || level === `"${own}"`);
-  const shown = (total > most ? [...levels.filter(isOwn), ...levels.filter((level) => !isOwn(level))] : levels).slice(0, most);
-  const parts = shown.flatMap((level) => [tr("{one}, {other}", { one: "", other: "" }), isOwn(level) ? element("b", {}, level) : level]).slice(1);
+  const shown = (total > most ? [...levels.filter(isOwn), ...levels.filter((level) => !isOwn(level))] : levels).slice(
+    0,
+    most,
+  );
+  const parts = shown
+    .flatMap((level) => [tr("{one}, {other}", { one: "", other: "" }), isOwn(level) ? element("b", {}, level) : level])
+    .slice(1);
   return total > most ? [...parts, " ", tr("and {count} more", { count: count(total - most) })] : parts;
 }
 
@@ -20,7 +25,10 @@ const also = (condition) => (condition.also ? [" ", span("also", condition.also)
 // What a value has to be, without the column's name.
 function edgeWords(condition) {
   const most = isLong(condition) ? LEVELS_SHOWN : Infinity;
-  return [...(condition.levels ? levelList(condition, most) : [condition.answer.replace(/^= /, "")]), ...also(condition)];
+  return [
+    ...(condition.levels ? levelList(condition, most) : [condition.answer.replace(/^= /, "")]),
+    ...also(condition),
+  ];
 }
 
 function conditionWords(condition) {

@@ -1,6 +1,7 @@
 // The tree as an indented list, which suits phones, tests of many branches, and paper.
 
-const INDENT = 14, NARROWEST_LINE = 250;
+const INDENT = 14,
+  NARROWEST_LINE = 250;
 
 class IndentedList {
   // It starts with at most `mostLines`, unless one test has more branches than that.
@@ -22,7 +23,12 @@ class IndentedList {
     chip.style.setProperty("--fill", fill);
     const facts = outline.opened.has(node) ? figures : [...figures, leafLabel(this.nodes[node], node)];
     const button = (...words) =>
-      element("button", { className: "node", "data-node": node }, span("words", ...words), span("figures", span("", facts.join(" · ")), " ", chip));
+      element(
+        "button",
+        { className: "node", "data-node": node },
+        span("words", ...words),
+        span("figures", span("", facts.join(" · ")), " ", chip),
+      );
     const toggle = children.length ? toggleButton(outline, node) : span("no-toggle");
     const line = element("li", {}, toggle, condition ? conditionView(condition, button) : button(tr("All rows")));
     line.style.paddingLeft = `${INDENT * depth}px`;

@@ -17,7 +17,8 @@ class Outline {
 
   // Each node on show with its depth below the start, before its subtree.
   visits() {
-    const visits = [], waiting = [[this.start, 0]];
+    const visits = [],
+      waiting = [[this.start, 0]];
     while (waiting.length) {
       const [node, depth] = waiting.pop();
       visits.push([node, depth]);
@@ -33,7 +34,9 @@ class Outline {
   // Opens the nodes of highest priority for as long as the outline still `fits`.
   filled(fits) {
     let outline = this;
-    const waiting = this.visits().map(([node]) => node).filter((node) => !this.opened.has(node));
+    const waiting = this.visits()
+      .map(([node]) => node)
+      .filter((node) => !this.opened.has(node));
     while (waiting.length) {
       const node = waiting.sort((one, other) => this.nodes[one].priority - this.nodes[other].priority).pop();
       if (!this.nodes[node].children.length || !fits(outline.with(node))) continue;
@@ -54,7 +57,11 @@ function lineage(nodes, node) {
 function toggleButton(outline, node) {
   const isOpen = outline.opened.has(node);
   const label = isOpen ? tr("Fold node {node}", { node }) : tr("Open node {node}", { node });
-  return element("button", { className: "toggle", "data-toggle": node, "aria-expanded": isOpen, "aria-label": label }, isOpen ? "−" : "+");
+  return element(
+    "button",
+    { className: "toggle", "data-toggle": node, "aria-expanded": isOpen, "aria-label": label },
+    isOpen ? "−" : "+",
+  );
 }
 
 function leafLabel({ leaves, rank }, node) {

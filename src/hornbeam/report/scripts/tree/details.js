@@ -4,12 +4,15 @@ const heading = (text) => element("h4", {}, text);
 
 function conditionsTo(nodes, node) {
   if (!node) return [note(tr("The root, which every row reaches."))];
-  const items = lineage(nodes, node).slice(1).map((step) => element("li", {}, conditionView(nodes[step].condition)));
+  const items = lineage(nodes, node)
+    .slice(1)
+    .map((step) => element("li", {}, conditionView(nodes[step].condition)));
   return [heading(tr("Conditions")), element("ol", { className: "conditions" }, ...items)];
 }
 
 function distribution(data, { classes, histogram }) {
-  if (classes.length) return [heading(data.hasCounts ? tr("Training rows by class") : tr("Predicted shares")), barTable(classes)];
+  if (classes.length)
+    return [heading(data.hasCounts ? tr("Training rows by class") : tr("Predicted shares")), barTable(classes)];
   if (!histogram) return [];
   const most = Math.max(...histogram, 1);
   const bars = histogram.map((rows, at) => {
@@ -26,13 +29,29 @@ function distribution(data, { classes, histogram }) {
 
 function rivalSplits(data, { rivals, children }) {
   if (!children.length || !data.measure) return [];
-  if (!rivals) return [heading(tr("Rival splits")), note(tr("They were not searched at this node. split_table gives them for any node."))];
+  if (!rivals)
+    return [
+      heading(tr("Rival splits")),
+      note(tr("They were not searched at this node. split_table gives them for any node.")),
+    ];
   const rows = rivals.map(({ condition, gain, share, isOwn }) => {
-    const words = conditionView(condition.branch === undefined ? condition : data.nodes[children[condition.branch]].condition);
-    return element("tr", { className: isOwn ? "own" : "" }, element("th", {}, words), trackCell(share), element("td", {}, gain));
+    const words = conditionView(
+      condition.branch === undefined ? condition : data.nodes[children[condition.branch]].condition,
+    );
+    return element(
+      "tr",
+      { className: isOwn ? "own" : "" },
+      element("th", {}, words),
+      trackCell(share),
+      element("td", {}, gain),
+    );
   });
   const remark = tr("The tree's own test is in bold. Its rules may pass over a higher one.");
-  return [heading(tr("Rival splits")), element("table", { className: "bars rivals" }, ...rows), note(data.measure, " ", remark)];
+  return [
+    heading(tr("Rival splits")),
+    element("table", { className: "bars rivals" }, ...rows),
+    note(data.measure, " ", remark),
+  ];
 }
 
 function surrogateSplits({ surrogates = [] }) {
@@ -40,7 +59,10 @@ function surrogateSplits({ surrogates = [] }) {
   const items = surrogates.map(([condition, share]) =>
     element("li", {}, conditionView(condition), " ", span("also", tr("({share} agree)", { share }))),
   );
-  return [heading(tr("Surrogates for the first branch, best first")), element("ol", { className: "conditions" }, ...items)];
+  return [
+    heading(tr("Surrogates for the first branch, best first")),
+    element("ol", { className: "conditions" }, ...items),
+  ];
 }
 
 function detailsOf(data, node) {

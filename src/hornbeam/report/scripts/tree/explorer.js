@@ -1,8 +1,11 @@
 // The tree on screen: which nodes are on show, which is chosen, and which the form's row passes.
 
 const PHONE = "(max-width: 699px)";
-const LINES_AT_FIRST = 48, LINES_ON_A_PHONE = 24, LEVELS_ABOVE_A_NODE = 12;
-const SMALLEST_ZOOM = 11 / 12, LARGEST_ZOOM = 3; // The smallest text on a card is 12 px.
+const LINES_AT_FIRST = 48,
+  LINES_ON_A_PHONE = 24,
+  LEVELS_ABOVE_A_NODE = 12;
+const SMALLEST_ZOOM = 11 / 12,
+  LARGEST_ZOOM = 3; // The smallest text on a card is 12 px.
 
 class Explorer {
   constructor(data) {
@@ -49,7 +52,8 @@ class Explorer {
 
   // A node opens in place if there is room, and otherwise at the top.
   toggle(node) {
-    const { outline } = this, view = this.viewFor(outline.start);
+    const { outline } = this,
+      view = this.viewFor(outline.start);
     if (outline.opened.has(node)) {
       const kept = [...outline.opened].filter((other) => !lineage(this.nodes, other).includes(node));
       this.show(new Outline(this.nodes, outline.start, kept));
@@ -62,7 +66,8 @@ class Explorer {
 
   show(outline) {
     this.outline = outline;
-    const view = this.viewFor(outline.start), picture = view.draw(outline);
+    const view = this.viewFor(outline.start),
+      picture = view.draw(outline);
     picture.style.zoom = view === this.cards ? this.zoom : "";
     this.viewer.replaceChildren(picture);
     this.viewer.scrollLeft = (this.viewer.scrollWidth - this.viewer.clientWidth) / 2;
@@ -76,7 +81,14 @@ class Explorer {
   showTrail() {
     const above = this.outline.start ? lineage(this.nodes, this.outline.start) : [];
     const crumbs = above.map((node) => {
-      const climb = (...words) => link(() => { this.startAt(node); this.goTo(node); }, ...words);
+      const climb = (...words) =>
+        link(
+          () => {
+            this.startAt(node);
+            this.goTo(node);
+          },
+          ...words,
+        );
       return element("li", {}, node ? conditionView(this.nodes[node].condition, climb) : climb(tr("Whole tree")));
     });
     byId("trail").replaceChildren(element("ol", {}, ...crumbs));
@@ -137,7 +149,9 @@ class Explorer {
 
   // Drawing replaces the buttons, so the focus is given to the new one.
   press(button, action) {
-    const selector = button.dataset.toggle ? `[data-toggle="${button.dataset.toggle}"]` : `[data-node="${button.dataset.node}"]`;
+    const selector = button.dataset.toggle
+      ? `[data-toggle="${button.dataset.toggle}"]`
+      : `[data-node="${button.dataset.node}"]`;
     const find = () => this.viewer.querySelector(selector);
     if (matchMedia(PHONE).matches) keepingInPlace(find, action);
     else action();
@@ -156,7 +170,8 @@ class Explorer {
       });
     });
     this.viewer.addEventListener("keydown", ({ key, target, ctrlKey, metaKey }) => {
-      const node = Number(target.dataset.node), wantsOpen = { "+": true, "-": false }[key];
+      const node = Number(target.dataset.node),
+        wantsOpen = { "+": true, "-": false }[key];
       if (ctrlKey || metaKey || wantsOpen === undefined || !this.nodes[node]?.children.length) return;
       if (wantsOpen !== this.outline.opened.has(node)) this.press(target, () => this.toggle(node));
     });
