@@ -1,6 +1,6 @@
 """Writing each export of small and large models, beside the usual converter for scikit-learn's model of that size.
 
-The time and the size for one node should not grow with the model. sklearn2pmml needs Java.
+The time and the size for one node should not grow with the model.
 """
 
 import tempfile
@@ -8,10 +8,11 @@ from functools import partial
 from pathlib import Path
 
 import m2cgen
+import nyoka
 import skl2onnx
 from sklearn import ensemble, tree
 from sklearn.datasets import make_classification
-from sklearn2pmml import sklearn2pmml
+from sklearn.pipeline import Pipeline
 
 import hornbeam
 from benchmarks.timing import best_time, duration, print_table, times
@@ -20,19 +21,20 @@ from hornbeam import export_pmml
 
 def peer_pmml(model):
     with tempfile.TemporaryDirectory() as folder:
-        sklearn2pmml(model, str(Path(folder, "model.pmml")))
+        names = [f"x{position}" for position in range(model.n_features_in_)]
+        nyoka.skl_to_pmml(Pipeline([("model", model)]), names, "y", str(Path(folder, "model.pmml")))
 
 
 def main():
-    X, y = make_classification(50_000, 20, n_informative=12, flip_y=0.2, random_state=0)
+    X, y = make_classification(30_000, 20, n_informative=12, flip_y=0.2, random_state=0)
     pairs = {
         f"tree of {leaves:,} leaves": [
             library.DecisionTreeClassifier(max_leaf_nodes=leaves).fit(X, y) for library in (hornbeam, tree)
         ]
-        for leaves in (20, 5000)
+        for leaves in (20, 3000)
     }
     pairs["forest of 50 trees"] = [
-        library.RandomForestClassifier(50, max_leaf_nodes=300, random_state=0).fit(X[:5000], y[:5000])
+        library.RandomForestClassifier(50, max_leaf_nodes=100, random_state=0).fit(X[:5000], y[:5000])
         for library in (hornbeam, ensemble)
     ]
     exports = {
@@ -42,7 +44,7 @@ def main():
             for dialect in ("sqlite", "mysql", "spark")
         },
         "Python": (hornbeam.export_python, "m2cgen", m2cgen.export_to_python),
-        "PMML": (export_pmml, "sklearn2pmml", peer_pmml),
+        "PMML": (export_pmml, "nyoka", peer_pmml),
         "ONNX": (
             lambda model: hornbeam.export_onnx(model).SerializeToString(),
             "skl2onnx",
