@@ -84,6 +84,13 @@ def test_to_split_and_grow_a_node_grows_below_the_new_test(hornbeam, model):
     assert hb.export_text(hb.load("e")) == hb.export_text(hb.load("f"))
 
 
+def test_an_edit_after_which_no_row_is_an_event_says_so(hornbeam, model):
+    assert (
+        "No row would be called an event"
+        in hornbeam("edit m t.csv --prune 1 --cutoff 1 --positive bad --prune 2 --out e").err
+    )
+
+
 def test_an_edit_weighs_rows_as_the_fit_did(hornbeam):
     table(0).with_columns(size=pl.Series(1 + 4 * (BAD == "bad"))).write_csv("t.csv")
     hornbeam("fit t.csv --target bad --weight size --set max_depth=2 --set prune=none --cv 0 --out m")

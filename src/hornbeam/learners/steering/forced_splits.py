@@ -99,7 +99,8 @@ def _position_of(column: Any, schema: Schema) -> int:
     elif isinstance(column, Integral) and not isinstance(column, bool) and 0 <= int(column) < len(schema.names):
         position = int(column)
     if position is None:
-        raise SettingError(f"There is no column {column!r} to split on.{did_you_mean(column, schema.names)}")
+        hint = did_you_mean(column, schema.names) or " It must be one of the model's features."
+        raise SettingError(f"There is no column {column!r} to split on.{hint}")
     return position
 
 

@@ -18,8 +18,10 @@ from hornbeam.runtime.terminal import printable
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify
 from hornbeam.views.edits import Changes, changes_between, edit_line
+from hornbeam.workflow.assessment.assessing import Assessment
 from hornbeam.workflow.assessment.scores import event_label
 from hornbeam.workflow.dataset.new_rows import labelled_table
+from hornbeam.workflow.decision import missed_events_notice
 from hornbeam.workflow.editing import edits
 from hornbeam.workflow.editing.scores import Comparison, compared
 from hornbeam.workflow.files import Source
@@ -105,7 +107,10 @@ def edit_model(model: Model, data: Source | None, options: EditOptions, notify: 
         )
         notify(message)
     scored = test or table
-    return Edited(model, edited, made, scored and compared(model, edited, scored, learns and test is None))
+    scores = scored and compared(model, edited, scored, learns and test is None)
+    if scores and (missed := missed_events_notice(edited, Assessment(scores.after))):
+        notify(missed)
+    return Edited(model, edited, made, scores)
 
 
 def _plan(model: Model, options: EditOptions) -> _Plan:
