@@ -17,7 +17,7 @@ from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.errors import HornbeamWarning, InputError
 
 TREES = [DecisionTreeClassifier, DecisionTreeRegressor, hornbeam.ExtraTreeClassifier, hornbeam.ExtraTreeRegressor]
-TREES += [hornbeam.AutoTreeClassifier, hornbeam.AutoTreeRegressor]
+AUTO = [hornbeam.AutoTreeClassifier, hornbeam.AutoTreeRegressor]
 FORESTS = [hornbeam.RandomForestClassifier, hornbeam.RandomForestRegressor]
 FORESTS += [hornbeam.ExtraTreesClassifier, hornbeam.ExtraTreesRegressor]
 NAMES = ["a", "b", "c"]
@@ -94,6 +94,13 @@ def test_tools_that_route_rows_give_the_models_answers(fit, tool, kind, dtype):
     np.testing.assert_allclose(tool(model, rows), answers(model, rows), atol=1e-5)
 
 
+@pytest.mark.parametrize("kind", AUTO)
+@pytest.mark.parametrize("tool", [by_shap, by_skl2onnx])
+def test_a_value_on_one_of_autotrees_round_thresholds_goes_left(fit, tool, kind):
+    model, (rows, _) = fit(kind, *table(0)), table(1)
+    np.testing.assert_allclose(tool(model, rows), answers(model, rows), atol=1e-5)
+
+
 @pytest.mark.parametrize("kind", [DecisionTreeRegressor, hornbeam.RandomForestRegressor])
 def test_shap_gives_our_shap_values(fit, kind):
     X, y = table(0)
@@ -102,7 +109,7 @@ def test_shap_gives_our_shap_values(fit, kind):
     np.testing.assert_allclose(theirs, hornbeam.shap_values(model, X), atol=1e-9)
 
 
-@pytest.mark.parametrize("kind", TREES + FORESTS)
+@pytest.mark.parametrize("kind", TREES + AUTO + FORESTS)
 def test_eli5(fit, kind):
     X, y = table(0)
     model = fit(kind, X, y)
@@ -111,7 +118,7 @@ def test_eli5(fit, kind):
     assert {each.feature: each.weight for each in listed} == dict(zip(NAMES, model.feature_importances_, strict=True))
 
 
-@pytest.mark.parametrize("kind", TREES)
+@pytest.mark.parametrize("kind", TREES + AUTO)
 def test_dtreeviz(fit, kind):
     X, y = table(0, gaps=0)
     model = fit(kind, X, y)
