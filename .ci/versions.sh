@@ -30,7 +30,7 @@ install_newest() {
     local python
     python=$(find_python ">=$OLDEST_PYTHON")
     uv venv --quiet --python "$python" "$1"
-    uv pip install --quiet --python "$1" --refresh-package hornbeam ".[test,lint]"
+    uv pip install --quiet --python "$1" --refresh-package hornbeam ".[test,lint,docs]"
     print_versions "$1"
 }
 

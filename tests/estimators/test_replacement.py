@@ -90,11 +90,11 @@ def test_a_forests_member_can_be_refitted_on_its_draw():
 
 
 @pytest.mark.parametrize("kind", [hornbeam.ExtraTreesClassifier, hornbeam.ExtraTreesRegressor])
-def test_extra_trees_are_about_as_accurate_as_scikit_learns(kind):
+def test_extra_trees_are_as_accurate_as_scikit_learns(kind):
     y = CLASSES if "Class" in kind.__name__ else NUMBERS
     pair = kind(random_state=0), getattr(ensemble, kind.__name__)(random_state=0)
     ours, theirs = (cross_validate(each, X, y, cv=3)["test_score"].mean() for each in pair)
-    assert ours > theirs - 0.05
+    assert ours > theirs - 0.02
 
 
 @pytest.mark.filterwarnings("error")

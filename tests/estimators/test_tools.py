@@ -55,8 +55,8 @@ def by_treelite(model, X):
     return treelite.gtil.predict(treelite.sklearn.import_model(model), X).squeeze()
 
 
-def onnx_outputs(model, X, **options):
-    X = X.astype(np.float32)
+def onnx_outputs(model, X, dtype=np.float32, **options):
+    X = X.astype(dtype)
     options = {"zipmap": False, **options} if is_classifier(model) else options
     converted = pytest.importorskip("skl2onnx").to_onnx(model, X[:1], options=options or None)
     return pytest.importorskip("onnxruntime").InferenceSession(converted.SerializeToString()).run(None, {"X": X})
@@ -145,6 +145,13 @@ def test_skl2onnx_finds_the_leaves_of_rows_with_missing_values(fit, kind):
     X, y = table(0)
     model = fit(kind, X, y)
     assert onnx_outputs(model, X, decision_leaf=True)[-1].squeeze().tolist() == model.apply(X).tolist()
+
+
+def test_skl2onnx_with_float64_input_and_a_test_for_missing(fit):
+    X, y = table(0)
+    model = fit(hornbeam.RandomForestRegressor, X, y + 9 * np.isnan(X[:, 2]))
+    assert np.isinf(model[0].tree_.threshold).any()
+    np.testing.assert_allclose(onnx_outputs(model, X, np.float64)[0].ravel(), model.predict(X), atol=1e-5)
 
 
 @pytest.mark.parametrize(
