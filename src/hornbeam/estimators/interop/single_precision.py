@@ -45,6 +45,8 @@ def general_thresholds(model: Model, tree: Tree) -> np.ndarray:
 
 def warn_of_rounding(model: Model, stacklevel: int) -> None:
     """Warns if the thresholds show that the training values had more digits than float32 holds."""
+    if model.settings.get("splitter") == "random":  # Its thresholds have many digits, whatever the values have.
+        return
     for tree in model.trees:
         exact = _plain_thresholds(tree)
         if _is_finer_than_float32(exact[~_is_midpoint_of_float32(exact)]).any():
