@@ -147,11 +147,12 @@ def test_skl2onnx_finds_the_leaves_of_rows_with_missing_values(fit, kind):
     assert onnx_outputs(model, X, decision_leaf=True)[-1].squeeze().tolist() == model.apply(X).tolist()
 
 
-def test_skl2onnx_with_float64_input_and_a_test_for_missing(fit):
+@pytest.mark.parametrize("kind", FORESTS[:2])
+def test_skl2onnx_with_float64_input_and_a_test_for_missing(fit, kind):
     X, y = table(0)
-    model = fit(hornbeam.RandomForestRegressor, X, y + 9 * np.isnan(X[:, 2]))
+    model = fit(kind, X, y + 9 * np.isnan(X[:, 2]))
     assert np.isinf(model[0].tree_.threshold).any()
-    np.testing.assert_allclose(onnx_outputs(model, X, np.float64)[0].ravel(), model.predict(X), atol=1e-5)
+    np.testing.assert_allclose(onnx_outputs(model, X, np.float64)[-1].squeeze(), answers(model, X), atol=1e-5)
 
 
 @pytest.mark.parametrize(
@@ -254,3 +255,13 @@ def test_partial_dependence_with_categories_and_surrogates(column):
     model = DecisionTreeRegressor(missing="surrogate").fit(X, 10 * (X["city"] == "b") + X["size"])
     found = inspection.partial_dependence(model, X, [column], categorical_features=["city"])["average"][0]
     assert found == pytest.approx([1.5, 11.5, 1.5] if column == "city" else [13 / 3, 16 / 3])
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+def test_skl2onnx_with_its_default_options_gives_labels_and_a_dict_for_each_row(dtype):
+    X, y = table(0, dtype=dtype)
+    model = hornbeam.RandomForestClassifier(3, random_state=0).fit(X, np.where(y > 3, "high", "low"))
+    converted = pytest.importorskip("skl2onnx").to_onnx(model, X[:1]).SerializeToString()
+    labels, shares = pytest.importorskip("onnxruntime").InferenceSession(converted).run(None, {"X": X})
+    assert labels.tolist() == model.predict(X).tolist()
+    np.testing.assert_allclose(pd.DataFrame(shares)[model.classes_], model.predict_proba(X), atol=1e-5)

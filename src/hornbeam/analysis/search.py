@@ -28,7 +28,7 @@ from hornbeam.model.outcome import with_exact_ties
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.complexity import Complexity
-from hornbeam.pruning.subtrees import cut, leaves_after_cut
+from hornbeam.pruning.subtrees import ends_after_pruning, prune_to
 from hornbeam.runtime.progress import has_executor, map_portable
 from hornbeam.runtime.threads import checkpoint
 
@@ -149,7 +149,7 @@ def _loosest(family: Sequence[_Prunable], n_rows: int) -> _Prunable:
 
 def _limited(tree: Tree, limits: tuple[int, int]) -> Tree:
     max_depth, min_rows_split = limits
-    return cut(tree, (tree.node_depth < max_depth) & (tree.n_rows >= min_rows_split))
+    return prune_to(tree, (tree.node_depth < max_depth) & (tree.n_rows >= min_rows_split))
 
 
 class _Subtrees:
@@ -165,7 +165,7 @@ class _Subtrees:
         tree = self._complexity.tree
         if self._ends is None:
             return Predictor([tree if alpha is None else self._complexity.pruned_at(alpha)]).values(self._columns)
-        ends = self._ends if alpha is None else leaves_after_cut(tree, self._complexity.splits_at(alpha))[self._ends]
+        ends = self._ends if alpha is None else ends_after_pruning(tree, self._complexity.splits_at(alpha))[self._ends]
         return tree.value.take(ends, axis=0)
 
 

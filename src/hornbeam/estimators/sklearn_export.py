@@ -91,7 +91,7 @@ def _member(model: Model, tree: Tree, thresholds: np.ndarray) -> Any:
     if not model.classifies:
         member = their_trees.DecisionTreeRegressor()
     else:
-        is_gini = model.settings.get("criterion", "gini") == "gini" and model.algorithm not in ("id3", "c45", "auto")
+        is_gini = model.settings.get("criterion") == "gini"
         member = their_trees.DecisionTreeClassifier(criterion="gini" if is_gini else "entropy")
     member = _described(member, model)
     member.max_features_ = member.n_features_in_

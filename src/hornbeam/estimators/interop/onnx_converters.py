@@ -15,16 +15,23 @@ _LARGEST_THRESHOLD = 1e37
 def register_converter(ours: type, theirs: type) -> None:
     from skl2onnx import get_model_alias, update_registered_converter
     from skl2onnx.common._registration import get_converter, get_shape_calculator
-    from skl2onnx.common.data_types import DoubleTensorType
+    from skl2onnx.common.data_types import DoubleTensorType, FloatTensorType
 
     alias = get_model_alias(theirs)
     their_converter = get_converter(alias)
+
+    def calculate_shapes(operator: Any) -> None:
+        get_shape_calculator(alias)(operator)
+        for output in operator.outputs:
+            if isinstance(output.type, DoubleTensorType):  # ONNX's trees answer in float32, whatever they are given.
+                output.type = FloatTensorType(output.type.shape)
 
     def convert(scope: Any, operator: Any, container: Any) -> None:
         fitted = operator.raw_operator
         check_decision(model_of(fitted))
         exported = operator.raw_operator = to_sklearn(fitted)
-        container.add_options(id(exported), container.get_options(fitted))
+        for holder in (scope, container):
+            holder.add_options(id(exported), holder.get_options(fitted))
         trees = [member.tree_ for member in getattr(exported, "estimators_", [exported])]
         if isinstance(operator.inputs[0].type, DoubleTensorType):
             for tree in trees:
@@ -34,7 +41,7 @@ def register_converter(ours: type, theirs: type) -> None:
         _route_missing(container.nodes[n_earlier:], np.concatenate([tree.missing_go_to_left for tree in trees]))
 
     options = their_converter.get_allowed_options()
-    update_registered_converter(ours, f"Hornbeam{alias}", get_shape_calculator(alias), convert, options=options)
+    update_registered_converter(ours, f"Hornbeam{alias}", calculate_shapes, convert, options=options)
 
 
 def _rounded_up(thresholds: np.ndarray) -> np.ndarray:
