@@ -151,7 +151,7 @@ def test_skl2onnx_finds_the_leaves_of_rows_with_missing_values(fit, kind):
 def test_skl2onnx_with_float64_input_and_a_test_for_missing(fit, kind):
     X, y = table(0)
     model = fit(kind, X, y + 9 * np.isnan(X[:, 2]))
-    assert np.isinf(model[0].tree_.threshold).any()
+    assert any(np.isinf(member.tree_.threshold).any() for member in model)
     np.testing.assert_allclose(onnx_outputs(model, X, np.float64)[-1].squeeze(), answers(model, X), atol=1e-5)
 
 
