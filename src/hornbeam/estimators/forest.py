@@ -45,6 +45,9 @@ class _Forest(BinarySplits):
         Whether each tree learns from rows drawn with replacement. If false, each learns from all the rows.
     max_samples : int or float
         How many rows each tree draws: a count, or a share of the rows. None draws as many as there are.
+    redraw_constants : bool
+        If true, a column that has one value in a node does not count towards `max_features`, and another is drawn.
+        That helps on tables with many yes-or-no or one-hot columns. False is scikit-learn's rule.
     oob_score : bool or callable
         Whether to score each row by the trees that did not draw it, which gives `oob_score_`. A function of
         `(y_true, y_pred)` replaces accuracy or R².
@@ -59,6 +62,7 @@ class _Forest(BinarySplits):
     n_estimators: int = field(default=100, kw_only=False)
     bootstrap: bool = True
     max_samples: float | None = None
+    redraw_constants: bool = False
     ccp_alpha: float = 0.0
     oob_score: Any = False
     warm_start: bool = False
