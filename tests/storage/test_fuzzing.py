@@ -13,6 +13,7 @@ import pytest
 
 import hornbeam as hb
 from hornbeam.errors import HornbeamError
+from hornbeam.workflow.model_text import tree_text
 from tests.storage.saved.write_version_1 import HERE, fits, table
 from tests.storage.test_model_file import seal
 
@@ -48,6 +49,19 @@ def test_an_altered_file_is_refused_or_usable(name, version, tmp_path):
         estimator.fit(X, y, weights)
         hb.save(hb.with_cutoff(estimator, 0.3) if name == "cart" else estimator, path)
         content = path.read_bytes()
+    assert_refused_or_usable(content, path, chance)
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_altered_steps_of_pruning_edits_and_recipes(is_edited, tmp_path):
+    rows = X.with_columns(label=table()[1])
+    model = hb.fit(rows, algorithm="id3", prune="reduced_error", cutoff="top=20%", cv=0).model
+    hb.save(hb.split_node(model, X, rows["label"], 0, "age", 40) if is_edited else model, tmp_path / "model")
+    assert_refused_or_usable((tmp_path / "model").read_bytes(), tmp_path / "model", random.Random(0))
+
+
+def assert_refused_or_usable(content, path, chance):
     n_refused = 0
     for _ in range(ROUNDS):
         seal(path, *altered(content, chance))
@@ -64,6 +78,8 @@ def test_an_altered_file_is_refused_or_usable(name, version, tmp_path):
             hb.export_svg,
             hb.export_sql,
             lambda model: str(hb.segments(model)),
+            lambda model: str(hb.pruning_steps(model)),
+            lambda model: tree_text(model.model_),
         ):
             with suppress(HornbeamError):
                 assert use(loaded)
