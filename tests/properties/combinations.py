@@ -70,7 +70,7 @@ def _binary_settings(random, classifies):
 
 
 def _pruning(random, classifies):
-    methods = ["cv", "cv_1se", "validation", "reduced_error", *["pessimistic"] * classifies]
+    methods = ["cv", "cv_1se", "validation", "pre_validation", "reduced_error", *["pessimistic"] * classifies]
     price = pick(random, {}, {}, {"ccp_alpha": 0.003}, {"cp": 0.01})
     return some_of(random, prune=methods) | price | {"cv": 3}
 

@@ -90,7 +90,7 @@ class Columns:
         from hornbeam.tables.file_options import parse_ordered
         from hornbeam.workflow.options import Roles
 
-        given = {name: value for name, value in vars(self).items() if value is not None}
+        given: dict[str, Any] = {name: value for name, value in vars(self).items() if value is not None}
         return Roles(**given | {"ordered": parse_ordered(self.ordered)})
 
 

@@ -4,6 +4,7 @@ Nodes are numbered breadth first from the root, 0. A node's children are therefo
 and a loop over the numbers, forwards or backwards, replaces recursion.
 """
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
@@ -44,15 +45,18 @@ class Tests(NamedTuple):
     @property
     def kinds(self) -> np.ndarray:
         """The TestKind of each test."""
-        return _kinds(self.column, self.threshold)
+        by_threshold = np.where(self.threshold == np.inf, TestKind.IS_MISSING, TestKind.THRESHOLD)
+        kinds = np.where(np.isnan(self.threshold), TestKind.LEVEL_SET, by_threshold)
+        return np.where(self.column < 0, TestKind.NONE, kinds)
 
     def kind(self, index: int) -> TestKind:
-        return TestKind(int(_kinds(self.column[index], self.threshold[index])))
-
-
-def _kinds(column: np.ndarray, threshold: np.ndarray) -> np.ndarray:
-    by_threshold = np.where(threshold == np.inf, TestKind.IS_MISSING, TestKind.THRESHOLD)
-    return np.where(column < 0, TestKind.NONE, np.where(np.isnan(threshold), TestKind.LEVEL_SET, by_threshold))
+        """One entry of `kinds`. Views ask at every node, and NumPy would take ten times as long."""
+        if self.column.item(index) < 0:
+            return TestKind.NONE
+        threshold = self.threshold.item(index)
+        if math.isnan(threshold):
+            return TestKind.LEVEL_SET
+        return TestKind.IS_MISSING if threshold == math.inf else TestKind.THRESHOLD
 
 
 class Surrogates(NamedTuple):

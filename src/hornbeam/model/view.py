@@ -23,7 +23,8 @@ from hornbeam.model.model import Model
 from hornbeam.model.tree import Tree
 
 
-@dataclass(frozen=True)
+# These three are made for every node, and a frozen dataclass takes three times as long to make.
+@dataclass(slots=True)
 class Branch:
     condition: Condition
     child: int
@@ -38,7 +39,7 @@ class Surrogate:
     adjusted: float
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Node:
     index: int
     branches: tuple[Branch, ...]  # none at a leaf
@@ -69,7 +70,7 @@ class Node:
         return tuple(branch.condition for branch in self.branches)
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Visit:
     """A node as a walk meets it."""
 
@@ -111,6 +112,10 @@ class TreeView:
         return self.model.real_rows(self._number) if self.model.classifies else None
 
     @cached_property
+    def _choices(self) -> np.ndarray:
+        return self.model.decide(self.tree.value)
+
+    @cached_property
     def _spreads(self) -> np.ndarray | None:
         """In a forest, these are of the rows that the tree drew."""
         tree = self.tree
@@ -134,12 +139,12 @@ class TreeView:
 
     def node(self, index: int) -> Node:
         model, tree = self.model, self.tree
-        values, impurity = tuple(tree.value[index].tolist()), float(tree.impurity[index])
-        ways = Ways(int(tree.n_children[index]), int(tree.missing[index]), int(tree.unlisted[index]))
+        values, impurity = tuple(tree.value[index].tolist()), tree.impurity.item(index)
+        ways = Ways(tree.n_children.item(index), tree.missing.item(index), tree.unlisted.item(index))
         choice = None
-        if model.classes is not None:
-            choice = int(model.decide(tree.value[index : index + 1])[0])
-            answer = model.classes[choice]
+        if (classes := model.classes) is not None:
+            choice = self._choices.item(index)
+            answer = classes[choice]
         else:
             answer = values[0] if len(values) == 1 else values
         return Node(
@@ -190,7 +195,7 @@ class TreeView:
 
     def _rows_at(self, index: int) -> float:
         """An int, unless some rows count in part."""
-        rows = float(self.rows[index])
+        rows = self.rows.item(index)
         return round(rows) if math.isclose(rows, round(rows)) else rows
 
     def _children(self, index: int) -> range:
