@@ -19,10 +19,11 @@ expected = [model.predict(table).tolist() for table in tables]
 
 def child():
     assert [model.predict(table).tolist() for table in tables] == expected
-    try:
-        hornbeam.read_table("t.csv")
-    except hornbeam.errors.HornbeamError as error:
-        print(error)
+    for call in (lambda: hornbeam.read_table("t.csv"), lambda: hornbeam.fit(pd.read_csv("t.csv"))):
+        try:
+            call()
+        except hornbeam.errors.HornbeamError as error:
+            print(error)
 
 process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
 process.start()
@@ -55,7 +56,7 @@ def test_a_forked_child_predicts_from_text_and_refuses_what_would_hang(tmp_path)
     towns = ("Graz", "Linz", "Wien")
     rows = (f"{n * 37 % 100}.5,2024-{n % 12 + 1:02}-15,{towns[n % 3]},{n % 5 < 2}\n" for n in range(100))
     (tmp_path / "t.csv").write_text("x,day,town,y\n" + "".join(rows))
-    assert "spawn" in run(FORKED, tmp_path)
+    assert run(FORKED, tmp_path).count('get_context("spawn")') == 2
 
 
 @pytest.mark.parametrize("offset", ["+08:00", "+05:30"])

@@ -162,7 +162,7 @@ def test_fit_orders_a_column_of_a_file_or_a_frame(hornbeam):
     "options", ["--ordered y=a,b", "--ordered 学历=高中,大专,本科 --categorical 学历", "--ordered 学历"]
 )
 def test_an_order_that_would_have_no_effect_is_refused(hornbeam, options):
-    assert "--ordered" in hornbeam(f"{FIT} {options}", t=BY_SCHOOL, status=2).err
+    assert "--ordered" in hornbeam(f"{FIT} {options}", t=BY_SCHOOL, status=1).err
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def read_content(function: str, data: bytes, catalog: str | None, encoding: str 
             formats = pyreadstat.read_sas7bcat(catalog, encoding=encoding, output_format="dict")[1].value_labels
             used = metadata.variable_to_label
             labels = {name: formats.get(used[name].rstrip("0123456789."), {}) for name in used}  # without the width
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, TypeError, LookupError, OverflowError) as error:
+    except Exception as error:  # Damage shows as errors of many types, which differ between versions.
         raise ValueError(error) from None
     return values, labels, metadata.variable_measure
 

@@ -8,6 +8,7 @@ import polars as pl
 from hornbeam.data.encoding import naming_column
 from hornbeam.data.reading.cells import CellError, Cells, Coded, Numbers
 from hornbeam.data.reading.conversion import with_lost_level
+from hornbeam.data.reading.forks import require_polars
 from hornbeam.data.reading.frames import with_listed_levels
 from hornbeam.data.reading.level_index import fold
 from hornbeam.data.reading.objects import as_level
@@ -30,6 +31,7 @@ def open_sheet(
     """The arguments are those of `read_sheet`. `frame_name` is what messages call a table that is not a file."""
     if is_path(source):
         return read_sheet(source, options, notify, as_text, schema)
+    require_polars("Typing the columns of a table")
     table = open_table(source)
     has_names = table.names is not None and not table.numbered
     names = column_names(table.names if table.names and has_names else None, table.n_columns)
