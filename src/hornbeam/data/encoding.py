@@ -45,7 +45,8 @@ def learn_schema(X: Any, categorical_features: Any = None) -> tuple[Schema, Colu
     if len(set(names)) < len(names):
         raise InputError(f"X has more than one column named {Counter(names).most_common(1)[0][0]!r}.")
     chosen = chosen_positions(categorical_features, names)
-    columns, encoded = [], []
+    columns = []
+    encoded = []
     for position, name in enumerate(names):
         try:
             column, values = learn_column(name, table.read(position), position in chosen)

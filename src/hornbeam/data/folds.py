@@ -45,10 +45,10 @@ class Folding:
             folds = [self._apart(rows[period < k], rows[period == k]) for k in range(1, period.max() + 1)]
             return [fold for fold in folds if len(fold[0])]
         place = self._shuffled_places(rows, seed)
-        part = place % int(cv)
+        fold = place % int(cv)
         if not place.any():
             return []
-        return [self._without_copies(rows[part != k], rows[part == k]) for k in range(part.max() + 1)]
+        return [self._without_copies(rows[fold != k], rows[fold == k]) for k in range(fold.max() + 1)]
 
     def hold_out(self, rows: np.ndarray, fraction: float, seed: int = 0) -> Fold:
         """Training rows, and about `fraction` of the rows or groups to test on: the latest, if there are times."""
@@ -62,6 +62,7 @@ class Folding:
             place = self._shuffled_places(rows, seed)
             n_places = int(place.max()) + 1
             n_held = min(max(round(n_places * fraction), 1), n_places - 1)
+            # These are n_held evenly spaced places.
             held = (place + 1) * n_held // n_places > place * n_held // n_places
             fold = self._without_copies(rows[~held], rows[held])
         if not len(fold[0]) or not len(fold[1]):
@@ -73,7 +74,9 @@ class Folding:
         """Why there are no folds, when there are none."""
         if self.times is not None and self.groups is not None:
             return "no rows are both earlier than the others and of other groups"
-        return f"there is only 1 {'time' if self.times is not None else 'sample' if self.groups is None else 'group'}"
+        if self.times is not None:
+            return "there is only 1 time"
+        return "there is only 1 sample" if self.groups is None else "there is only 1 group"
 
     def weighty(self, rows: np.ndarray) -> np.ndarray:
         """The rows that have any weight."""
@@ -84,12 +87,15 @@ class Folding:
         random = np.random.default_rng(seed)
         units = self.repeats if self.groups is None else self.groups
         if units is None:
-            members, first, order = np.arange(len(rows)), rows, random.permutation(len(rows))
+            members = np.arange(len(rows))
+            first = rows
+            order = random.permutation(len(rows))
         else:
             _, starts, members, sizes = np.unique(
                 units[rows], return_index=True, return_inverse=True, return_counts=True
             )
-            first, order = rows[starts], random.permutation(len(sizes))
+            first = rows[starts]
+            order = random.permutation(len(sizes))
             order = order[np.argsort(sizes[order], kind="stable")]
         if self.strata is not None and self.groups is None:
             order = order[np.argsort(self.strata[first[order]], kind="stable")]

@@ -70,7 +70,9 @@ def without_identifiers(schema: Schema, table: RankedTable, positions: Collectio
     """The schema and the table with these columns left out: no tree tests them, and prediction does not need them."""
     if not positions:
         return schema, table
-    columns, records, ranks = list(schema.columns), table.columns.copy(), table.ranks.copy()
+    columns = list(schema.columns)
+    records = table.columns.copy()
+    ranks = table.ranks.copy()
     for position in positions:
         columns[position] = Column(columns[position].name, Kind.IDENTIFIER)
         records[position] = 0

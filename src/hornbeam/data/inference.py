@@ -54,7 +54,8 @@ def _refuse_merging(cells: Numbers | Times, encoded: np.ndarray, advice: str) ->
     present = cells.present()
     exact = cells.values[present]
     order = np.argsort(exact)
-    exact, rounded = exact[order], encoded[present][order].astype(np.float64)
+    exact = exact[order]
+    rounded = encoded[present][order].astype(np.float64)
     merged = np.flatnonzero((rounded[1:] == rounded[:-1]) & (exact[1:] != exact[:-1]))
     if len(merged):
         low, high = exact[merged[0]], exact[merged[0] + 1]
@@ -131,7 +132,8 @@ def _refuse_mixture(cells: Coded) -> None:
         rows_of_family[family] += count
     del rows_of_family[Family.MISSING]
     ranking = rows_of_family.most_common()
-    usual, stray = families.index(ranking[0][0]), families.index(ranking[-1][0])
+    usual = families.index(ranking[0][0])
+    stray = families.index(ranking[-1][0])
     raise CellError(
         f"holds {reprlib.repr(cells.values[stray])} in row {np.argmax(cells.codes == stray)}, among values "
         f"such as {reprlib.repr(cells.values[usual])}. "

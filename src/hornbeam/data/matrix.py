@@ -17,11 +17,16 @@ def flat_cells(columns: Columns) -> tuple[np.ndarray, int, int]:
     if not flags.aligned or min(block.strides) < 0:
         return flat_cells(block.copy())
     if flags.f_contiguous:
-        flat, row_step, column_step = block.ravel("F"), block.shape[0], 1
+        flat = block.ravel("F")
+        row_step = block.shape[0]
+        column_step = 1
     elif flags.c_contiguous:
-        flat, row_step, column_step = block.ravel(), 1, block.shape[1]
+        flat = block.ravel()
+        row_step = 1
+        column_step = block.shape[1]
     else:
-        column_step, row_step = block.strides[0] // 8, block.strides[1] // 8
+        column_step = block.strides[0] // 8
+        row_step = block.strides[1] // 8
         reach = (block.shape[0] - 1) * column_step + (block.shape[1] - 1) * row_step + 1
         flat = np.lib.stride_tricks.as_strided(block, (reach,), (8,))
     flat.setflags(write=False)

@@ -105,7 +105,8 @@ class ColumnTyper:
         return levels if readings.n_unread or not readings.values.count() or are_codes(levels) else readings.text
 
     def _infer(self, name: str, as_text: bool, order: Sequence[str] | None) -> pl.Series | Readings:
-        cells, na = self._sheet.frame[name], self._options.na or ()
+        cells = self._sheet.frame[name]
+        na = self._options.na or ()
         if order is not None:
             return in_order(self._sheet, self.levels(name), order)
         if isinstance(cells.dtype, pl.Enum) and na:
@@ -161,7 +162,8 @@ class ColumnTyper:
         return None
 
     def _read_as(self, name: str, column: Column, why: str | None = None) -> pl.Series | Readings:
-        cells, na = self._sheet.frame[name], self._options.na
+        cells = self._sheet.frame[name]
+        na = self._options.na
         if column.kind in (Kind.CATEGORY, Kind.ORDERED):
             if cells.dtype != pl.String and self._sheet.is_typed:
                 return cells
@@ -214,7 +216,8 @@ class ColumnTyper:
         if way := given if given in ways else self._way_of_file(ways):
             return way
         position = readings.first_in_doubt
-        start, has_point = self._sheet.cell(name, position), "." in readings.text[position]
+        start = self._sheet.cell(name, position)
+        has_point = "." in readings.text[position]
         if are_numbers and has_point and self._sheet.separator == ",":
             return "."
         if trained and trained.spelling in ways:

@@ -181,7 +181,8 @@ def _recoded(data: Bytes, encoding: str) -> Bytes:
     except LookupError:
         raise SettingError(f"there is no encoding {encoding!r}. Try utf-8, gb18030, utf-16 or cp1252.") from None
     is_utf8 = codecs.lookup(encoding).name == "utf-8" and data[:3] != codecs.BOM_UTF8
-    decoder, recoded = codecs.getincrementaldecoder(encoding)(), io.BytesIO()
+    decoder = codecs.getincrementaldecoder(encoding)()
+    recoded = io.BytesIO()
     for begin in range(0, len(data), CHUNK_BYTES):
         try:
             text = decoder.decode(data[begin : begin + CHUNK_BYTES], begin + CHUNK_BYTES >= len(data))

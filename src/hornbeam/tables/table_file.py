@@ -75,7 +75,8 @@ def read_table(
     -------
     polars.DataFrame
         Numbers, dates, durations, booleans and text, with null for missing values. A model that is fitted on the
-        frame, or on rows and columns selected from it, remembers `na`, `decimal` and `date_order`.
+        frame, or on rows and columns selected from it, remembers `na`, `decimal` and `date_order`. It cannot
+        after `frame.lazy()` or `polars.concat`.
 
     Raises
     ------
@@ -167,7 +168,8 @@ def _read(
     notify: Notify,
     as_text: Collection[str] | None,
 ) -> Sheet:
-    data, source = read_bytes(path), source_name(path)
+    data = read_bytes(path)
+    source = source_name(path)
     file_format = format_of(data)
     if file_format is Format.WORKBOOK:
         from hornbeam.tables.formats.workbook import read_workbook

@@ -120,7 +120,8 @@ def _encode_by_search(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     if len(values) >= _MANY_ROWS:
         missed = np.flatnonzero(classes.take(codes, mode="clip") != values)
         if len(missed):
-            sampled, classes = classes, np.union1d(classes, values[missed])
+            sampled = classes
+            classes = np.union1d(classes, values[missed])
             codes = classes.searchsorted(sampled).take(codes, mode="clip")
             codes[missed] = classes.searchsorted(values[missed])
     return classes, codes.astype(np.int32)

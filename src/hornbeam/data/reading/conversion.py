@@ -46,7 +46,8 @@ def unseen_in_column(column: Column, cells: Cells) -> dict[Level, int]:
     unseen = [code for code, position in enumerate(positions) if position == len(column.levels)]
     if not unseen:
         return {}
-    rows, found = np.bincount(coded.codes + 1, minlength=len(positions) + 1)[1:], Counter[Any]()
+    rows = np.bincount(coded.codes + 1, minlength=len(positions) + 1)[1:]
+    found = Counter[Any]()
     for code in unseen:
         found[as_level(coded.values[code])] += int(rows[code])
     return dict((+found).most_common())
@@ -54,7 +55,8 @@ def unseen_in_column(column: Column, cells: Cells) -> dict[Level, int]:
 
 def find_levels(column: Column, cells: Cells) -> tuple[Coded, list[int | None]]:
     """The level of each coded value: None if it is missing, and len(levels) if it is unseen."""
-    index, unseen = column.level_index, len(column.levels)
+    index = column.level_index
+    unseen = len(column.levels)
     if unseen and not _could_be_levels(column, cells):
         # Someone else's codes for the levels, say: all would be unseen, and every answer quietly wrong.
         _refuse_any(cells, cells.present(), f"levels such as {reprlib.repr(column.levels[0])}")
@@ -177,7 +179,8 @@ def _to_dates(column: Column, cells: Cells) -> np.ndarray:
         return cells.spread(_to_dates(column, parsed), np.nan) if parsed else _nans(cells)
     if isinstance(cells, Numbers) or cells.are_durations:
         return _all_missing(cells, "dates")
-    microseconds, present = to_microseconds(cells.values), cells.present()
+    microseconds = to_microseconds(cells.values)
+    present = cells.present()
     if cells.zone is None and column.zone is not None:
         microseconds = wall_clock_to_utc(microseconds, column.zone)
     elif cells.zone is not None and column.zone is None:

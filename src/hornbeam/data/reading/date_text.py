@@ -48,7 +48,8 @@ def read_date(text: str) -> dict[str, datetime]:
     """The cell's instant under each order of day, month and year that fits it."""
     text = re.sub(WEEKDAY, "", unicodedata.normalize("NFKC", text).lower(), count=1)
     text = re.sub(DAY_BEFORE_CLOCK, r"\1 \2", text, count=1)
-    time_of_day, zone = timedelta(), None
+    time_of_day = timedelta()
+    zone = None
     try:
         if clock := re.search(CLOCK, text):
             if int(clock["hour"]) > 24:

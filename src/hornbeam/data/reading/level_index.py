@@ -42,7 +42,7 @@ class LevelIndex:
             return position
         if isinstance(value, str):
             # Text is not compared with text as a number, since the codes "01" and "1" differ. But pandas
-            # writes 1 as 1.0 once a column has a gap.
+            # writes 1 as 1.0 once a column has a missing value.
             folded = fold(value)
             position = self._by_folded_text.get(folded)
             if position is None and _WHOLE_NUMBER.fullmatch(whole := folded.removesuffix(".0")):

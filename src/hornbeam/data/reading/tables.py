@@ -129,7 +129,8 @@ def _from_rows(rows: Sequence[Any]) -> Table:
 
 
 def _from_named_columns(X: Mapping[Any, Any]) -> Table:
-    names, columns = tuple(map(str, X)), list(X.values())
+    names = tuple(map(str, X))
+    columns = list(X.values())
     for name, column in zip(names, columns, strict=True):
         if not _is_line(column):
             raise InputError(f"Column {name!r} is not a list of cells. Pass a single row as [row].")

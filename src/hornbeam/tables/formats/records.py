@@ -30,12 +30,14 @@ _CSV = _private_csv_module()
 
 def records(data: Bytes, separator: str) -> Iterator[tuple[list[str], int, int]]:
     """Each record, with the lines and bytes up to its end."""
-    offset, is_past_end = 0, False
+    offset = 0
+    is_past_end = False
 
     def lines() -> Iterator[str]:
         nonlocal offset, is_past_end
         while offset < len(data):
-            begin, offset = offset, data.find(b"\n", offset) + 1 or len(data)
+            begin = offset
+            offset = data.find(b"\n", offset) + 1 or len(data)
             yield data[begin:offset].decode()
         is_past_end = True
 
@@ -50,18 +52,24 @@ def records(data: Bytes, separator: str) -> Iterator[tuple[list[str], int, int]]
 
 def blocks_of_records(data: Bytes, start: int, size: int) -> Iterator[tuple[slice, int]]:
     """Regular text in spans of about `size` bytes, each with the number of its records."""
-    text, has_quotes = np.frombuffer(data, np.uint8), data.find(b'"', start) >= 0
-    n_records, is_quoted, begin = 0, False, start
+    text = np.frombuffer(data, np.uint8)
+    has_quotes = data.find(b'"', start) >= 0
+    n_records = 0
+    is_quoted = False
+    begin = start
     while begin < len(data):
         end = data.find(b"\n", begin + min(size, CHUNK_BYTES)) + 1 or len(data)
         is_end = text[begin:end] == _LINE_FEED
         if has_quotes:
             is_inside = np.logical_xor.accumulate(text[begin:end] == _QUOTE) ^ is_quoted
-            is_end, is_quoted = is_end & ~is_inside, is_inside[-1]
-        n_records, begin = n_records + int(np.count_nonzero(is_end)), end
+            is_end &= ~is_inside
+            is_quoted = is_inside[-1]
+        n_records += int(np.count_nonzero(is_end))
+        begin = end
         if end == len(data) or (end - start >= size and not is_quoted):
-            yield slice(start, end), n_records + (not is_end[-1])
-            start, n_records = end, 0
+            yield slice(start, end), n_records if is_end[-1] else n_records + 1
+            start = end
+            n_records = 0
 
 
 def is_regular(data: Bytes, start: int, separator: str, width: int) -> bool:
@@ -69,33 +77,42 @@ def is_regular(data: Bytes, start: int, separator: str, width: int) -> bool:
 
     Polars pads short rows, and loses its place after a quote such as that in `3" pipe`.
     """
-    text, mark = np.frombuffer(data, np.uint8), ord(separator)
+    text = np.frombuffer(data, np.uint8)
+    mark = ord(separator)
     has_quotes = data.find(b'"', start) >= 0
     beside_quotes = np.isin(np.arange(256), (mark, _QUOTE, _LINE_FEED))
     n_quotes = n_marks = n_records = 0
     for begin in range(start, len(text), CHUNK_BYTES):
         chunk = text[begin : begin + CHUNK_BYTES]
-        is_mark, is_end = chunk == mark, chunk == _LINE_FEED
+        is_mark = chunk == mark
+        is_end = chunk == _LINE_FEED
         if has_quotes:
             quotes = np.flatnonzero(is_quote := chunk == _QUOTE) + begin
+            # Quotes open and close in turn. These are the bytes before the opening ones and after the closing ones.
             outer = np.concatenate((quotes[n_quotes % 2 :: 2] - 1, quotes[1 - n_quotes % 2 :: 2] + 1))
             if not beside_quotes[text.take(outer, mode="clip")].all():
                 return False
             is_outside = np.logical_xor.accumulate(is_quote) == n_quotes % 2
-            is_mark, is_end, n_quotes = is_mark & is_outside, is_end & is_outside, n_quotes + len(quotes)
+            is_mark &= is_outside
+            is_end &= is_outside
+            n_quotes += len(quotes)
         ends = np.flatnonzero(is_end)
         marks_before = n_marks + _counts_before(is_mark, ends)
         if (marks_before != (width - 1) * (n_records + np.arange(1, len(ends) + 1))).any():
             return False
-        n_marks, n_records = n_marks + int(np.count_nonzero(is_mark)), n_records + len(ends)
-    return n_quotes % 2 == 0 and n_marks == (width - 1) * (n_records + (data[-1] != _LINE_FEED))
+        n_marks += int(np.count_nonzero(is_mark))
+        n_records += len(ends)
+    if data[-1] != _LINE_FEED:
+        n_records += 1
+    return n_quotes % 2 == 0 and n_marks == (width - 1) * n_records
 
 
 def _counts_before(flags: np.ndarray, positions: np.ndarray) -> np.ndarray:
     """`flags.cumsum()` just before the positions, summed 64 at a time."""
     packed = np.packbits(flags, bitorder="little")
     words = np.append(packed, np.zeros(-len(packed) % 8, np.uint8)).view("<u8")
-    word, bit = positions >> 6, (positions & 63).astype(np.uint64)
+    word = positions >> 6
+    bit = (positions & 63).astype(np.uint64)
     return np.bitwise_count(words).cumsum(dtype=np.int64)[word] - np.bitwise_count(words[word] >> bit)
 
 

@@ -51,7 +51,9 @@ def check_xlsx_sheet(data: bytes, sheet: str) -> None:
 
 def _check_filled_cells(data: bytes, sheet: str) -> None:
     """A slower look that leaves out cells which only have a format, as calamine does."""
-    last_column, n_rows, n_cells = b"A", 0, 0
+    last_column = b"A"
+    n_rows = 0
+    n_cells = 0
     for chunk in _sheet_xml(data, sheet):
         cells = _FILLED_CELL.findall(chunk)
         last_column = max({last_column, *(column for column, _ in cells)}, key=_column_number)

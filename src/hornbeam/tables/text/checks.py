@@ -15,7 +15,8 @@ _FEW_VALUES = 20
 
 def holds_values(sheet: Sheet, name: str, readings: Readings, notify: Notify) -> bool:
     """Whether a column of mostly values is meant so. A few words in it are mistakes, and many are levels."""
-    n_words, n_values = readings.n_unread, readings.values.count()
+    n_words = readings.n_unread
+    n_values = readings.values.count()
     if not n_words:
         return True
     n_distinct = readings.values.drop_nulls().n_unique()

@@ -52,7 +52,8 @@ def short_years(text: pl.Series) -> pl.Series:
 
 
 def _since_midnight(clock: pl.DataFrame) -> pl.Series:
-    half, hour = pl.coalesce(pl.col("^(before|after)$")), pl.col("hour").cast(int)
+    half = pl.coalesce(pl.col("^(before|after)$"))
+    hour = pl.col("hour").cast(int)
     hour = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * half.str.contains("pm|下").cast(int))
     seconds = pl.col("second").str.replace(",", ".").cast(float).fill_null(0)
     microseconds = (hour * 60 + pl.col("minute").cast(int)) * 60_000_000 + (seconds * 1e6 + 1e-4).cast(int)

@@ -73,5 +73,6 @@ def _without_currency(text: pl.Series) -> pl.Series:
 
 
 def _as_numbers(digits: pl.Series) -> pl.Series:
-    reals, wholes = digits.cast(float, strict=False), digits.cast(int, strict=False)
+    reals = digits.cast(float, strict=False)
+    wholes = digits.cast(int, strict=False)
     return wholes if wholes.null_count() == reals.null_count() else reals.fill_nan(None)

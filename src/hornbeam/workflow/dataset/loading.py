@@ -133,7 +133,8 @@ def _read_target(
     typer: ColumnTyper, sheet: Sheet, roles: ColumnRoles, is_file: bool, notify: Notify
 ) -> tuple[pl.Series, bool, str]:
     """The labels or numbers, with null for missing; whether they are classes; and why."""
-    name, task = roles.target, roles.task
+    name = roles.target
+    task = roles.task
     if task == "regression":
         values = typer.numbers(name, "regression needs numbers")
     else:

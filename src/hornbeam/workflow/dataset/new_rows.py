@@ -97,7 +97,8 @@ def labelled_rows(
     sheet: Sheet, reading: FileOptions, model: Model, notify: Notify, target: str | None, weight: str | None = None
 ) -> LabelledTable:
     name = _target_column(sheet, model, target)
-    typer, classes = ColumnTyper(sheet, reading, notify), model.classes
+    typer = ColumnTyper(sheet, reading, notify)
+    classes = model.classes
     if classes is None:
         truth = typer.numbers(name, "the model predicts numbers")
     else:
