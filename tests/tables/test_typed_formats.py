@@ -1,6 +1,7 @@
 """Formats that declare their columns' kinds, levels and missing values."""
 
 import gzip
+import json
 import sys
 from datetime import date, datetime
 from pathlib import Path
@@ -98,6 +99,12 @@ def test_json_lines(read, save):
         "home.city": ["北京", "Graz"],
         "ok": [True, False],
     }
+
+
+def test_json_lines_as_python_writes_it(read):
+    rows = [{"x": 1.5, "s": 'a "NaN" b'}, {"x": float("nan"), "s": "NaN"}, {"x": -float("inf"), "s": "c"}]
+    text = "# exported today\n" + "\n".join(map(json.dumps, rows))
+    assert read(text).rows() == [(1.5, 'a "NaN" b'), (None, "NaN"), (-float("inf"), "c")]
 
 
 def test_a_field_that_appears_late_in_json_lines(read):

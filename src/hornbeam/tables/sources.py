@@ -56,7 +56,10 @@ _FORMATS = {
     Format.SAS: rb"\0{12}\xc2\xea\x81\x60",
     Format.SAS_TRANSPORT: rb"HEADER RECORD\*{7}LIB",
 }
-_TEXT_FORMATS = {Format.JSON_LINES: rb'\s*+\{ *"', Format.ARFF: rb"(?:\s|%[^\n]*+)*+(?i:@relation)\s"}
+_TEXT_FORMATS = {
+    Format.JSON_LINES: rb'(?:\s|(?:#|//|```)[^\n]*+)*+\{ *"',
+    Format.ARFF: rb"(?:\s|%[^\n]*+)*+(?i:@relation)\s",
+}
 _OTHER_FILES = {
     b"\x89hornbeam": "a hornbeam model",
     b"%PDF-": "a PDF document",

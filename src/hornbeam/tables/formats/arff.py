@@ -41,7 +41,7 @@ def read_arff(data: bytes, source: str) -> Sheet:
         columns = [_column(name, levels, kind, values) for (name, levels), kind, values in attributes]
     except arff.ArffException as error:  # Its own str() fails if the line holds a percent sign.
         raise damaged("ARFF", error.message.replace("%d", str(error.line))) from None
-    except (ValueError, IndexError, *POLARS_ERRORS) as error:
+    except (ValueError, TypeError, IndexError, *POLARS_ERRORS) as error:
         raise damaged("ARFF", error) from None
     is_string = [kind.lower().startswith("string") for kind in kinds]
     untyped = {
