@@ -30,7 +30,11 @@ CLASSIC = {
     "id3 by gini": hb.ID3Classifier(criterion="gini", min_impurity_decrease=0.004),
     "c45": hb.C45Classifier(),
 }
-MODELS = CLASSIC | {"auto": hb.AutoTreeClassifier(class_weight="balanced"), "auto number": hb.AutoTreeRegressor()}
+# With a fixed root, the edits below suit an AutoTree whatever else it finds.
+MODELS = CLASSIC | {
+    "auto": hb.AutoTreeClassifier(class_weight="balanced", forced_splits=[("debt", 0.5)]),
+    "auto number": hb.AutoTreeRegressor(forced_splits=[("debt", 0.5)]),
+}
 
 
 @cache
