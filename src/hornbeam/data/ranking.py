@@ -10,7 +10,7 @@ from hornbeam.data.encoding import Columns, learn_schema
 from hornbeam.data.matrix import flat_cells
 from hornbeam.data.ranking_kernels import HAS_INFINITY, SHORT_RUN, rank_columns
 from hornbeam.data.schema import Kind, Schema
-from hornbeam.data.sorting import KEY_SHIFT, N_BUCKETS
+from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, N_BUCKETS
 from hornbeam.data.sparse import SparseColumns
 from hornbeam.errors import InputError
 from hornbeam.runtime.threads import checkpoint, even_ranges, map_on_threads
@@ -30,6 +30,7 @@ COLUMN_RECORD = np.dtype(
 # Columns that need a cast are copied in batches that stay in the cache.
 _BATCH_CELLS = 1 << 17
 _COLUMNS_COPIED = 5
+_EMPTY_COLUMNS_A_CELL = 256
 _CELLS_WORTH_A_THREAD = 1 << 15
 
 
@@ -60,6 +61,20 @@ class RankedTable:
     @property
     def n_rows(self) -> int:
         return self.values.n_rows if isinstance(self.values, SparseColumns) else self.ranks.shape[1]
+
+    @property
+    def cells_a_row(self) -> int:
+        """What reading one row in every column costs, counted in cells of a dense table."""
+        if not self.is_sparse:
+            return len(self.columns)
+        return 1 + len(self.sparse.entries) // self.n_rows + len(self.columns) // _EMPTY_COLUMNS_A_CELL
+
+    @cached_property
+    def columns_by_row(self) -> tuple[np.ndarray, np.ndarray]:
+        """For a sparse table: where each row's cells start, and the columns of the cells."""
+        rows = self.sparse.entries & LOWER_HALF
+        columns = np.arange(len(self.columns), dtype=np.uint32).repeat(np.diff(self.sparse.start))
+        return np.append(0, np.bincount(rows, minlength=self.n_rows).cumsum()), columns[rows.argsort(kind="stable")]
 
     def values_by_rank(self, column: int) -> np.ndarray:
         """A column's distinct values, ascending."""

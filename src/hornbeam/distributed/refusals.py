@@ -16,7 +16,7 @@ _ANY_VALUE = frozenset(
         *("bootstrap", "categorical_features", "ccp_alpha", "class_weight", "confidence", "cost_matrix", "cp", "cv"),
         *("level_penalty", "max_bins", "max_depth", "max_features", "max_leaf_nodes", "max_samples"),
         *("min_impurity_decrease", "min_samples_leaf", "min_samples_split", "min_weight_fraction_leaf"),
-        *("n_estimators", "n_jobs", "random_state", "validation_fraction", "verbose"),
+        *("n_estimators", "n_jobs", "random_state", "redraw_constants", "validation_fraction", "verbose"),
     }
 )
 _SOME_VALUES: dict[str, list[object]] = {

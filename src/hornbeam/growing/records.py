@@ -208,6 +208,7 @@ class Scratch(NamedTuple):
     constant_in: np.ndarray  # SLOT_RANGE by column: slots in which the column is known to have one value
     subsets: Any  # SubsetBuffers
     medians: Any  # Medians, or None
+    sparse_bounds: Any  # SparseBounds, or None
 
 
 class Store(NamedTuple):

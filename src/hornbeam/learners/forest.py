@@ -43,6 +43,7 @@ class ForestSettings(BinaryGrowth):
     n_estimators: int = 100
     bootstrap: bool = True
     max_samples: float | None = None
+    redraw_constants: bool = False
     ccp_alpha: float = 0.0
     oob_score: bool | Callable[[np.ndarray, np.ndarray], float] = False
     warm_start: bool = False
@@ -81,7 +82,8 @@ class ForestSettings(BinaryGrowth):
     def limits(self, size: Size, alpha: float, find_penalties: Callable[[], tuple[float, ...]]) -> GrowthLimits:
         limits = super().limits(size._replace(weight=self.bag_weight(size)), alpha, find_penalties)
         # Drawing even all columns puts them in a random order, which breaks ties at random.
-        return replace(limits, columns_drawn=limits.columns_drawn or size.n_columns)
+        columns_drawn = limits.columns_drawn or size.n_columns
+        return replace(limits, columns_drawn=columns_drawn, redraws_constants=self.redraw_constants)
 
     def pruned(self, tree: Tree) -> Tree:
         return Complexity(tree, tree.cost).pruned_at(self.ccp_alpha) if self.ccp_alpha else tree

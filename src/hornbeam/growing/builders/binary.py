@@ -44,13 +44,13 @@ def grow_each(whole: Sample, samples: Iterable[tuple[Sample, int]], limits: Grow
 
 def grow_nodes(sample: Sample, limits: GrowthLimits, seed: int, threads: int) -> tuple[list[Store], list[Graft]]:
     """Each thread's nodes, and how they join. The root is the first node of the first store."""
-    n_rows, n_columns = len(sample.rows), len(sample.table.columns)
-    threads = min(threads, 1 + n_rows * n_columns // (4 * SUBTREE_CELLS))
+    n_rows, cells_a_row = len(sample.rows), sample.table.cells_a_row
+    threads = min(threads, 1 + n_rows * cells_a_row // (4 * SUBTREE_CELLS))
     workspace = Workspace(sample, limits)
     workers = [Worker(workspace) for _ in range(threads)]
     workers[0].start_tree(n_rows, seed)
     grafts = []
-    if threads > 1 or n_rows >= SHARED_NODE_CELLS // n_columns:
+    if threads > 1 or n_rows >= SHARED_NODE_CELLS // cells_a_row:
         grafts = Scheduler(workers, limits).grow()
     else:
         workers[0].grow_alone()

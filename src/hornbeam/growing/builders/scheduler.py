@@ -30,7 +30,7 @@ _CELLS_BETWEEN_RELEASES = 1 << 18
 class Scheduler:
     def __init__(self, workers: list[Worker], limits: GrowthLimits) -> None:
         self._workers, self._limits = workers, limits
-        self._n_columns = len(workers[0].problem.columns)
+        self._cells_a_row = workers[0].cells_a_row
         self._grafts: list[Graft] = []
         self._changed = threading.Condition()
         self._subtrees: list[tuple[SubtreeTask, int]] = []  # smallest first, each with the worker that released it
@@ -57,14 +57,18 @@ class Scheduler:
 
     def _lead(self) -> None:
         lead, limits = self._workers[0], self._limits
-        shared_rows = max(SHARED_NODE_CELLS // self._n_columns, len(lead.slots.row) // (64 if limits.max_leaves else 3))
+        shared_rows = max(
+            SHARED_NODE_CELLS // self._cells_a_row, len(lead.slots.row) // (64 if limits.max_leaves else 3)
+        )
         releases_subtrees = len(self._workers) > 1 and not limits.max_leaves
         # With subtrees to release, stop at every node, so as to keep only the large ones.
         budget = lead.budget_for(0 if releases_subtrees else CELLS_BETWEEN_CHECKPOINTS)
+        # Draws, and a sparse table's bounds, are made for all of a node's columns at once.
+        shares_search = not limits.has_draws and lead.slots.sparse is None
         step, node = FILL, 0
         while step != DONE:
             split = NO_SPLIT
-            if step == SEARCH and not limits.has_draws:
+            if step == SEARCH and shares_search:
                 split = self._search_in_shares(node)
                 step = ACCEPT
             elif step in (FILL, PARTITION):
@@ -90,8 +94,8 @@ class Scheduler:
     def _run_in_shares(self, step: int, node: int) -> list[tuple[Split, np.ndarray]]:
         """Take one step of a large node by ranges of columns. Returns each range's split and levels, if it searched."""
         lead = self._workers[0]
-        cells = int(lead.store.nodes["n_rows"][node]) * self._n_columns
-        n_items = len(lead.slots.lists) if step == PARTITION else self._n_columns
+        cells = int(lead.store.nodes["n_rows"][node]) * self._cells_a_row
+        n_items = len(lead.slots.lists) if step == PARTITION else len(lead.problem.columns)
         shares = even_ranges(n_items, 2 * (1 + cells // _CELLS_PER_SHARE)) if n_items else []
         found: dict[tuple[int, int], tuple[Split, np.ndarray]] = {}
 
@@ -139,7 +143,7 @@ class Scheduler:
         self._grafts.append(Graft(owner, subtree.node, position, worker.take_over(subtree)))
         while worker.run(Task(CHOOSE, budget=worker.budget_for(_CELLS_BETWEEN_RELEASES)))[0] != DONE:
             if not self._subtrees and self._n_busy < len(self._workers):
-                smallest = SUBTREE_CELLS // self._n_columns
+                smallest = SUBTREE_CELLS // self._cells_a_row
                 self._add_subtrees(position, worker.release(keep=1, smallest=smallest, largest=UNLIMITED))
         self._finish_task()
         return True

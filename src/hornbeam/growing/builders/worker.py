@@ -30,6 +30,7 @@ class Worker:
         self.scratch = workspace.make_scratch()
         self.histograms = workspace.make_histograms()
         self.draws = workspace.make_draws()
+        self.cells_a_row = workspace.sample.table.cells_a_row
         width = workspace.sample.width
         n_nodes = min(2 * len(self.slots.row), 256 + (1 << 16) // width) + 2
         self.store = make_store(width, n_nodes, workspace.levels_a_split, workspace.limits.known_only)
@@ -50,7 +51,7 @@ class Worker:
             task = task._replace(step=CHOOSE)
 
     def budget_for(self, cells: int) -> int:
-        return cells // len(self.problem.columns) + 1
+        return cells // self.cells_a_row + 1
 
     def start_tree(self, n_rows: int, seed: int) -> int:
         """Add a root that owns the first slots, and return its number."""

@@ -12,7 +12,8 @@ from hornbeam.growing.ordering.subtraction import COLUMNS_TOGETHER, OWNER, READI
 from hornbeam.growing.records import LIMITS, NONE, SLOT_RANGE, TERMS, Problem, Scratch, Slots, one_record
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.draws import RANDOM_BINS, Draws
-from hornbeam.growing.splitting.medians import Medians, make_medians
+from hornbeam.growing.splitting.medians import make_medians
+from hornbeam.growing.splitting.sparse_bounds import SparseBounds
 from hornbeam.growing.splitting.subsets import make_subset_buffers
 from hornbeam.growing.splitting.surrogates import SURROGATE_WIDTH
 from hornbeam.model.criteria import ENTROPY, GINI, NO_LOG_TABLE, SQUARED_ERROR, SUMS, criterion_with_code, n_log_n_table
@@ -69,9 +70,7 @@ def most_levels(columns: np.ndarray) -> int:
     return int(((columns["n_values"] + 1) * columns["is_category"]).max())
 
 
-def make_scratch(
-    problem: Problem, width: int, n_entries: int, n_bins: int, n_cells: int, medians: Medians | None = None
-) -> Scratch:
+def make_scratch(problem: Problem, width: int, n_entries: int, n_bins: int, n_cells: int) -> Scratch:
     """Buffers for so many gathered rows, and for a histogram of so many bins and cells."""
     n_levels = most_levels(problem.columns)
     # Room for a list's smaller child or its counts by rank, to sort what is gathered, and for a byte a level.
@@ -92,7 +91,8 @@ def make_scratch(
         best_levels=np.empty(n_levels, np.int64),
         constant_in=np.zeros(len(problem.columns), SLOT_RANGE),
         subsets=make_subset_buffers(n_levels, width, int(problem.limits["min_rows_leaf"][0])),
-        medians=medians,
+        medians=None,
+        sparse_bounds=None,
     )
 
 
@@ -178,14 +178,20 @@ class Workspace:
         cells_of_every_rank = min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS)
         n_sorted = min(n_ranks if sample.table.is_sparse else most_levels(self.problem.columns), n + 1)
         n_whole_bins = max(n_sorted, min(n_ranks, n, _RANKS_IN_A_BYTE), RANDOM_BINS)
-        return make_scratch(
+        scratch = make_scratch(
             self.problem,
             width,
             n_entries=n + 1 if n_ranks or self._uses_medians else 0,
             n_bins=max(n_whole_bins, min(n_ranks, cells_of_every_rank)),
             n_cells=max(n_whole_bins * width, cells_of_every_rank),
-            medians=make_medians(sample.target, n) if self._uses_medians else None,
         )
+        if self._uses_medians:
+            scratch = scratch._replace(medians=make_medians(sample.target, n))
+        if sample.table.is_sparse:
+            n_stored = np.diff(sample.table.sparse.start).astype(np.float64)
+            bounds = SparseBounds(*sample.table.columns_by_row, n_stored, np.empty(len(n_stored)))
+            scratch = scratch._replace(sparse_bounds=bounds)
+        return scratch
 
     def make_draws(self) -> Draws:
         return make_draws(self.sample.table, self.limits)
