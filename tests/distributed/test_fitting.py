@@ -61,7 +61,7 @@ def test_offsets_and_scales_of_the_target_cost_no_digits(change):
     assert_same_trees(fitted(Regressor(max_depth=4), parted(frame)), fitted(Regressor(max_depth=4), frame))
 
 
-@pytest.mark.parametrize("prune", ["validation", "reduced_error"])
+@pytest.mark.parametrize("prune", ["validation", "pre_validation", "reduced_error"])
 @pytest.mark.parametrize("estimator", [Classifier(class_weight="balanced"), Regressor()], ids=repr)
 def test_given_validation_rows_prune_as_in_memory(estimator, prune):
     other, estimator = few_valued(seed=1), clone(estimator).set_params(prune=prune)

@@ -6,8 +6,12 @@ from scipy import sparse
 
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.growing.builders import binary, scheduler, workspace
+from hornbeam.growing.limits import GrowthLimits
+from hornbeam.growing.sample import Sample
+from hornbeam.learners.forest import ForestClassification
 from hornbeam.learners.multiway import Id3Settings
 from hornbeam.learners.training import prepare
+from hornbeam.model.criteria import GINI
 from tests import naive
 
 pytestmark = pytest.mark.interpreted
@@ -99,3 +103,36 @@ def test_on_numbers_id3_grows_carts_tree_under_a_least_gain(criterion):
     assert 3 < id3.n_leaves < 30
     np.testing.assert_array_equal(id3.n_rows, cart.n_rows)
     np.testing.assert_allclose(id3.impurity, cart.impurity, atol=1e-12)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, None])
+@pytest.mark.parametrize("settings", [{}, {"max_features": 20}], ids=str)
+def test_bounds_on_rare_sparse_columns_never_skip_the_best_split(settings, n_classes):
+    random = np.random.default_rng(4)
+    X = random.choice([-1.0, 1, 2, np.nan], (120, 150))
+    X[random.random(X.shape) > 0.03] = 0
+    y, weights = naive.random_target(random, X, n_classes), random.lognormal(size=120)
+    dense = grown(X, y, weights, max_depth=12, **settings)
+    assert naive.same_tree(dense, grown(sparse.csr_array(X), y, weights, max_depth=12, **settings))
+
+
+def test_constant_columns_use_up_draws_unless_they_are_redrawn():
+    random = np.random.default_rng(0)
+    X = np.column_stack((random.random((40, 2)), np.zeros((40, 30))))
+    training = prepare(X, X[:, 0] > 0.5, classify=True)
+
+    def roots(redraws):
+        settings = ForestClassification(n_estimators=12, max_features=2, redraw_constants=redraws, random_state=0)
+        return {int(tree.tests.column[0]) for tree in settings.fit(training, training.all_rows(), 1).trees}
+
+    assert roots(redraws=False) == {0, 1}
+    assert roots(redraws=True) == {0}
+
+
+def test_each_category_pays_its_own_level_penalty():
+    random = np.random.default_rng(0)
+    levels = random.integers(8, size=100)
+    training = prepare(np.column_stack((levels, levels)), levels % 2, classify=True, categorical_features=[0, 1])
+    sample = Sample(training.table, training.target, 2, training.all_rows(), None)
+    for cheaper, penalties in enumerate([(1.0, 1.5), (1.5, 1.0)]):
+        assert binary.grow_binary(sample, GrowthLimits(GINI, level_penalties=penalties)).tests.column[0] == cheaper

@@ -23,7 +23,7 @@ _SOME_VALUES: dict[str, list[object]] = {
     "criterion": [
         name for name, row in CRITERIA.items() if row.classifies or (row.is_centred and not row.uses_medians)
     ],
-    "prune": [None, "validation", "reduced_error", "pessimistic"],
+    "prune": [None, "validation", "pre_validation", "reduced_error", "pessimistic"],
 }
 _ROWS_INSPECTED = 1000
 

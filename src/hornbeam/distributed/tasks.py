@@ -88,7 +88,7 @@ def as_frame(data: Any) -> Any:
 def aligned(**tables: object) -> list[Parts]:
     """The partitions of each table, which must hold the same rows. None stays None in each."""
     first = next(iter(tables))
-    partitions: dict[str, Parts] = {}
+    by_name: dict[str, Parts] = {}
     for name, table in tables.items():
         if table is None and name != first:
             partitions[name] = [None] * len(partitions[first])

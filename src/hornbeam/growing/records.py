@@ -14,8 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.model.criteria import ENTROPY, GINI, SQUARED_ERROR  # noqa: F401
-
 # One element of an array of the record types below. Kernels read and write its fields as attributes.
 Record = Any
 
@@ -158,7 +156,7 @@ SLOT_RANGE = np.dtype([("start", np.int64), ("end", np.int64)], align=True)
 
 def one_record(dtype: np.dtype, **fields: object) -> np.ndarray:
     """An array of one record, which is how a kernel takes a record that it may change. Other fields are 0."""
-    return np.array([tuple(fields.get(name, 0) for name in dtype.names or ())], dtype)
+    return np.array([tuple([fields.get(name, 0) for name in dtype.names or ()])], dtype)
 
 
 class Problem(NamedTuple):

@@ -11,6 +11,7 @@ from hornbeam.growing.limits import UNLIMITED
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.multiway_search import GAIN, GAIN_RATIO
 from hornbeam.learners.allowed import one_of, whole
+from hornbeam.learners.fitting.rows import Table
 from hornbeam.learners.single import TreeSettings
 from hornbeam.learners.training import Training
 from hornbeam.model.criteria import ENTROPY, GINI
@@ -43,8 +44,8 @@ class MultiwaySettings(TreeSettings):
                 )
         return sample
 
-    def finish(self, tree: Tree, training: Training) -> Tree:
-        return with_empty_branches(tree, training.table.columns["n_values"])
+    def finish(self, tree: Tree, table: Table) -> Tree:
+        return with_empty_branches(tree, table.level_counts)
 
     def _min_weight(self, sample: Sample, row_weight: float) -> float:
         return max(self.min_samples_leaf * row_weight, self.min_weight_fraction_leaf * sample.total_weight)
@@ -76,8 +77,8 @@ class Id3Settings(MultiwaySettings):
     def grow(self, sample: Sample, threads: int, seed: int, alpha: float) -> Tree:
         return self._in_own_impurity(grow_multiway(sample, self.rules(sample)))
 
-    def finish(self, tree: Tree, training: Training) -> Tree:
-        return self._in_own_impurity(super().finish(tree, training))
+    def finish(self, tree: Tree, table: Table) -> Tree:
+        return self._in_own_impurity(super().finish(tree, table))
 
     def _in_own_impurity(self, tree: Tree) -> Tree:
         """Multiway trees are built with their entropy."""

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, N_BUCKETS, sort_entries
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF, N_BUCKETS, sort_entries
 from hornbeam.runtime.jit import at, routine, wide
 
 BY_LEVEL = -1

@@ -55,7 +55,7 @@ def tree_from_nodes(nodes: np.ndarray, class_weights: np.ndarray) -> Tree:
     tests = Tests(
         column=np.where(splits, nodes["column"], -1).astype(np.int32),
         threshold=np.where(splits & ~by_level, nodes["threshold"], np.nan),
-        level_start=starts_of(n_children * by_level),
+        level_start=starts_of(np.where(by_level, n_children, 0)),
         levels=nodes["key"][1:][by_level[parent]].astype(np.int32),
         level_branch=places_in_runs(n_children[by_level]).astype(np.int32),
     )

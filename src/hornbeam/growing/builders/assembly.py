@@ -9,8 +9,8 @@ import numpy as np
 
 from hornbeam.data.matrix import values_at
 from hornbeam.data.ranking import RankedTable
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.data.reading.dates import DAY
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.builders.store import trimmed
 from hornbeam.growing.randomness import next_random, scramble
 from hornbeam.growing.records import NONE, Store

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from hornbeam.data.ranking import RankedTable
-from hornbeam.data.sorting import KEY_SHIFT
+from hornbeam.data.ranking.sorting import KEY_SHIFT
 from hornbeam.growing.builders.workspace import make_draws, make_problem, make_scratch
 from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.ordering.node_totals import LEAST_IMPURITY

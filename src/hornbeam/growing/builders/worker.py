@@ -13,6 +13,8 @@ from hornbeam.runtime.threads import checkpoint
 # A cell is one row of a node in one column.
 CELLS_BETWEEN_CHECKPOINTS = 1 << 23
 
+_ROOT = one_record(NODE, lower=-np.inf, upper=np.inf)[0]
+
 
 class SubtreeTask(NamedTuple):
     """A waiting node that another worker may take, with its histograms if it has any."""
@@ -56,7 +58,11 @@ class Worker:
     def start_tree(self, n_rows: int, seed: int) -> int:
         """Add a root that owns the first slots, and return its number."""
         self.progress["n_leaves"] = self.progress["n_candidates"] = 0
-        return self._add_root(one_record(NODE, n_rows=n_rows, seed=seed, lower=-np.inf, upper=np.inf)[0])
+        root = self._add_root(_ROOT)
+        record = self.store.nodes[root]
+        record["n_rows"] = n_rows
+        record["seed"] = seed
+        return root
 
     def grow_alone(self) -> None:
         step = FILL

@@ -3,7 +3,7 @@
 import numpy as np
 
 from hornbeam.data.ranking import RankedTable
-from hornbeam.data.sorting import N_BUCKETS
+from hornbeam.data.ranking.sorting import N_BUCKETS
 from hornbeam.growing.limits import UNLIMITED, GrowthLimits
 from hornbeam.growing.ordering.columns import CELLS_PER_ROW, FREE_CELLS
 from hornbeam.growing.ordering.screening import make_screening
@@ -73,8 +73,8 @@ def most_levels(columns: np.ndarray) -> int:
 def make_scratch(problem: Problem, width: int, n_entries: int, n_bins: int, n_cells: int) -> Scratch:
     """Buffers for so many gathered rows, and for a histogram of so many bins and cells."""
     n_levels = most_levels(problem.columns)
-    # Room for a list's smaller child or its counts by rank, to sort what is gathered, and for a byte a level.
-    n_spare = max(problem.ranks.shape[1] // 2 + 1, n_entries, n_levels // 8 + 1, 2 * width)
+    # Room for a smaller child's rows and weights, to sort what is gathered, for a byte a level, and for two totals.
+    n_spare = max(problem.ranks.shape[1] * 3 // 4 + 3, n_entries + 2, n_levels // 8 + 1, 2 * width)
     left, trial, known, missing = np.empty((4, width))
     return Scratch(
         terms=np.zeros(1, TERMS),
@@ -189,7 +189,9 @@ class Workspace:
             scratch = scratch._replace(medians=make_medians(sample.target, n))
         if sample.table.is_sparse:
             n_stored = np.diff(sample.table.sparse.start).astype(np.float64)
-            bounds = SparseBounds(*sample.table.columns_by_row, n_stored, np.empty(len(n_stored)))
+            bounds = SparseBounds(
+                *sample.table.columns_by_row, n_stored, loss=np.zeros(len(n_stored)), heaviest_share=np.zeros(1)
+            )
             scratch = scratch._replace(sparse_bounds=bounds)
         return scratch
 

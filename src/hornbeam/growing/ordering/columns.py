@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, sort_entries
+from hornbeam.data.ranking.sorting import KEY_SHIFT, sort_entries
 from hornbeam.growing.ordering.histograms import drop_empty_bins, fill_histogram, fill_omitted_bin, number_bins
 from hornbeam.growing.ordering.node_totals import add_rows
 from hornbeam.growing.ordering.screening import MIN_ROWS_SCREENED
@@ -76,8 +76,7 @@ def order_column(
     if form == BINNED and scratch.bin_ranks[at(n_items - 1)] == missing_rank:
         n_known -= 1
     for k in range(width):
-        is_in_last_bin = n_known < n_items
-        scratch.missing[k] = scratch.histogram[at(n_known * width + k)] if is_in_last_bin else 0.0
+        scratch.missing[k] = scratch.histogram[at(n_known * width + k)] if n_known < n_items else 0.0
     if slots is not None and form == SORTED:
         while entries[at(n_known - 1)] >> KEY_SHIFT == missing_rank:
             n_known -= 1

@@ -7,7 +7,7 @@ others, "LightGBM: a highly efficient gradient boosting decision tree" (2017).
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.records import NONE, Record, Slots
 from hornbeam.model.criteria import ROWS, SUMS, WEIGHT
 from hornbeam.runtime.jit import at, inlined

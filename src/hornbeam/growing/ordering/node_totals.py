@@ -8,7 +8,7 @@ variance" (1983).
 
 import numpy as np
 
-from hornbeam.data.sorting import LOWER_HALF
+from hornbeam.data.ranking.sorting import LOWER_HALF
 from hornbeam.growing.records import Problem, Record, Slots
 from hornbeam.model.criteria import ROWS, SUMS, WEIGHT, node_cost, row_loss, several_targets_terms
 from hornbeam.runtime.jit import at, inlined

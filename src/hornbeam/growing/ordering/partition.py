@@ -1,14 +1,15 @@
 """Partitioning a node's rows and sorted lists between its two children.
 
-The larger child takes the first slots, and only the rows that sit in the other child's slots move. Each list is
-partitioned in one stable pass, which keeps it sorted, as in SPRINT (Shafer, Agrawal and Mehta, 1996).
+Each takes one stable pass. That keeps the lists sorted, as in SPRINT (Shafer, Agrawal and Mehta, 1996), and the rows in
+the table's order, so that gathering them reads memory forwards. The larger child takes the first slots, and so only
+the smaller one needs a buffer.
 """
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.ordering.sorted_lists import gather_entries
-from hornbeam.growing.ordering.sparse_columns import note_slot
+from hornbeam.growing.ordering.sparse_columns import note_slots
 from hornbeam.growing.records import NONE, Problem, Record, Scratch, Slots
 from hornbeam.runtime.jit import at, inlined, wide
 
@@ -62,34 +63,31 @@ def route_rows(problem: Problem, slots: Slots, scratch: Scratch, test: Record, l
 
 @inlined
 def move_rows(slots: Slots, node: Record, weighted: bool, spare: np.ndarray) -> tuple[int, int]:
-    """Swap the rows that sit in the other child's slots, and fill `slots.new_slot`.
-
-    Returns the larger child's branch and size.
-    """
+    """Move the rows to their children's slots, and fill `slots.new_slot`. Returns the larger one's branch and size."""
     start, n = wide(node.start), wide(node.n_rows)
     branch, new_slot = slots.branch[start:], slots.new_slot[start:]
     n_right = 0
     for i in range(n):
         n_right += wide(branch[i])
-        new_slot[i] = start + i
     larger = wide(2 * n_right > n)
     n_larger = max(n_right, n - n_right)
-    strays = spare.view(np.uint32)
-    n_strays = 0
+    rows, weights = slots.row[start:], slots.weight[start:]
+    spare_weights = spare.view(np.float64)
+    spare_rows = spare[n - n_larger + 1 :].view(np.uint32)
+    n_smaller = 0
     for i in range(n):
-        strays[at(n_strays)] = start + i
-        n_strays += (branch[i] == larger) != (i < n_larger)
-    n_pairs = n_strays >> 1
-    rows, weights = slots.row, slots.weight
-    for i in range(n_pairs):
-        one, other = strays[i], strays[at(n_pairs + i)]
-        slots.new_slot[one] = other
-        slots.new_slot[other] = one
-        rows[one], rows[other] = rows[other], rows[one]
-        note_slot(slots.sparse, rows[one], one)
-        note_slot(slots.sparse, rows[other], other)
+        # Writing to both sides and advancing one has no branch to mispredict.
+        rows[at(i - n_smaller)] = spare_rows[at(n_smaller)] = rows[i]
         if weighted:
-            weights[one], weights[other] = weights[other], weights[one]
+            weights[at(i - n_smaller)] = spare_weights[at(n_smaller)] = weights[i]
+        is_smaller = wide(branch[i]) ^ larger
+        new_slot[i] = start + i - n_smaller + is_smaller * (n_larger + 2 * n_smaller - i)
+        n_smaller += is_smaller
+    for i in range(n_smaller):
+        rows[at(n_larger + i)] = spare_rows[i]
+        if weighted:
+            weights[at(n_larger + i)] = spare_weights[i]
+    note_slots(slots.sparse, slots.row, start, n)
     return larger, n_larger
 
 
@@ -117,7 +115,6 @@ def partition_lists(slots: Slots, node: Record, n_larger: int, spare: np.ndarray
             for i in range(n):
                 slot = wide(new_slot[entries[i] & LOWER_HALF])
                 entry = (entries[i] & ~LOWER_HALF) | slot
-                # Writing to both sides and advancing one has no branch to mispredict.
                 entries[at(i - n_smaller)] = entry
                 spare[at(n_smaller)] = entry
                 n_smaller += slot >= middle

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, bit_length, sort_entries
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF, bit_length, sort_entries
 from hornbeam.growing.records import NO_COLUMN_SPLIT, NONE, ColumnSplit, Record, Scratch, Slots
 from hornbeam.growing.splitting.scans import gain_factor, is_hopeless, scan_moments
 from hornbeam.model.criteria import ROWS, WEIGHT

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.records import NONE, Record, Scratch
 from hornbeam.runtime.jit import at, inlined, wide
 
@@ -25,18 +25,17 @@ class SparseSlots(NamedTuple):
 
 
 @inlined
-def note_slots(sparse: SparseSlots | None, rows: np.ndarray) -> None:
+def forget_slots(sparse: SparseSlots | None) -> None:
     if sparse is not None:
         for row in range(len(sparse.slot_of)):
             sparse.slot_of[row] = NONE
-        for slot in range(len(rows)):
-            sparse.slot_of[rows[slot]] = slot
 
 
 @inlined
-def note_slot(sparse: SparseSlots | None, row: int, slot: int) -> None:
+def note_slots(sparse: SparseSlots | None, rows: np.ndarray, start: int, n: int) -> None:
     if sparse is not None:
-        sparse.slot_of[row] = slot
+        for i in range(n):
+            sparse.slot_of[rows[at(start + i)]] = start + i
 
 
 @inlined

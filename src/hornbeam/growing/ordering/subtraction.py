@@ -12,7 +12,7 @@ import numpy as np
 from hornbeam.growing.ordering.histograms import derive_weights
 from hornbeam.growing.records import NONE, Problem, Record, Scratch, Slots, Store
 from hornbeam.model.criteria import ROWS, SUMS, WEIGHT
-from hornbeam.runtime.jit import at, inlined, routine
+from hornbeam.runtime.jit import at, inlined, routine, wide
 
 # Subtraction keeps the rounding of the node at which a set was started. Start anew once that would show.
 _MAX_COST_RATIO = 1e3
@@ -50,10 +50,11 @@ class Histograms(NamedTuple):
 
 
 @inlined
-def _add(cells: np.ndarray, place: int, cell: int, weight: float, amount: float, counts_apart: bool) -> None:
+def _add(cells: np.ndarray, place: int, cell: int, amount: float, weight: float, n_sums: int) -> None:
     cells[at(place + cell)] += amount
-    if counts_apart:
+    if n_sums > 1:
         cells[at(place + ROWS)] += 1.0
+    if n_sums > 2:
         cells[at(place + WEIGHT)] += weight
 
 
@@ -62,7 +63,7 @@ def _fill_set(problem: Problem, slots: Slots, histograms: Histograms, node: Reco
     width = len(histograms.source_cell)
     weighted = problem.limits[0].weighted
     has_labels = len(problem.labels) > 0
-    counts_apart = weighted or not has_labels
+    n_sums = 1 + wide(weighted) + wide(not has_labels)  # A row adds to as few cells as it can, and the rest follow.
     cells = histograms.sets[position]
     n_cells = histograms.start_by_copy[-1]
     pivot = histograms.owners[position].pivot
@@ -80,12 +81,15 @@ def _fill_set(problem: Problem, slots: Slots, histograms: Histograms, node: Reco
             weight = weights[i] if weighted else 1.0
             cell = SUMS + problem.labels[row] if has_labels else SUMS
             amount = weight if has_labels else weight * (problem.vectors[row, 0] - pivot)
-            _add(cells, starts[0] + one[row] * width, cell, weight, amount, counts_apart)
-            _add(cells, starts[1] + two[row] * width, cell, weight, amount, counts_apart)
-            _add(cells, starts[2] + three[row] * width, cell, weight, amount, counts_apart)
-            _add(cells, starts[3] + four[row] * width, cell, weight, amount, counts_apart)
-    if not counts_apart:
+            _add(cells, starts[0] + one[row] * width, cell, amount, weight, n_sums)
+            _add(cells, starts[1] + two[row] * width, cell, amount, weight, n_sums)
+            _add(cells, starts[2] + three[row] * width, cell, amount, weight, n_sums)
+            _add(cells, starts[3] + four[row] * width, cell, amount, weight, n_sums)
+    if has_labels:
         derive_weights(cells, n_cells, width, weighted)
+    elif not weighted:
+        for place in range(0, n_cells, width):
+            cells[at(place + WEIGHT)] = cells[at(place + ROWS)]
 
 
 @inlined

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.randomness import next_random
 from hornbeam.growing.records import NONE, Scratch
 from hornbeam.runtime.jit import at, inlined, wide

@@ -11,7 +11,7 @@ import numpy as np
 
 from hornbeam.data.encoding import learn_schema
 from hornbeam.data.ranking import rank_table
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, sort_entries
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF, sort_entries
 from hornbeam.growing.ordering.columns import Ordering
 from hornbeam.growing.records import NO_COLUMN_SPLIT, NONE, ColumnSplit, Problem, Record, Scratch, Slots
 from hornbeam.growing.splitting.draws import Draws, draw_threshold
@@ -248,14 +248,15 @@ def search_by_medians(
             first += 1
         last = first
     best = NO_COLUMN_SPLIT
-    for turn in range(2 if n_known < n else 1):
-        n_moved = n - n_known if turn else 0  # The second time, the rows that lack a value go first.
+    for missing_go_left in range(2 if n_known < n else 1):
+        n_moved = n - n_known if missing_go_left else 0
         for i in range(n):
             sequence[i] = entries[i - n_moved if i >= n_moved else n_known + i]
         found = _scan_sequence(slots, scratch, active.cost, first + n_moved, last + n_moved, to_beat)
         if found.n_left:
             low_rank = sequence[found.n_left - 1] >> KEY_SHIFT
             high_rank = sequence[found.n_left] >> KEY_SHIFT
-            best = ColumnSplit(found.gain, found.left_weight, low_rank, high_rank, 1 - turn if n_known < n else NONE, 0)
+            missing_branch = 1 - missing_go_left if n_known < n else NONE
+            best = ColumnSplit(found.gain, found.left_weight, low_rank, high_rank, missing_branch, 0)
             to_beat = found.gain + scratch.terms[0].tolerance
     return best

@@ -6,7 +6,7 @@ attributes in C4.5" (1996). The columns are ordered and scanned by the same rout
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.ordering.columns import BINNED, CONSTANT, Ordering, order_column, without_missing
 from hornbeam.growing.records import NO_GAIN, NONE, Problem, Record, Scratch, Slots
 from hornbeam.growing.splitting.search import set_terms

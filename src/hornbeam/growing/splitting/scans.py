@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.ordering.node_totals import add_rows
 from hornbeam.growing.records import NO_GAIN, Record, Scratch, Slots
 from hornbeam.model.criteria import GINI, ROWS, SQUARED_ERROR, SUMS, WEIGHT, node_cost, side_costs

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT
+from hornbeam.data.ranking.sorting import KEY_SHIFT
 from hornbeam.growing.ordering.columns import Ordering
 from hornbeam.growing.randomness import next_random, scramble
 from hornbeam.growing.records import NO_COLUMN_SPLIT, NONE, ColumnSplit, Record, Scratch

@@ -6,7 +6,7 @@ The search reuses the engine's sorted lists and histograms, with each row's bran
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.ordering.columns import BINNED, CONSTANT, Ordering, order_column
 from hornbeam.growing.ordering.partition import UNDECIDED, route_rows
 from hornbeam.growing.records import NONE, Problem, Record, Scratch, Slots, Store

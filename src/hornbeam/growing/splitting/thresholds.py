@@ -6,7 +6,7 @@ missing data in decision trees" (2008). That takes a second scan, but only where
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT
+from hornbeam.data.ranking.sorting import KEY_SHIFT
 from hornbeam.growing.ordering.columns import BINNED, Ordering
 from hornbeam.growing.records import NO_COLUMN_SPLIT, NONE, ColumnSplit, Problem, Scratch, Slots
 from hornbeam.growing.splitting.scans import (

@@ -1,4 +1,8 @@
-"""Sorting entries: 64-bit integers with a key in the upper half and a row or slot in the lower."""
+"""Sorting entries: 64-bit integers with a key in the upper half and a row or slot in the lower.
+
+This is a radix sort from the lowest digit up (Knuth, "The Art of Computer Programming", volume 3). Keys are ranks in a
+known range, so one to three passes suffice.
+"""
 
 import numpy as np
 
@@ -48,7 +52,7 @@ def sort_entries(
             for bucket in range(mask + 1):
                 buckets[bucket] = 0
             for i in range(n):
-                buckets[at((source[i] - base) >> shift & mask)] += 1
+                buckets[at(((source[i] - base) >> shift) & mask)] += 1
             before = 0
             for bucket in range(mask + 1):
                 size = buckets[bucket]
@@ -56,7 +60,7 @@ def sort_entries(
                 before += size
             for i in range(n):
                 entry = source[i]
-                place = at((entry - base) >> shift & mask)
+                place = at(((entry - base) >> shift) & mask)
                 position = buckets[place]
                 buckets[place] = position + 1
                 target[position] = entry

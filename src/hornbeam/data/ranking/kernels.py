@@ -1,11 +1,15 @@
 """Kernels that replace a column's values by their dense ranks.
 
-They work on keys: a float's bit pattern, negated for a negative float, orders as the float does.
+They work on keys: a float's bit pattern, negated for a negative float, orders as the float does. Whole
+numbers in a short range are ranked by a table, without sorting. Others take a radix sort (Knuth, "The Art of Computer
+Programming", volume 3) on just enough leading bits to tell most rows apart, and the few that tie are put right after.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, bit_length, sort_entries
+from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF, bit_length, sort_entries
 from hornbeam.runtime.jit import at, kernel, routine, wide
 
 HAS_INFINITY = -1
@@ -17,17 +21,30 @@ _INFINITY = 0x7FF << 52
 _MISSING = _MAGNITUDE  # above every other key
 
 
+class RankingBuffers(NamedTuple):
+    """One thread's buffers."""
+
+    copies: np.ndarray  # float64 (some columns, rows)
+    entries: np.ndarray  # int64: the rows being sorted, or for whole numbers the table of their ranks
+    spare: np.ndarray
+    buckets: np.ndarray
+    runs: np.ndarray  # int64: a stack of the ranges of entries that are still to be sorted
+
+
 @routine
 def _rank_whole_numbers(
-    values: np.ndarray, lowest: float, span: int, keep_gaps: bool, table: np.ndarray, ranks: np.ndarray
+    values: np.ndarray, lowest: float, span: int, keeps_all: bool, table: np.ndarray, ranks: np.ndarray
 ) -> int:
-    """Ranks by table look-up, for whole numbers in `lowest..lowest + span - 1`. Place `span` is missing."""
+    """Ranks by table look-up, for whole numbers in `lowest..lowest + span - 1`. Place `span` is missing.
+
+    With `keeps_all`, a number that no row holds has a rank too, as a category's levels must.
+    """
     for place in range(span + 1):
-        table[place] = keep_gaps
+        table[place] = keeps_all
     for row in range(len(ranks)):
         offset = values[row] - lowest
         ranks[row] = np.int32(offset if offset < span else span)
-    if keep_gaps:
+    if keeps_all:
         return span
     for row in range(len(ranks)):
         table[ranks[row]] = 1
@@ -44,7 +61,7 @@ def _rank_whole_numbers(
 
 @routine
 def _sort_by_leading_bits(keys: np.ndarray, entries: np.ndarray, spare: np.ndarray, buckets: np.ndarray) -> bool:
-    """Sort entries by just enough bits of their rows' keys to part most of them. False if all are equal."""
+    """Sort entries by just enough bits of their rows' keys to tell most apart. False if all are equal."""
     n = len(entries)
     lowest, highest = _MAGNITUDE, -_MAGNITUDE
     for i in range(n):
@@ -56,7 +73,8 @@ def _sort_by_leading_bits(keys: np.ndarray, entries: np.ndarray, spare: np.ndarr
     width = bit_length((highest >> 1) - (lowest >> 1)) + 1  # halved, since the range may not fit 63 bits
     dropped = max(0, width - min(bit_length(n) + 10, 30))
     for i in range(n):
-        entries[i] = ((spare[i] >> dropped) - (lowest >> dropped)) << KEY_SHIFT | entries[i] & LOWER_HALF
+        leading = (spare[i] >> dropped) - (lowest >> dropped)
+        entries[i] = (leading << KEY_SHIFT) | (entries[i] & LOWER_HALF)
     top = (highest >> dropped) - (lowest >> dropped)
     sort_entries(entries, n, 0, min(top, (1 << 31) - 1), spare, buckets)
     return dropped > 0
@@ -66,12 +84,10 @@ def _sort_by_leading_bits(keys: np.ndarray, entries: np.ndarray, spare: np.ndarr
 def _rank_by_sorting(
     keys: np.ndarray,
     smallest_magnitude: int,
-    entries: np.ndarray,
-    spare: np.ndarray,
-    buckets: np.ndarray,
-    runs: np.ndarray,
-    ranks: np.ndarray,
+    buffers: RankingBuffers,
+    ranks: np.ndarray
 ) -> int:
+    entries, spare, buckets, runs = buffers.entries, buffers.spare, buffers.buckets, buffers.runs
     n_known = 0
     for row in range(len(ranks)):
         # Closing the gap around zero spends the leading bits on magnitudes that occur.
@@ -100,7 +116,7 @@ def _rank_by_sorting(
                     first = i - 1
                     while i < len(part) and part[at(i)] >> KEY_SHIFT == leading:
                         i += 1
-                    runs[n_runs] = (start + first) << KEY_SHIFT | (start + i)
+                    runs[n_runs] = ((start + first) << KEY_SHIFT) | (start + i)
                     n_runs += 1
                     continue
                 key = keys[entry & LOWER_HALF]
@@ -133,12 +149,10 @@ def rank_columns(
     column_step: int,
     columns: np.ndarray,
     ranks: np.ndarray,
-    copies: np.ndarray,
-    buffers: np.ndarray,
-    buckets: np.ndarray,
-    runs: np.ndarray,
+    buffers: RankingBuffers,
 ) -> None:
     """Fill `ranks` and the records in `columns` from `cells[row * row_step + column * column_step]`."""
+    copies = buffers.copies
     n = ranks.shape[1]
     for position in range(len(columns)):
         if position % len(copies) == 0:
@@ -150,16 +164,18 @@ def rank_columns(
                         copies[copy, at(block + row)] = cells[at(origin + row * row_step)]
         column, values = columns[position], copies[position % len(copies)]
         keys = values.view(np.int64)
-        lowest, highest, smallest_magnitude, fractions, gaps = _MAGNITUDE, -_MAGNITUDE, _MAGNITUDE, 0, 0
+        lowest = smallest_magnitude = _MAGNITUDE
+        highest = -_MAGNITUDE
+        n_fractions = n_missing = 0
         for row in range(n):
             magnitude = keys[row] & _MAGNITUDE
             key = -magnitude if keys[row] < 0 else magnitude
             lowest = min(lowest, key if magnitude <= _INFINITY else _MAGNITUDE)
             highest = max(highest, key if magnitude <= _INFINITY else -_MAGNITUDE)
             smallest_magnitude = min(smallest_magnitude, magnitude if magnitude else _MAGNITUDE)
-            fractions += np.floor(values[row]) < values[row]
-            gaps += magnitude > _INFINITY
-        column.has_missing = gaps > 0
+            n_fractions += np.floor(values[row]) < values[row]
+            n_missing += magnitude > _INFINITY
+        column.has_missing = n_missing > 0
         if lowest == -_INFINITY or highest == _INFINITY:
             column.n_values = HAS_INFINITY
             continue
@@ -168,11 +184,11 @@ def rank_columns(
         span = most - least + 1 if lowest <= highest else 0.0
         if column.is_category:
             least, span = 0.0, float(column.n_values)
-        if column.is_category or (fractions == 0 and span < buffers.shape[1]):
+        if column.is_category or (n_fractions == 0 and span < len(buffers.entries)):
             column.n_values = _rank_whole_numbers(
-                values, least, int(span), column.is_category, buffers[0], ranks[position]
+                values, least, int(span), column.is_category, buffers.entries, ranks[position]
             )
         else:
             column.n_values = _rank_by_sorting(
-                keys, smallest_magnitude, buffers[0], buffers[1], buckets, runs, ranks[position]
+                keys, smallest_magnitude, buffers, ranks[position]
             )

@@ -8,9 +8,9 @@ import numpy as np
 
 from hornbeam.data.encoding import Columns, learn_schema
 from hornbeam.data.matrix import flat_cells
-from hornbeam.data.ranking_kernels import HAS_INFINITY, SHORT_RUN, rank_columns
+from hornbeam.data.ranking.kernels import HAS_INFINITY, SHORT_RUN, RankingBuffers, rank_columns
+from hornbeam.data.ranking.sorting import KEY_SHIFT, N_BUCKETS
 from hornbeam.data.schema import Kind, Schema
-from hornbeam.data.sorting import KEY_SHIFT, LOWER_HALF, N_BUCKETS
 from hornbeam.data.sparse import SparseColumns
 from hornbeam.errors import InputError
 from hornbeam.runtime.threads import checkpoint, even_ranges, map_on_threads
@@ -72,9 +72,9 @@ class RankedTable:
     @cached_property
     def columns_by_row(self) -> tuple[np.ndarray, np.ndarray]:
         """For a sparse table: where each row's cells start, and the columns of the cells."""
-        rows = self.sparse.entries & LOWER_HALF
-        columns = np.arange(len(self.columns), dtype=np.uint32).repeat(np.diff(self.sparse.start))
-        return np.append(0, np.bincount(rows, minlength=self.n_rows).cumsum()), columns[rows.argsort(kind="stable")]
+        assert isinstance(self.values, SparseColumns)
+        by_row = self.values.by_row
+        return by_row.indptr.astype(np.int64), by_row.indices.astype(np.uint32)
 
     def values_by_rank(self, column: int) -> np.ndarray:
         """A column's distinct values, ascending."""
@@ -103,7 +103,7 @@ def _rank_sparse(schema: Schema, values: SparseColumns) -> RankedTable:
     cells = rank_table(*learn_schema(np.append(matrix.data, matrix.dtype.type(0))[:, None]), 1)
     ranks, zero_rank = cells.ranks[0, :-1], int(cells.ranks[0, -1])
     (kept,) = (ranks != zero_rank).nonzero()
-    entries = ranks[kept].astype(np.int64) << KEY_SHIFT | matrix.indices[kept]
+    entries = (ranks[kept].astype(np.int64) << KEY_SHIFT) | matrix.indices[kept]
     sparse = SparseRanks(np.searchsorted(kept, matrix.indptr).astype(np.int64), entries, zero_rank)
     return RankedTable(values, np.empty((len(values), 0), np.uint32), cells.columns.repeat(len(values)), sparse)
 
@@ -138,15 +138,16 @@ def rank_table(schema: Schema, values: Columns, threads: int) -> RankedTable:
     batches = iter(even_ranges(n_columns, n_batches))
 
     def rank_batches(_: int) -> None:
-        scratch = (
-            np.empty((together, n_rows)),
-            np.empty((2, table_size), np.int64),
-            np.empty(N_BUCKETS, np.uint32),
-            np.empty(n_rows // SHORT_RUN + 1, np.int64),
+        buffers = RankingBuffers(
+            copies=np.empty((together, n_rows)),
+            entries=np.empty(table_size, np.int64),
+            spare=np.empty(n_rows, np.int64),
+            buckets=np.empty(N_BUCKETS, np.uint32),
+            runs=np.empty(n_rows // SHORT_RUN + 1, np.int64),
         )
         for first, last in batches:
             checkpoint()
-            rank_columns(*flat_cells(values[first:last]), columns[first:last], ranks[first:last], *scratch)
+            rank_columns(*flat_cells(values[first:last]), columns[first:last], ranks[first:last], buffers)
 
     map_on_threads(rank_batches, range(threads), threads)
     if columns["n_values"].min() == HAS_INFINITY:
