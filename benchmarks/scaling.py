@@ -26,7 +26,7 @@ def rows_in_all_nodes(X, y):
     """The work that C4.5 itself asks for: every row, whole or in part, in every node of the tree before pruning."""
     settings, training = C45Settings(), prepare(X, y, classify=True)
     sample = settings.sample(training, training.all_rows())
-    return int(grow_multiway(sample, settings.rules(sample)).n_rows.sum())
+    return int(grow_multiway(sample, settings.limits(sample)).n_rows.sum())
 
 
 def fractional_rows():

@@ -154,6 +154,7 @@ def test_a_killed_worker_changes_nothing(client, monkeypatch):
         (Classifier(missing="surrogate"), "missing="),
         (Classifier(splitter="random"), "splitter="),
         (Regressor(criterion="absolute_error"), "criterion="),
+        (Regressor(criterion="gamma"), "criterion="),
         (Regressor(monotonic_cst=[1] * 9), "monotonic_cst="),
         (RandomForestClassifier(oob_score=True), "oob_score="),
         (RandomForestClassifier(warm_start=True), "warm_start="),

@@ -101,7 +101,7 @@ def test_cross_validation_penalises_a_column_of_many_random_levels():
     assert pruned.level_penalty_ > 0 and pruned.feature_importances_[0] == 0 < pruned.feature_importances_[1]
 
 
-def test_random_cuts_vary_with_the_seed_and_still_reach_purity():
+def test_random_splits_vary_with_the_seed_and_still_reach_purity():
     X = np.random.default_rng(0).normal(size=(300, 3))
     y = X[:, 0] > 0
     fits = [DecisionTreeClassifier(splitter="random", random_state=seed).fit(X, y) for seed in range(20)]

@@ -127,7 +127,7 @@ def _multiway_rivals(
     """As ID3 and C4.5 score a test: on the rows that have a value, less C4.5's charge for choosing a threshold."""
     settings, position = settings_of(model), own[0].position
     assert isinstance(settings, Id3Settings | C45Settings)
-    scores = score_root(part, settings.rules(whole))[0]
+    scores = score_root(part, settings.limits(whole))[0]
     branches = np.where(np.isnan(whole.table.values[position][part.rows]), -1, branches)
     is_rival = scores["is_valid"] & (np.arange(len(scores)) != position)
     gains = np.where(is_rival, scores["gain"] - scores["penalty"], 0)

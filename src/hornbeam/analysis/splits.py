@@ -77,9 +77,9 @@ def compare_splits(training: Training, model: Model | None = None, node: int = 0
         columns = [_as_own_test(column, impurity, weight) for column in columns]
     else:
         impurities = {"entropy": cost_of(stump.value[0], ENTROPY), "gini": impurity}
-        scores, winners["id3"] = score_root(sample, Id3Settings().rules(whole))
+        scores, winners["id3"] = score_root(sample, Id3Settings().limits(whole))
         c45_whole, c45_sample = (part.scaled(np.full(len(part.rows), 1 / whole.row_weight)) for part in (whole, sample))
-        c45_scores, winners["c45"] = score_root(c45_sample, C45Settings().rules(c45_whole))
+        c45_scores, winners["c45"] = score_root(c45_sample, C45Settings().limits(c45_whole))
         columns = [
             _with_class_scores(column, training, sample, position, scores[position], c45_scores[position])
             for column, position in zip(columns, positions, strict=True)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from hornbeam.distributed.partition import Share
 from hornbeam.distributed.survey import partition_weights
-from hornbeam.distributed.tasks import Parts, aligned, as_frame, each, in_partition, merged, numbers_of, shared
+from hornbeam.distributed.tasks import PartitionList, aligned, as_frame, each, in_partition, merged, numbers_of, shared
 from hornbeam.errors import InputError
 from hornbeam.learners.training import check_length
 from hornbeam.metrics.evaluation import checked_options
@@ -41,22 +41,22 @@ def evaluate_partitions(y_true: Any, y_pred: Any, *, sample_weight: Any = None, 
     """`metrics.evaluate`, from tallies that are merged on the workers."""
     options = checked_options(task, **given)
     proba = options.pop("proba")
-    parts = aligned(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight, proba=proba)
+    partitions = aligned(y_true=y_true, y_pred=y_pred, sample_weight=sample_weight, proba=proba)
     if task is None and proba is None and all(value is None for value in options.values()):
-        labels = merged(Labels.merge, each(_labels, numbers_of(parts[0]), *parts[:2]))
+        labels = merged(Labels.merge, each(_labels, numbers_of(partitions[0]), *partitions[:2]))
         task = "regression" if labels and labels.are_amounts else None
     if proba is not None and options["classes"] is None:
         if len(getattr(proba, "columns", ())) < 2:
             raise InputError("On Dask, name the classes of proba with `classes`, such as the model's `classes_`.")
         options["classes"] = proba.columns.to_numpy()
     of_numbers = task == "regression"
-    tasks = each(_tally, numbers_of(parts[0]), *parts, (of_numbers, options["classes"], options["positive"]))
+    tasks = each(_tally, numbers_of(partitions[0]), *partitions, (of_numbers, options["classes"], options["positive"]))
     return scores_of(merged(NumberTally.merge if of_numbers else ClassTally.merge, tasks), **options)
 
 
 def tally_answers(
     model: Model,
-    parts: Sequence[Parts],
+    partitions: Sequence[PartitionList],
     positive: object,
     share: Share | None = None,
     first_rows: list[int] | None = None,
@@ -64,7 +64,7 @@ def tally_answers(
     """Tally a model's answers to the partitions of X, y and the weights, or to a share of their rows."""
     if model.label_sets or (model.width > 1 and not model.classifies):
         raise InputError("Scores on a table in partitions need a model of a single target.")
-    tasks = each(_tally_answers, numbers_of(parts[0]), *parts, first_rows, share, model, positive)
+    tasks = each(_tally_answers, numbers_of(partitions[0]), *partitions, first_rows, share, model, positive)
     return merged(NumberTally.merge if model.classes is None else ClassTally.merge, tasks)
 
 

@@ -7,7 +7,7 @@ from hornbeam.distributed.partition import Share, rank_partition
 from hornbeam.distributed.refusals import check_not_turned_to_text, check_settings
 from hornbeam.distributed.rows import PartitionedRows
 from hornbeam.distributed.survey import Survey, take_survey
-from hornbeam.distributed.tasks import Parts, aligned, each, kept, numbers_of, shared
+from hornbeam.distributed.tasks import PartitionList, aligned, each, kept, numbers_of, shared
 from hornbeam.errors import SettingError
 from hornbeam.learners.fitting.steps import fit_forest, fit_tree
 from hornbeam.learners.forest import ForestSettings
@@ -31,24 +31,24 @@ def fit_partitions(
         raise SettingError("groups cannot be honoured on Dask. Hold whole groups out yourself, as X_val and y_val.")
     check_not_turned_to_text(X)
     check_not_turned_to_text(y)
-    parts = aligned(X=X, y=y, sample_weight=sample_weight)
-    survey = take_survey(parts, settings.classifies, settings.categorical_features, max_bins)
-    return Partitions(parts, survey).fit(settings, validation=validation)
+    partitions = aligned(X=X, y=y, sample_weight=sample_weight)
+    survey = take_survey(partitions, settings.classifies, settings.categorical_features, max_bins)
+    return Partitions(partitions, survey).fit(settings, validation=validation)
 
 
 class Partitions:
     """A table that workers have ranked, for any number of fits."""
 
-    def __init__(self, parts: Sequence[Parts], survey: Survey) -> None:
-        self.parts, self.survey = parts, survey
-        self.ranked = kept(each(rank_partition, numbers_of(parts[0]), *parts, survey))
+    def __init__(self, partitions: Sequence[PartitionList], survey: Survey) -> None:
+        self.partitions, self.survey = partitions, survey
+        self.ranked = kept(each(rank_partition, numbers_of(partitions[0]), *partitions, survey))
 
     def fit(
         self, settings: Settings, without: tuple[Share, ...] = (), validation: HeldOutTables | None = None
     ) -> Model:
         """Learn from the rows outside the shares."""
         settings = check_settings(settings)
-        rows = PartitionedRows(settings, self.survey, self.parts, self.ranked, without)
+        rows = PartitionedRows(settings, self.survey, self.partitions, self.ranked, without)
         if isinstance(settings, ForestSettings):
             return fit_forest(settings, rows, settings.draw_seed())
         if validation is None:

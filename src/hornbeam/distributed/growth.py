@@ -42,9 +42,15 @@ class Growth:
     """One tree's growth. `weighted` is whether the engine would be given weights."""
 
     def __init__(
-        self, survey: Survey, parts: list[Any], weighing: Weighing, weighted: bool, limits: GrowthLimits
+        self, survey: Survey, partitions: list[Any], weighing: Weighing, weighted: bool, limits: GrowthLimits
     ) -> None:
-        self.survey, self.parts, self.weighing, self.weighted, self.limits = survey, parts, weighing, weighted, limits
+        self.survey, self.partitions, self.weighing, self.weighted, self.limits = (
+            survey,
+            partitions,
+            weighing,
+            weighted,
+            limits,
+        )
         self.classifies, self.table = survey.classes is not None, table_of_ranks(survey)
         self.are_counts = self.classifies and not weighted
         self.n_ranks = self.table.columns["n_values"] + 1
@@ -104,15 +110,17 @@ class Growth:
         set_of = {
             node: number for number, node in enumerate(n for n in batch if self._may_split(n) and n not in subtracted)
         }
-        slots = np.full(len(self.driver_tree.nodes), NONE)
-        slots[[node.number for node in batch]] = range(len(batch))
+        summary_of = np.full(len(self.driver_tree.nodes), NONE)
+        summary_of[[node.number for node in batch]] = range(len(batch))
         pivots, scales = np.array([[node.pivot for node in batch], [node.scale for node in batch]])
         wanted = Wanted(
-            slots, np.array([set_of.get(node, NONE) for node in batch]), pivots, scales, self.splitter.start
+            summary_of, np.array([set_of.get(node, NONE) for node in batch]), pivots, scales, self.splitter.start
         )
         paths = self.driver_tree.paths(int(self.n_ranks.max()))
         reading = Pass(self.weighing, paths, wanted, self.survey.width * self.classifies, self.are_counts)
-        sums = merged(merge_class_sums if self.classifies else merge_number_sums, each(add_up, self.parts, reading))
+        sums = merged(
+            merge_class_sums if self.classifies else merge_number_sums, each(add_up, self.partitions, reading)
+        )
         for node, summary in zip(batch, sums.summaries, strict=True):
             if not summary[ROWS]:
                 raise NoRowsError
@@ -168,7 +176,7 @@ class Growth:
             wave, job_of = jobs[first : first + at_once], np.full(len(self.driver_tree.nodes), NONE, np.int16)
             for number, job in enumerate(wave):
                 job_of[[node.number for node in job]] = number
-            picked = each(pick_rows, self.parts, self.weighing, paths, job_of)
+            picked = each(pick_rows, self.partitions, self.weighing, paths, job_of)
             tasks = [
                 dask.delayed(grow_subtrees)(
                     settings,

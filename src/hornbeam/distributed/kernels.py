@@ -32,10 +32,10 @@ class Paths(NamedTuple):
 class Wanted(NamedTuple):
     """What one pass adds up."""
 
-    slot: np.ndarray  # int64 by node: its row of the summaries, or NONE
-    set: np.ndarray  # int64 by slot: its set of histograms, or NONE
-    pivot: np.ndarray  # float64 by slot: what a numeric target is measured from
-    scale: np.ndarray  # float64 by slot: and what it is then multiplied by
+    summary_row: np.ndarray  # int64 by node: its summary, or NONE
+    set: np.ndarray  # int64 by summary: its set of histograms, or NONE
+    pivot: np.ndarray  # float64 by summary: what a numeric target is measured from
+    scale: np.ndarray  # float64 by summary: and what it is then multiplied by
     start: np.ndarray  # int64 by column: its first bin in a set; then the number of bins
 
 
@@ -109,16 +109,16 @@ def add_rows(wanted: Wanted, rows: RoutedRows, summaries: np.ndarray, counts: np
     """Histograms are (sets, bins, width): either `counts` of classes or `totals`, and the other is empty."""
     start, n_columns = wanted.start, rows.ranks.shape[1]
     for i in range(len(rows.ends)):
-        slot = wanted.slot[rows.ends[i]]
+        summary_row = wanted.summary_row[rows.ends[i]]
         weight = rows.weights[i] if len(rows.weights) else 1.0
-        if slot == NONE or weight == 0.0:
+        if summary_row == NONE or weight == 0.0:
             continue
-        summary = summaries[at(slot)]
+        summary = summaries[at(summary_row)]
         if len(rows.labels):
             cell = SUMS + wide(rows.labels[i])
             amount = weight
         else:
-            distance = (rows.numbers[i] - wanted.pivot[at(slot)]) * wanted.scale[at(slot)]
+            distance = (rows.numbers[i] - wanted.pivot[at(summary_row)]) * wanted.scale[at(summary_row)]
             cell = SUMS
             amount = weight * distance
             summary[SQUARES] += amount * distance
@@ -127,7 +127,7 @@ def add_rows(wanted: Wanted, rows: RoutedRows, summaries: np.ndarray, counts: np
         summary[ROWS] += 1.0
         summary[WEIGHT] += weight
         summary[at(cell)] += amount
-        own_set, ranks = wanted.set[at(slot)], rows.ranks[i]
+        own_set, ranks = wanted.set[at(summary_row)], rows.ranks[i]
         if own_set == NONE:
             continue
         if len(counts):

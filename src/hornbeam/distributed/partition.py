@@ -133,7 +133,7 @@ class Pass(NamedTuple):
 
 
 class Sums(NamedTuple):
-    summaries: np.ndarray  # float64 by slot
+    summaries: np.ndarray  # float64 by summary
     histograms: np.ndarray  # (sets, bins, width)
 
 

@@ -15,7 +15,7 @@ from hornbeam.data.encoding import encode
 from hornbeam.data.matrix import take_rows
 from hornbeam.distributed.partition import Share, Weighing, class_codes
 from hornbeam.distributed.survey import Survey, partition_weights
-from hornbeam.distributed.tasks import Parts, each, in_partition, merged, numbers_of
+from hornbeam.distributed.tasks import PartitionList, each, in_partition, merged, numbers_of
 from hornbeam.learners.settings import count_real_rows
 from hornbeam.learners.targets import number_target
 from hornbeam.learners.training import check_length
@@ -54,14 +54,16 @@ class Selection(NamedTuple):
         return selected.weighted_by_class(self.weighing.class_factors)
 
 
-def held_out_losses(tree: Tree, loss: Loss, parts: Sequence[Parts], selection: Selection) -> NodeLosses | None:
+def held_out_losses(
+    tree: Tree, loss: Loss, partitions: Sequence[PartitionList], selection: Selection
+) -> NodeLosses | None:
     """None if no selected row has any weight."""
-    losses = merged(NodeLosses.merge, each(_losses, _read(parts, selection), tree, loss))
+    losses = merged(NodeLosses.merge, each(_losses, _read(partitions, selection), tree, loss))
     return losses if losses is not None and losses.weight > 0 else None
 
 
-def _read(parts: Sequence[Parts], selection: Selection) -> Parts:
-    return each(Selection.read, selection, numbers_of(parts[0]), *parts)
+def _read(partitions: Sequence[PartitionList], selection: Selection) -> PartitionList:
+    return each(Selection.read, selection, numbers_of(partitions[0]), *partitions)
 
 
 def _losses(rows: HeldOut | None, tree: Tree, loss: Loss) -> NodeLosses | None:
@@ -80,9 +82,11 @@ class _Counted(NamedTuple):
     n_rows: np.ndarray | None  # by node, with `moments`
 
 
-def count_rows_in_nodes(trees: Sequence[Tree], parts: Sequence[Parts], selection: Selection) -> tuple[Tree, ...]:
+def count_rows_in_nodes(
+    trees: Sequence[Tree], partitions: Sequence[PartitionList], selection: Selection
+) -> tuple[Tree, ...]:
     """The trees with each node's count of the selected rows."""
-    counted = merged(_merge_trees, each(_count, _read(parts, selection), tuple(trees), selection.survey))
+    counted = merged(_merge_trees, each(_count, _read(partitions, selection), tuple(trees), selection.survey))
     return tuple(
         replace(tree, counts=own.counts, moments=own.moments) for tree, own in zip(trees, counted, strict=True)
     )

@@ -14,7 +14,7 @@ from hornbeam.distributed.growth import Growth, NoRowsError
 from hornbeam.distributed.partition import Ranked, Share, Weighing, count_classes
 from hornbeam.distributed.rereading import Selection, count_rows_in_nodes, held_out_losses
 from hornbeam.distributed.survey import Survey
-from hornbeam.distributed.tasks import Parts, each, merged
+from hornbeam.distributed.tasks import PartitionList, each, merged
 from hornbeam.errors import InputError, SettingError
 from hornbeam.growing.limits import GrowthLimits
 from hornbeam.learners.binary import BinaryGrowth
@@ -38,8 +38,8 @@ _TOO_FEW = "No rows can be held out: there are too few."
 class PartitionedRows:
     settings: BinaryGrowth  # which say how the rows are weighted
     table: Survey
-    parts: Sequence[Parts]  # X, y and the weights, as the user gave them
-    ranked: Parts
+    partitions: Sequence[PartitionList]  # X, y and the weights, as the user gave them
+    ranked: PartitionList
     without: tuple[Share, ...] = ()
     threads: int = 1
 
@@ -120,14 +120,14 @@ class PartitionedRows:
 
     def hold_out(self, fraction: float, seed: int) -> tuple[Self, Validation]:
         held = Share(seed, 0.0, fraction)
-        return replace(self, without=(*self.without, held)), self.validation(self.parts, held)
+        return replace(self, without=(*self.without, held)), self.validation(self.partitions, held)
 
-    def validation(self, parts: Sequence[Parts], held: Share | None = None) -> Validation:
+    def validation(self, partitions: Sequence[PartitionList], held: Share | None = None) -> Validation:
         """The `held` share of this table's partitions, or all of another's, under the class weights of these rows."""
 
         def losses(tree: Tree, loss: Loss) -> NodeLosses:
             selection = Selection(self.table, self._weighing, held, is_other_table=held is None)
-            found = held_out_losses(tree, loss, parts, selection)
+            found = held_out_losses(tree, loss, partitions, selection)
             if found is None:
                 raise InputError("X_val has no rows with any weight." if held is None else _TOO_FEW)
             return found
@@ -135,7 +135,7 @@ class PartitionedRows:
         return losses
 
     def with_real_rows(self, trees: Sequence[Tree]) -> tuple[Tree, ...]:
-        return count_rows_in_nodes(trees, self.parts, Selection(self.table, Weighing(self.without)))
+        return count_rows_in_nodes(trees, self.partitions, Selection(self.table, Weighing(self.without)))
 
 
 def _sum_levels(part: Ranked, weighing: Weighing, survey: Survey, column: int) -> np.ndarray:

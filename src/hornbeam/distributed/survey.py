@@ -16,7 +16,7 @@ from hornbeam.data.reading.cells import CellError
 from hornbeam.data.reading.tables import open_table
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.data.weights import row_weights
-from hornbeam.distributed.tasks import Parts, each, in_partition, merged, numbers_of
+from hornbeam.distributed.tasks import PartitionList, each, in_partition, merged, numbers_of
 from hornbeam.distributed.values import LEFT_OUT, Bins, Contents
 from hornbeam.errors import InputError
 from hornbeam.learners.targets import class_target, number_target
@@ -112,9 +112,9 @@ def _survey(
 
 
 def take_survey(
-    parts: Sequence[Parts], classify: bool, categorical_features: Iterable[str | int] | None, max_bins: int
+    partitions: Sequence[PartitionList], classify: bool, categorical_features: Iterable[str | int] | None, max_bins: int
 ) -> Survey:
-    """`parts` are the partitions of X, y and the weights."""
+    """`partitions` are those of X, y and the weights."""
 
     def merge(first: _Findings, second: _Findings) -> _Findings:
         if first.outline.names != second.outline.names:
@@ -133,9 +133,9 @@ def take_survey(
             heaviest=max(first.heaviest, second.heaviest or 0.0) if first.heaviest is not None else None,
         )
 
-    numbers = numbers_of(parts[0])
+    numbers = numbers_of(partitions[0])
     categorical = None if categorical_features is None else tuple(categorical_features)
-    found = merged(merge, each(_survey, numbers, *parts, classify, categorical, max_bins))
+    found = merged(merge, each(_survey, numbers, *partitions, classify, categorical, max_bins))
     n_rows = sum(found.sizes.values()) if found else 0
     check_shape(n_rows, len(found.contents) if found else 1)
     if found.heaviest is not None:

@@ -15,7 +15,7 @@ from hornbeam.distributed import is_dask
 from hornbeam.errors import InputError, InputTypeError
 
 # A table's partitions, or what tasks make of them. None stands for a table that was not given.
-Parts = list[Delayed]
+PartitionList = list[Delayed]
 
 _MERGED_AT_ONCE = 4
 
@@ -35,8 +35,8 @@ def shared(value: object) -> Delayed:
     return dask.delayed(_Sealed(value), name=f"shared-{uuid4().hex}", traverse=False)()
 
 
-def numbers_of(parts: Parts) -> list[int]:
-    return list(range(len(parts)))
+def numbers_of(partitions: PartitionList) -> list[int]:
+    return list(range(len(partitions)))
 
 
 def each(function: Callable[..., Any], *arguments: Any) -> list[Delayed]:
@@ -85,13 +85,13 @@ def as_frame(data: Any) -> Any:
     return data
 
 
-def aligned(**tables: object) -> list[Parts]:
+def aligned(**tables: object) -> list[PartitionList]:
     """The partitions of each table, which must hold the same rows. None stays None in each."""
     first = next(iter(tables))
-    by_name: dict[str, Parts] = {}
+    by_name: dict[str, PartitionList] = {}
     for name, table in tables.items():
         if table is None and name != first:
-            partitions[name] = [None] * len(partitions[first])
+            by_name[name] = [None] * len(by_name[first])
             continue
         if not is_dask(table):
             raise InputTypeError(
@@ -99,29 +99,29 @@ def aligned(**tables: object) -> list[Parts]:
                 f"not {type(table).__name__}."
             )
         # Optimising would join the partitions of a narrow table, and not those of a wide one.
-        partitions[name] = as_frame(table).to_delayed(optimize_graph=False)
-        if len(partitions[name]) != len(partitions[first]):
-            partitions[name] = _divided_like(partitions[first], partitions[name], first, name)
-    return list(partitions.values())
+        by_name[name] = as_frame(table).to_delayed(optimize_graph=False)
+        if len(by_name[name]) != len(by_name[first]):
+            by_name[name] = _divided_like(by_name[first], by_name[name], first, name)
+    return list(by_name.values())
 
 
-def _divided_like(model: Parts, parts: Parts, model_name: str, name: str) -> Parts:
-    """The rows of `parts`, in partitions of the same lengths as those of `model`.
+def _divided_like(model: PartitionList, partitions: PartitionList, model_name: str, name: str) -> PartitionList:
+    """The rows of `partitions`, in partitions of the same lengths as those of `model`.
 
     Columns of one table get different partitions when each is persisted or optimised by itself.
     """
-    model_starts, starts = (np.cumsum([0, *computed(each(len, own))]) for own in (model, parts))
+    model_starts, starts = (np.cumsum([0, *computed(each(len, own))]) for own in (model, partitions))
     mismatch = (
-        f"{model_name} has {len(model):,} partitions, but {name} has {len(parts):,}, with other rows. "
+        f"{model_name} has {len(model):,} partitions, but {name} has {len(partitions):,}, with other rows. "
         "Take both from one Dask DataFrame."
     )
     if model_starts[-1] != starts[-1]:
         raise InputError(mismatch)
     divided = []
     for partition, start, end in zip(model, model_starts[:-1], model_starts[1:], strict=True):
-        first = min(starts.searchsorted(start, side="right") - 1, len(parts) - 1)
+        first = min(starts.searchsorted(start, side="right") - 1, len(partitions) - 1)
         last = max(starts.searchsorted(end), first + 1)
-        divided.append(dask.delayed(_rows_of)(partition, int(start - starts[first]), mismatch, *parts[first:last]))
+        divided.append(dask.delayed(_rows_of)(partition, int(start - starts[first]), mismatch, *partitions[first:last]))
     return divided
 
 

@@ -24,9 +24,9 @@ class GrowthLimits:
     by_ratio: bool = False  # columns compete on gain over split information
     known_only: bool = False  # rows that lack a value stay out of its gain, and follow surrogates
     all_surrogates: bool = True  # also at nodes where no row lacks the value
-    random_cuts: bool = False  # each column offers one threshold, drawn at random
+    random_splits: bool = False  # each column offers one threshold, drawn at random
     directions: tuple[int, ...] = ()  # monotonic constraints by column, or none if no column has one
 
     @property
     def has_draws(self) -> bool:
-        return self.columns_drawn > 0 or self.random_cuts
+        return self.columns_drawn > 0 or self.random_splits

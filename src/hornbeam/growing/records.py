@@ -37,7 +37,7 @@ LIMITS = np.dtype(
         ("by_ratio", np.bool_),
         ("known_only", np.bool_),
         ("all_surrogates", np.bool_),
-        ("random_cuts", np.bool_),
+        ("random_splits", np.bool_),
         # From the criterion's row:
         ("classifies", np.bool_),
         ("is_centred", np.bool_),

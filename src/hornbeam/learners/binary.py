@@ -92,7 +92,7 @@ class BinaryGrowth(Settings):
             columns_drawn=searched if searched < size.n_columns else 0,
             level_penalties=penalties,
             by_ratio=criterion.by_ratio,
-            random_cuts=self.splitter == "random",
+            random_splits=self.splitter == "random",
             directions=tuple(map(int, self.monotonic_cst or ())),
         )
 

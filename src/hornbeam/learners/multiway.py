@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from hornbeam.errors import InputError
-from hornbeam.growing.builders.multiway import MultiwayRules, c45_rules, grow_multiway
+from hornbeam.growing.builders.multiway import MultiwayLimits, c45_limits, grow_multiway
 from hornbeam.growing.limits import UNLIMITED
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.multiway_search import GAIN, GAIN_RATIO
@@ -63,10 +63,10 @@ class Id3Settings(MultiwaySettings):
     criterion: str = "gain"
     min_impurity_decrease: float = 0.0
 
-    def rules(self, sample: Sample) -> MultiwayRules:
+    def limits(self, sample: Sample) -> MultiwayLimits:
         # Parts of rows could be split without end, so two branches must each weigh as much as the lightest row.
         lightest = 1.0 if sample.weights is None else min(float(sample.weights.min()), 1.0)
-        return MultiwayRules(
+        return MultiwayLimits(
             method=GAIN_RATIO if self.criterion == "gain_ratio" else GAIN,
             min_weight=self._min_weight(sample, lightest),
             max_depth=self._depth_limit,
@@ -75,7 +75,7 @@ class Id3Settings(MultiwaySettings):
         )
 
     def grow(self, sample: Sample, threads: int, seed: int, alpha: float) -> Tree:
-        return self._in_own_impurity(grow_multiway(sample, self.rules(sample)))
+        return self._in_own_impurity(grow_multiway(sample, self.limits(sample)))
 
     def finish(self, tree: Tree, table: Table) -> Tree:
         return self._in_own_impurity(super().finish(tree, table))
@@ -99,11 +99,11 @@ class C45Settings(MultiwaySettings):
         sample = super().sample(training, rows)
         return sample if sample.row_weight == 1 else replace(sample, weights=sample.weights_or_ones / sample.row_weight)
 
-    def rules(self, sample: Sample) -> MultiwayRules:
-        return c45_rules(sample, self._min_weight(sample, 1.0), self._depth_limit)
+    def limits(self, sample: Sample) -> MultiwayLimits:
+        return c45_limits(sample, self._min_weight(sample, 1.0), self._depth_limit)
 
     def grow(self, sample: Sample, threads: int, seed: int, alpha: float) -> Tree:
-        return collapse(grow_multiway(sample, self.rules(sample)))
+        return collapse(grow_multiway(sample, self.limits(sample)))
 
     def after_limit(self, tree: Tree) -> Tree:
         return collapse(tree)

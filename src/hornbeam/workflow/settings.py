@@ -84,7 +84,7 @@ def with_default_pruning(algorithm: str, values: Values, prune: str | None) -> V
 
 
 def settings_for(algorithm: str, values: Values, classes: np.ndarray | None, prune: str | None = "cv") -> Settings:
-    """The settings, over the workflow's defaults: a fixed seed, and CART's pruning and level penalty."""
+    """The settings, over the workflow's defaults: a fixed seed, CART's pruning and penalty, a forest's redraws."""
     if "categorical_features" in values:
         raise SettingError("Name categorical columns with --categorical, not with categorical_features.")
     if values.get("forced_splits") and algorithm in ("c45", "id3", "forest"):
@@ -92,6 +92,8 @@ def settings_for(algorithm: str, values: Values, classes: np.ndarray | None, pru
     values = {"random_state": 0, **with_default_pruning(algorithm, values, prune)}
     if algorithm == "cart":
         values.setdefault("level_penalty", "auto")
+    if algorithm == "forest":
+        values.setdefault("redraw_constants", True)
     if classes is not None and isinstance(weights := values.get("class_weight"), dict):
         values["class_weight"] = _by_class(weights, classes)
     return learner_named(algorithm, classes is not None).named(values)

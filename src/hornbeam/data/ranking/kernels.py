@@ -81,12 +81,7 @@ def _sort_by_leading_bits(keys: np.ndarray, entries: np.ndarray, spare: np.ndarr
 
 
 @routine
-def _rank_by_sorting(
-    keys: np.ndarray,
-    smallest_magnitude: int,
-    buffers: RankingBuffers,
-    ranks: np.ndarray
-) -> int:
+def _rank_by_sorting(keys: np.ndarray, smallest_magnitude: int, buffers: RankingBuffers, ranks: np.ndarray) -> int:
     entries, spare, buckets, runs = buffers.entries, buffers.spare, buffers.buckets, buffers.runs
     n_known = 0
     for row in range(len(ranks)):
@@ -189,6 +184,4 @@ def rank_columns(
                 values, least, int(span), column.is_category, buffers.entries, ranks[position]
             )
         else:
-            column.n_values = _rank_by_sorting(
-                keys, smallest_magnitude, buffers, ranks[position]
-            )
+            column.n_values = _rank_by_sorting(keys, smallest_magnitude, buffers, ranks[position])

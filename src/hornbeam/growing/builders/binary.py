@@ -19,7 +19,7 @@ from hornbeam.model.tree import Tree
 def grow_binary(sample: Sample, limits: GrowthLimits, seed: int = 0, threads: int = 1) -> Tree:
     """Grow a tree. The result does not depend on `threads`."""
     stores, grafts = grow_nodes(sample, limits, seed, threads)  # The lists are freed before the Tree is made.
-    return assemble(sample.table, stores, grafts, [0], limits.random_cuts)
+    return assemble(sample.table, stores, grafts, [0], limits.random_splits)
 
 
 def grow_each(whole: Sample, samples: Iterable[tuple[Sample, int]], limits: GrowthLimits) -> list[Tree]:
@@ -38,7 +38,7 @@ def grow_each(whole: Sample, samples: Iterable[tuple[Sample, int]], limits: Grow
         worker.scratch.constant_in["end"] = 0
         roots.append(worker.start_tree(n_rows, seed))
         worker.grow_alone()
-    nodes = assemble(whole.table, [worker.store], [], roots, limits.random_cuts)
+    nodes = assemble(whole.table, [worker.store], [], roots, limits.random_splits)
     return list(Stack(Branching(np.diff([*roots, nodes.n_nodes]), nodes.n_children), nodes).trees())
 
 

@@ -39,7 +39,7 @@ _PROGRESS = np.dtype([("n_nodes", np.int64), ("depth", np.int64)], align=True)
 
 
 @dataclass(frozen=True, eq=False)
-class MultiwayRules:
+class MultiwayLimits:
     method: int  # GAIN, GAIN_RATIO or C45
     min_weight: float
     max_depth: int = UNLIMITED
@@ -49,7 +49,7 @@ class MultiwayRules:
     min_gain: float = 0.0  # of weight times impurity
 
 
-def c45_rules(sample: Sample, min_weight: float, max_depth: int) -> MultiwayRules:
+def c45_limits(sample: Sample, min_weight: float, max_depth: int) -> MultiwayLimits:
     """Columns with very many levels would raise the average gain, and stay out of it unless there are no others."""
     columns, many = sample.table.columns, _MANY_LEVELS_PER_ROW * sample.total_weight - C45_TOLERANCE
     has_many = columns["is_left_out"].copy()
@@ -57,7 +57,7 @@ def c45_rules(sample: Sample, min_weight: float, max_depth: int) -> MultiwayRule
         seen = np.unique(sample.table.ranks[column][sample.rows])
         has_many[column] = np.count_nonzero(seen < columns["n_values"][column]) >= many
     n_classes = int(np.count_nonzero(np.bincount(sample.target[sample.rows])))
-    return MultiwayRules(C45, min_weight, max_depth, n_classes, ~has_many | has_many.all())
+    return MultiwayLimits(C45, min_weight, max_depth, n_classes, ~has_many | has_many.all())
 
 
 class _Work(NamedTuple):
@@ -142,15 +142,15 @@ def _advance(
     return False
 
 
-def _grow_nodes(sample: Sample, rules: MultiwayRules) -> _Work:
+def _grow_nodes(sample: Sample, limits: MultiwayLimits) -> _Work:
     table = sample.table
-    limits = GrowthLimits(rules.criterion, rules.max_depth, min_gain=rules.min_gain)
-    workspace = Workspace(replace(sample, weights=sample.weights_or_ones), limits, with_lists=False)
+    growth_limits = GrowthLimits(limits.criterion, limits.max_depth, min_gain=limits.min_gain)
+    workspace = Workspace(replace(sample, weights=sample.weights_or_ones), growth_limits, with_lists=False)
     problem, slots, scratch = workspace.problem, workspace.slots, workspace.make_scratch()
     fractional = make_fractional_rows(table.ranks, table.columns, slots.row, slots.weight)
     room = len(scratch.best_levels) + 256
     work = _Work(
-        contest=one_record(CONTEST, method=rules.method, min_weight=rules.min_weight, n_classes=rules.n_classes),
+        contest=one_record(CONTEST, method=limits.method, min_weight=limits.min_weight, n_classes=limits.n_classes),
         active=np.zeros(1, ACTIVE),
         total=np.empty(SUMS + sample.width),
         scores=np.zeros(len(table.columns), SCORE),
@@ -159,7 +159,7 @@ def _grow_nodes(sample: Sample, rules: MultiwayRules) -> _Work:
         nodes=np.zeros(room, MULTIWAY_NODE),
         class_weights=np.empty((room, sample.width)),
     )
-    work.scores["is_averaged"] = rules.averaged
+    work.scores["is_averaged"] = limits.averaged
     budget = _CELLS_BETWEEN_CHECKPOINTS // len(table.columns) + 1
     while not _advance(problem, slots, scratch, fractional, work, budget):
         checkpoint()
@@ -198,20 +198,20 @@ def thresholds_in(sample: Sample, column: int, low_rank: np.ndarray, high_rank: 
     return thresholds
 
 
-def grow_multiway(sample: Sample, rules: MultiwayRules) -> Tree:
+def grow_multiway(sample: Sample, limits: MultiwayLimits) -> Tree:
     """Grow a tree. It has a branch only for the levels that reach a node."""
-    work = _grow_nodes(sample, rules)
+    work = _grow_nodes(sample, limits)
     nodes = work.nodes[: work.progress["n_nodes"][0]]
     (tests,) = ((nodes["n_children"] > 0) & (nodes["low_rank"] != BY_LEVEL)).nonzero()
     columns = nodes["column"][tests]
     for column in np.unique(columns):
         same = tests[columns == column]
         ranks = nodes["low_rank"][same], nodes["high_rank"][same]
-        nodes["threshold"][same] = thresholds_in(sample, column, *ranks, rules.method)
+        nodes["threshold"][same] = thresholds_in(sample, column, *ranks, limits.method)
     return tree_from_nodes(nodes, work.class_weights)
 
 
-def score_root(sample: Sample, rules: MultiwayRules) -> tuple[np.ndarray, int]:
+def score_root(sample: Sample, limits: MultiwayLimits) -> tuple[np.ndarray, int]:
     """Each column's SCORE for these rows, and the winning column or NONE."""
-    work = _grow_nodes(sample, replace(rules, max_depth=1))
+    work = _grow_nodes(sample, replace(limits, max_depth=1))
     return work.scores, int(work.nodes["column"][0]) if work.nodes["n_children"][0] else NONE

@@ -97,7 +97,7 @@ def make_scratch(problem: Problem, width: int, n_entries: int, n_bins: int, n_ce
 
 
 def make_draws(table: RankedTable, limits: GrowthLimits) -> Draws:
-    values, value_start = table.distinct_values if limits.random_cuts else (_NO_FLOATS, _NO_STARTS)
+    values, value_start = table.distinct_values if limits.random_splits else (_NO_FLOATS, _NO_STARTS)
     return Draws(
         state=np.zeros(1, np.uint64),
         columns=np.arange(len(table.columns)),
@@ -137,7 +137,7 @@ class Workspace:
         is_listed = ~columns["is_category"]
         if not self._uses_medians:
             most_unlisted = min(_RANKS_IN_A_BYTE, max(len(sample.rows) // _ROWS_PER_RANK, _MIN_RANKS_LISTED))
-            is_listed &= (self._n_ranks > most_unlisted) & (with_lists and not limits.random_cuts)
+            is_listed &= (self._n_ranks > most_unlisted) & (with_lists and not limits.random_splits)
         if sample.target.ndim == 1:
             carries_one_number = limits.criterion == GINI and sample.width == 2
         else:
@@ -205,7 +205,7 @@ class Workspace:
         reading = one_record(READING, set=NONE)
         none = Histograms(np.empty((0, 0)), np.empty(0, OWNER), _NO_STARTS, _NO_STARTS, reading, _NO_STARTS, UNLIMITED)
         has_one_sum = sample.target.ndim == 1 or (limits.criterion == SQUARED_ERROR and sample.width == 1)
-        is_mostly_read = not limits.random_cuts and 2 * (limits.columns_drawn or UNLIMITED) >= len(is_copied)
+        is_mostly_read = not limits.random_splits and 2 * (limits.columns_drawn or UNLIMITED) >= len(is_copied)
         if not (n_copies and is_mostly_read and has_one_sum):
             return none
         cells = np.where(is_copied, self._n_ranks * width, 0)

@@ -105,7 +105,7 @@ def _order_gathered(
 
     missing_rank = record.n_values
     needs_rows = limits.uses_medians
-    is_random = draws is not None and limits.random_cuts and not (record.is_category or needs_rows)
+    is_random = draws is not None and limits.random_splits and not (record.is_category or needs_rows)
     bins_every_rank = (missing_rank + 1) * width <= CELLS_PER_ROW * n + FREE_CELLS and not (is_random or needs_rows)
     omits = bins_every_rank or (slots.sparse is not None and not needs_rows)
     entries = scratch.entries

@@ -225,7 +225,7 @@ def search_by_medians(
     to_beat: float,
 ) -> ColumnSplit:
     """Search one column's sorted entries."""
-    medians, is_random = scratch.medians, problem.limits[0].random_cuts
+    medians, is_random = scratch.medians, problem.limits[0].random_splits
     start, n, n_known = active.start, active.n_rows, ordering.n_known
     placed, sequence = medians.placed[0], medians.sequence
     if placed.start != start or placed.n_rows != n or placed.scale != active.scale:  # Another thread opened it.

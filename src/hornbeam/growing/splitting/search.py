@@ -72,7 +72,7 @@ def _search_column(
         return search_by_medians(problem, slots, scratch, draws, active, column, ordering, to_beat)
     record = problem.columns[at(column)]
     if record.is_category:
-        has_keys = problem.limits[0].random_cuts
+        has_keys = problem.limits[0].random_splits
         if has_keys:
             draw_keys(draws, ordering.n_items, scratch.subsets.keys)
         divided = total if ordering.n_known < ordering.n_items else scratch.known

@@ -58,7 +58,7 @@ def add_losses(
     if _n_cells(bounds, terms) > _CELLS_PER_COLUMN * (limits.columns_drawn or len(bounds.loss)):
         return False
     has_bound = terms.criterion == (SQUARED_ERROR if terms.has_vectors else GINI)
-    if limits.known_only or limits.random_cuts or limits.redraws_constants:
+    if limits.known_only or limits.random_splits or limits.redraws_constants:
         has_bound = False  # These change the gain, or need to see every column that varies.
     share_squares = heaviest = 0.0
     for k in range(SUMS, terms.width):

@@ -116,7 +116,7 @@ def _held_out_scores(partitions: Partitions, settings: Settings, options: FitOpt
         tallies = []
         for share in shares:
             model = with_asked_decision(partitions.fit(settings, (share,)), options)
-            tallies.append(tally_answers(model, partitions.parts, positive, share, survey.first_rows))
+            tallies.append(tally_answers(model, partitions.partitions, positive, share, survey.first_rows))
     except InputError:
         return None
     if not any(tallies):

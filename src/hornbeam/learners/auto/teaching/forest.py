@@ -45,7 +45,7 @@ def grow_forest(
             min_rows_leaf=leaf_size,
             columns_drawn=max(isqrt(n_columns), round(share * n_columns)),
             level_penalties=(1.0,) * n_columns,
-            random_cuts=is_random,
+            random_splits=is_random,
             redraws_constants=True,
         )
         random = np.random.default_rng([seed, kind])
