@@ -15,6 +15,7 @@ from hornbeam.learners.auto.rounding import roundest
 
 _VALUES_KEPT_APART = 64
 _STEPS_BY_ROWS, _STEPS_BY_VALUES = 40, 20
+_ROUND_STEPS = 5  # at least, between the quartiles
 _FEW_LEVELS = 32
 _ROWS_OF_A_COMMON_LEVEL = 4
 _MOST_LEVELS = 2047
@@ -114,10 +115,16 @@ class _Guide:
         return grow_binary(self._sample, limits, threads=self._threads).tests[:2]
 
     def neighbours(self, position: int, values: np.ndarray) -> np.ndarray:
-        """The places, among a column's ascending values, of those on either side of each threshold."""
+        """The places, among a column's ascending values, of those on either side of each threshold.
+
+        Each threshold comes with the nearest round one, which the tree takes if the score cannot tell them apart.
+        """
         columns, thresholds = self._tests
-        above = np.searchsorted(values, thresholds[columns == position], side="right")
-        above = above[above < len(values)]
+        exact = thresholds[columns == position]
+        with np.errstate(all="ignore"):  # What overflows falls beyond the values.
+            step = 10.0 ** np.floor(np.log10((values[len(values) * 3 // 4] - values[len(values) // 4]) / _ROUND_STEPS))
+            above = np.searchsorted(values, np.append(exact, np.rint(exact / step) * step), side="right")
+        above = above[(above > 0) & (above < len(values))]
         return np.append(above - 1, above)
 
 

@@ -11,6 +11,7 @@ from hornbeam.growing.builders.binned.records import Candidate
 from hornbeam.growing.builders.binned.refitting import refit
 from hornbeam.learners.auto.bins import Binning
 from hornbeam.learners.auto.greedy import GreedyTree, Segment, pruning_paths
+from hornbeam.learners.auto.objective import Objective
 from hornbeam.learners.auto.problem import Problem, Request, labels_of, thinned
 from hornbeam.learners.auto.sizing import Trial, choose_size
 from hornbeam.learners.auto.teaching.distillation import Distillation, binned_rows, soft_labels
@@ -27,9 +28,8 @@ _TEXTBOOK_ALPHA = 0.5
 _JUST_BELOW = 0.99  # At its own alpha, a split is pruned.
 _LARGEST_VARIANCE = 1e300
 _REFIT_PASSES = 2
-# A threshold that is one bit rounder may lose this much of what a leaf must gain, or of what a bit of levels costs.
-_ALPHAS_A_BIT = 0.04
-_LEVEL_COSTS_A_BIT = 0.7
+# A threshold that is one bit rounder may lose this much of what a leaf must gain, up to what a bit of levels costs.
+_ALPHAS_A_BIT = 0.06
 _BITS_FOR_REUSE = 4.0  # A threshold that the tree already has counts as this much rounder than the roundest.
 
 
@@ -103,8 +103,9 @@ def teacher_means(problem: Problem, tree: Tree, ends: np.ndarray, threads: int) 
     problem = replace(problem, sample=sample, units=problem.units[places])
     everything = np.arange(len(places))
     teacher = Teacher.of(problem, everything, Effort.of(problem, tree.n_leaves).lighter(), threads)
+    labels = soft_labels(Objective.of(sample), teacher, sample, everything)
     sums = np.zeros((tree.n_nodes, sample.width))
-    np.add.at(sums, ends[places], soft_labels(teacher, sample, everything) * weights[:, None])
+    np.add.at(sums, ends[places], labels * weights[:, None])
     weight = tree.add_to_ancestors(np.bincount(ends[places], weights, tree.n_nodes))[:, None]
     means = tree.add_to_ancestors(sums) / np.where(weight > 0, weight, 1.0)
     return np.where(weight > 0, means * problem.scale + problem.centre, tree.value)
@@ -136,5 +137,5 @@ def _search(
     tree = min(tree, rival, key=lambda one: one.cost + leaf_cost * one.n_leaves)
     for _ in range(_REFIT_PASSES):
         tree = refit(data, limits, tree)
-    a_bit = min(_ALPHAS_A_BIT * alpha, _LEVEL_COSTS_A_BIT * limits.level_cost)
+    a_bit = min(_ALPHAS_A_BIT * alpha, limits.level_cost)
     return refit(data, limits, tree, a_bit * binning.fineness(), a_bit * _BITS_FOR_REUSE)

@@ -19,32 +19,42 @@ from hornbeam.model.criteria import SUMS, WEIGHT
 
 _EVENT_SHARE = 1 / 3  # The smaller of two classes is an event if it has less of the weight than this.
 _BRIER_A_BIT = 0.35  # what a split gains in the Brier score for each bit, near even odds
-# What a compact tree must gain, as a share of the whole gain, for its leaves to grow by the factor e.
-_PRICE_FOR_EVENTS = 0.07
+FEW_LEAVES = 8  # So many cost a reader little.
+# A compact tree must gain this share of the whole gain for its leaves to grow by the factor e.
 _PRICE_FOR_TWO_CLASSES = 0.14
 _PRICE_FOR_MORE_CLASSES = 0.075
 _PRICE_FOR_NUMBERS = 0.05
-_EVENT_LEAF_COST = 0.5  # in bits. Most small gains on a rare event are chance.
+# The segments of a rare event are read one by one. So each must gain this share, and they stop at about a screen.
+_PRICE_OF_A_SEGMENT = 0.0025
+_USUAL_SEGMENTS = 24
 
 
 class Objective(NamedTuple):
-    class_factors: np.ndarray | None  # on the weights of each class
+    class_factors: np.ndarray | None  # on the weights of each class, for a rare event
     by_brier: bool
     price: float
-    leaf_cost: float = 0.0
+    real_share: float  # the least share of the distillation set's weight that real rows have
+    own_share: float  # the least share of a real row's label that its own target has
 
     @classmethod
     def of(cls, sample: Sample) -> Self:
         if sample.target.ndim == 2:
-            return cls(None, False, _PRICE_FOR_NUMBERS)
-        if sample.width > 2:
-            return cls(None, True, _PRICE_FOR_MORE_CLASSES)
-        shares = np.bincount(sample.target[sample.rows], sample.weights, 2) / sample.total_weight
-        if not 0 < shares.min() < _EVENT_SHARE:
-            return cls(None, True, _PRICE_FOR_TWO_CLASSES)
+            return cls(None, by_brier=False, price=_PRICE_FOR_NUMBERS, real_share=0.2, own_share=0.2)
+        shares = np.bincount(sample.target[sample.rows], sample.weights, sample.width) / sample.total_weight
+        if sample.width > 2 or not 0 < shares.min() < _EVENT_SHARE:
+            price = _PRICE_FOR_MORE_CLASSES if sample.width > 2 else _PRICE_FOR_TWO_CLASSES
+            return cls(None, by_brier=True, price=price, real_share=0.3, own_share=0.2)
         roots = np.sqrt(shares.astype(np.float32).astype(np.float64))  # The last digits depend on the weights' scale.
         # Under this divisor a split of pure noise gains as many bits as it would without the factors.
-        return cls(1 / roots / ((roots[::-1] / roots).sum() / roots.sum()), False, _PRICE_FOR_EVENTS, _EVENT_LEAF_COST)
+        factors = 1 / roots / ((roots[::-1] / roots).sum() / roots.sum())
+        return cls(factors, by_brier=False, price=_PRICE_OF_A_SEGMENT, real_share=0.2, own_share=0.05)
+
+    def compact_size(self, gains: np.ndarray) -> int:
+        """The number of leaves whose gain exceeds their price by most. `gains` are for 1, 2, ... leaves."""
+        leaves = np.arange(1, len(gains) + 1)
+        if self.class_factors is not None:
+            return min(int(np.argmax(gains - self.price * gains[-1] * leaves)) + 1, _USUAL_SEGMENTS)
+        return int(np.argmax(gains - self.price * gains[-1] * np.log(leaves + FEW_LEAVES))) + 1
 
     def answers(self, totals: np.ndarray) -> np.ndarray:
         """The true shares or means of nodes with these totals."""

@@ -11,6 +11,7 @@ from hornbeam.growing.builders.binned.records import BinnedRows
 from hornbeam.growing.builders.binned.refitting import unit_losses
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.greedy import GreedyTree, PruningPath, Segment, cost_of_a_bit
+from hornbeam.learners.auto.objective import FEW_LEAVES
 from hornbeam.learners.auto.problem import Problem, Request, labels_of
 from hornbeam.learners.auto.teaching.distillation import binned_rows
 from hornbeam.learners.auto.teaching.teacher import Teacher
@@ -24,7 +25,6 @@ _EVIDENCE_ROWS = 15.0
 _ALL_THE_GAIN = 0.998
 _NEARLY_ALL_THE_GAIN = 0.9
 _GROWTH_BEYOND_FOLDS = 0.75  # The whole fit has more rows and a better teacher than a fold, and so can use more leaves.
-_FEW_LEAVES = 8  # So many cost a reader little.
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,13 +91,11 @@ def choose_size(greedy: GreedyTree, trials: list[Trial], request: Request, teach
 
     enough = keeping(_ALL_THE_GAIN)
     most = min(most, enough + int(enough * _GROWTH_BEYOND_FOLDS))
-    if enough <= _FEW_LEAVES:
+    if enough <= FEW_LEAVES:
         return enough
     if not request.is_compact:
         return most
-    leaves, gains, objective = np.arange(1, most + 1), greedy.gains()[:most], request.objective
-    net = gains - objective.price * gains[-1] * np.log(leaves + _FEW_LEAVES) - objective.leaf_cost * leaves
-    return max(int(net.argmax()) + 1, keeping(_NEARLY_ALL_THE_GAIN))
+    return max(request.objective.compact_size(greedy.gains()[:most]), keeping(_NEARLY_ALL_THE_GAIN))
 
 
 def size_table(trials: list[Trial], chosen: int, scale: float) -> SizeTable:

@@ -64,7 +64,7 @@ def check_folds(dataset: Dataset, settings: Settings, notify: Notify, search_fol
         if settings.algorithm == "auto" and not folds:
             raise InputError(_ONE_TIME)
         if isinstance(settings, TreeSettings):
-            if settings.prune in ("validation", "reduced_error"):
+            if settings.prune in ("validation", "reduced_error", "pre_validation"):
                 folding.hold_out(rows, settings.validation_fraction)
             elif settings.prune in ("cv", "cv_1se") and not folding.folds(rows, settings.cv):
                 raise InputError(_ONE_TIME)

@@ -11,17 +11,14 @@ import numpy as np
 from hornbeam.growing.builders.binned.records import BinnedRows
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.bins import Binning
+from hornbeam.learners.auto.objective import Objective
 from hornbeam.learners.auto.problem import Problem, Request, criterion_of, labels_of
 from hornbeam.learners.auto.teaching.teacher import Teacher
 from hornbeam.model.criteria import ENTROPY
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.pruning.subtrees import ends_after_pruning
 
-_REAL_SHARE_OF_CLASSES = 0.3  # of the weight, at least
-_REAL_SHARE_OF_NUMBERS = 0.2
-_REAL_SHARE_A_NOISE = 0.7
-_LEAST_OWN_SHARE = 0.2  # of a real row's label
-_OWN_SHARE_A_NOISE = 1.5
+_OWN_SHARE_A_NOISE = 1.5  # how fast the noise lowers the share of a label that is the row's own target
 _NEIGHBOURHOOD = 20  # Rows are neighbours in a teacher's largest node that has at most this many.
 _TREES_FOR_NEIGHBOURS = 8
 _SWAPPED = 0.5
@@ -41,13 +38,9 @@ class Distillation(NamedTuple):
     ) -> Self:
         """The set for the rows at `places`."""
         sample, binning, factors = problem.part(places), teacher.binning, request.objective.class_factors
-        least = _REAL_SHARE_OF_NUMBERS
-        if sample.target.ndim == 1:
-            # Made-up rows blur the weak effects of a noisy table, so it gets fewer.
-            least = max(_REAL_SHARE_OF_CLASSES, _REAL_SHARE_A_NOISE * teacher.noise)
-            n_made_up = int(n_made_up * (1 - least) / (1 - _REAL_SHARE_OF_CLASSES))
-        real_share = max(least, len(places) / (len(places) + n_made_up))
-        real = binned_rows(binning, places, sample, soft_labels(teacher, sample, places), real_share, factors)
+        real_share = max(request.objective.real_share, len(places) / (len(places) + n_made_up))
+        labels = soft_labels(request.objective, teacher, sample, places)
+        real = binned_rows(binning, places, sample, labels, real_share, factors)
         if not n_made_up:
             return cls(real, places)
 
@@ -64,9 +57,9 @@ class Distillation(NamedTuple):
         return cls(data, np.append(places, places[sources]))
 
 
-def soft_labels(teacher: Teacher, sample: Sample, places: np.ndarray) -> np.ndarray:
+def soft_labels(objective: Objective, teacher: Teacher, sample: Sample, places: np.ndarray) -> np.ndarray:
     """A row's own target is mostly noise on a noisy table, but on a clean one it knows the exceptions."""
-    own_share = max(1 - _OWN_SHARE_A_NOISE * teacher.noise, _LEAST_OWN_SHARE)
+    own_share = max(1 - _OWN_SHARE_A_NOISE * teacher.noise, objective.own_share)
     return own_share * labels_of(sample) + (1 - own_share) * teacher.out_of_bag[places]
 
 
