@@ -43,7 +43,7 @@ def learn(problem: Problem, request: Request, folds: list[Fold], threads: int) -
     """Without folds, as in an edit, the tree takes the leaves that the request allows, from a lighter teacher."""
     effort, everything = Effort.of(problem, request.max_leaves), np.arange(problem.n_rows)
     if not folds:
-        effort = effort.lighter()
+        effort = effort.for_edit()
     folds = folds[-max(_ROWS_IN_FOLDS // problem.n_rows, 1) :]
     folds = [(problem.places_of(learnt), problem.places_of(held_out)) for learnt, held_out in folds]
     has_one_teacher = len(folds) == 1 and len(folds[0][0]) >= _ROWS_FOR_ONE_TEACHER
@@ -56,7 +56,7 @@ def learn(problem: Problem, request: Request, folds: list[Fold], threads: int) -
     def try_fold(fold: Fold) -> list[Trial]:
         """A fold has its own columns, bins and teacher, since each of them would carry the held-out rows' targets."""
         learnt, held_out = fold
-        less, own_threads = effort.lighter(), threads if len(folds) == 1 else 1
+        less, own_threads = effort.for_fold(), threads if len(folds) == 1 else 1
         own = teacher if has_one_teacher else Teacher.of(problem, learnt, less, own_threads, teacher.leaf_size)
         greedy = grow_greedy(own, learnt, less.n_made_up, own_threads)
         nodes = greedy.node_of[held_out]
@@ -102,7 +102,7 @@ def teacher_means(problem: Problem, tree: Tree, ends: np.ndarray, threads: int) 
     sample = replace(problem.part(places), weights=weights / weights.mean())
     problem = replace(problem, sample=sample, units=problem.units[places])
     everything = np.arange(len(places))
-    teacher = Teacher.of(problem, everything, Effort.of(problem, tree.n_leaves).lighter(), threads)
+    teacher = Teacher.of(problem, everything, Effort.of(problem, tree.n_leaves).for_edit(), threads)
     labels = soft_labels(Objective.of(sample), teacher, sample, everything)
     sums = np.zeros((tree.n_nodes, sample.width))
     np.add.at(sums, ends[places], labels * weights[:, None])

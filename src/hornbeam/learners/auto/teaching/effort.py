@@ -12,6 +12,7 @@ MOST_COLUMNS = 128
 _TEACHER_CELLS = 3_200_000
 _ROUNDS = (2, 8)
 _ROWS_A_TREE = 30_000
+_ROWS_A_TREE_OF_AN_EDIT = 5000
 _MADE_UP_CELLS = 400_000
 _MADE_UP_ROWS = (8000, 24_000)
 _MOST_MADE_UP_A_ROW = 200
@@ -45,6 +46,8 @@ class Effort(NamedTuple):
             n_made_up=max(min(n_made_up, _MOST_MADE_UP, _ROWS_A_LEAF * n_leaves - n_rows), 0),
         )
 
-    def lighter(self) -> Self:
-        """For a fold or an edit."""
+    def for_edit(self) -> Self:
+        return self.for_fold()._replace(rows_a_tree=_ROWS_A_TREE_OF_AN_EDIT)
+
+    def for_fold(self) -> Self:
         return self._replace(n_trees=TREES_A_ROUND, n_made_up=int(self.n_made_up * _FOLD_SHARE))

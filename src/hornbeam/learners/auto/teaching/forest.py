@@ -69,13 +69,15 @@ def scored_rows(sample: Sample, seed: int) -> tuple[np.ndarray, np.ndarray, np.n
     return places, labels_of(rows_at(sample, places)), weights
 
 
-def best_leaf_size(sample: Sample, units: np.ndarray, n_trees: int, seed: int, threads: int) -> int:
+def best_leaf_size(sample: Sample, units: np.ndarray, n_trees: int, rows_a_tree: int, seed: int, threads: int) -> int:
     """The least leaf that gives the best out-of-bag Brier score or squared error, judged from one small forest.
 
     A larger leaf is imitated by stopping each row at its last node of that size. The product of two different trees'
     errors estimates the error of an endless forest, without the variance that would favour large leaves in a small one.
     """
-    trees, in_bag = grow_forest(sample, units, TREES_A_ROUND, 1, _ROWS_A_PILOT_TREE, seed, threads)
+    trees, in_bag = grow_forest(
+        sample, units, TREES_A_ROUND, 1, min(rows_a_tree // 2, _ROWS_A_PILOT_TREE), seed, threads
+    )
     places, labels, weights = scored_rows(sample, seed)
     all_ends = Predictor(trees).ends(take_rows(sample.table.values, sample.rows[places]))
     sums, squares = np.zeros((len(_LEAF_SIZES), *labels.shape)), np.zeros(len(_LEAF_SIZES))

@@ -77,7 +77,7 @@ class Teacher:
         binning = Binning.of(problem, sample, positions, effort.guide_leaves, threads)
         binned = replace(sample, table=binning.ranked(), target=sample.target[problem.sample.rows], rows=places)
 
-        leaf_size = leaf_size or best_leaf_size(binned, units, effort.n_trees, seed, threads)
+        leaf_size = leaf_size or best_leaf_size(binned, units, effort.n_trees, effort.rows_a_tree, seed, threads)
         trees, in_bag = grow_forest(binned, units, effort.n_trees, leaf_size, effort.rows_a_tree, seed, threads)
         predictor = Predictor(trees)
         values = predictor.values(take_rows(binned.table.values, places), threads, without=in_bag)
