@@ -83,9 +83,10 @@ def test_a_wide_tree_can_be_read_at_any_width(opened, estimator, width):
             sides = box["left"] >= other["right"] - 0.5, box["right"] <= other["left"] + 0.5
             assert any((*sides, box["top"] >= other["bottom"] - 0.5, box["bottom"] <= other["top"] + 0.5))
     assert bool(page.texts("#viewer .list")) == (width == 390 or isinstance(estimator, hb.C45Classifier))
-    page.click(f"[data-node='{shown(page)[-1]}']")
-    page.run("() => document.querySelector('#viewer [aria-current=true]').scrollIntoView({block: 'center'})")
-    assert is_on_screen(page, "#details h3")
+    for node in (0, shown(page)[-1]):
+        page.click(f"[data-node='{node}']")
+        page.run("() => document.querySelector('#viewer [aria-current=true]').scrollIntoView({block: 'center'})")
+        assert is_on_screen(page, "#details h3")
 
 
 @pytest.mark.parametrize("width", [390, 1280])

@@ -224,9 +224,9 @@ def test_a_default_tree_has_a_small_report_with_rivals_at_every_test(report):
 
 
 def test_the_chinese_page_has_no_english_sentence(report):
-    rows, y = rare_events(2000, 0)
-    tree = hb.DecisionTreeClassifier(max_leaf_nodes=4).fit(rows, y)
-    page = report(tree, *rare_events(1000, 1), held_out=True, language="zh")
+    (rows, y), (new, truth) = rare_events(2000, 0), rare_events(1000, 1)
+    tree = hb.DecisionTreeClassifier(max_leaf_nodes=4).fit(rows, np.where(y == "bad", "坏", "好"))
+    page = report(tree, new, np.where(truth == "bad", "坏", "好"), held_out=True, language="zh")
     assert '<html lang="zh">' in page
     assert re.findall(r"[A-Za-z]+ [a-z]+ [a-z]+", words(page) + json.dumps(embedded(page), ensure_ascii=False)) == []
 
@@ -235,6 +235,11 @@ def test_a_fixed_offset_is_named_by_its_hours(report):
     column = Column("t", Kind.DATE, zone="Etc/GMT-8", has_time=True)
     page = report(build_model(split(0, 0.0, leaf(1, 0), leaf(0, 1)), columns=[column]), None, None)
     assert embedded(page)["form"]["fields"][0]["unit"] == "+08:00"
+
+
+def test_an_operator_in_a_name_stays_as_it_is(report):
+    model = build_model(split(0, 1.0, leaf(1, 0), leaf(0, 1)), columns=['a <= "b" != c'])
+    assert r'"a <= \"b\" != c" ≤ 1' in words(report(model, None, None))
 
 
 def test_a_sparse_matrix_is_reported(report):
@@ -250,6 +255,6 @@ def test_a_version_1_file_without_real_counts_says_so(report):
     assert "Rows" not in cells(page, "segments")[0] and not embedded(page)["hasCounts"]
 
 
-def test_a_models_edits_are_listed(report):
-    pruned = hb.prune_node(hb.DecisionTreeClassifier(max_depth=2).fit(X, X[:, 0] * X[:, 1] > 0), 1)
-    assert "Edits Pruned node 1" in words(report(pruned, None, None))
+def test_forced_splits_and_edits_are_listed(report):
+    tree = hb.DecisionTreeClassifier(max_depth=2, forced_splits=[("x0", 0)]).fit(X, X[:, 0] * X[:, 1] > 0)
+    assert "set by hand: x0. Edits Pruned node 1" in words(report(hb.prune_node(tree, 1), None, None))

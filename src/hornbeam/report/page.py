@@ -10,8 +10,9 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hornbeam.data.encoding import Columns
 from hornbeam.data.labels import label_positions
-from hornbeam.language import current_language, in_language, tr, tr_plural, translated
+from hornbeam.language import as_paragraph, current_language, in_language, tr, tr_plural, translated
 from hornbeam.language.scripts import translating_script
 from hornbeam.metrics import ClassificationEvaluation
 from hornbeam.model.model import Model
@@ -78,14 +79,14 @@ def _assessed_event(model: Model, assessment: Assessment) -> Any:
 
 
 def _render(subject: Subject, assessment: Assessment, title: str | None) -> str:
-    model, scores, training = subject.model, assessment.scores, assessment.training
+    model, scores = subject.model, assessment.scores
     segments = assessment.segments
     if segments is None and has_segments(model, subject.event):
         segments = segments_of(model, positive=subject.positive)
     tree = TreeSection(subject)
     rows = None if scores is None else scores.rows
     curves = class_curves(subject, rows, segments) if rows is not None and model.classifies else []
-    form = None if is_too_large(model) else form_of(subject, None if training is None else training.table.values)
+    form = None if is_too_large(model) else form_of(subject, _known_rows(assessment))
     rules = None if subject.is_forest else _rules(subject)
     data = _tree_data(subject, tree, assessment) | {"form": form, "rules": rules, "curves": list(map(vars, curves))}
     script = _assets(files("hornbeam.report") / "scripts")
@@ -98,6 +99,7 @@ def _render(subject: Subject, assessment: Assessment, title: str | None) -> str:
         facts=summary.facts(subject),
         verdict=summary.verdict(subject, scores),
         warnings=summary.warnings_of(assessment),
+        forced_splits=summary.forced_splits(model),
         edits=edit_lines(model),
         tiles=summary.tiles(scores, segments),
         scores=scores,
@@ -138,6 +140,12 @@ def _tree_data(subject: Subject, tree: TreeSection, assessment: Assessment) -> d
     return data
 
 
+def _known_rows(assessment: Assessment) -> Columns | None:
+    if assessment.training is not None:
+        return assessment.training.table.values
+    return None if assessment.test_rows is None else assessment.test_rows.columns
+
+
 def _rules(subject: Subject) -> str | None:
     """None if they are too many to read."""
     if subject.view.tree.n_leaves > _MOST_RULES:
@@ -159,6 +167,6 @@ def _environment() -> Environment:
     environment = Environment(
         loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    environment.globals.update(tr=tr, tr_plural=tr_plural)
+    environment.globals.update(tr=tr, tr_plural=tr_plural, as_paragraph=as_paragraph)
     environment.filters["readable"] = lambda text: printable(translated(text))
     return environment

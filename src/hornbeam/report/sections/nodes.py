@@ -1,5 +1,6 @@
 """What the page says of each node of the tree. The scripts draw the nodes when they are opened."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -54,7 +55,7 @@ class TreeSection:
         if isinstance(condition, LevelSet):
             levels = [level if "," in level else bare(level) for level in self._wording.levels(condition)]
             return column | {"levels": levels, "count": len(condition.levels)}
-        return column | {"answer": self._wording.answer(condition).replace("<=", "≤", 1)}
+        return column | {"answer": re.sub("^<=", "≤", self._wording.answer(condition))}
 
     def fill_at(self, value: float) -> str:
         """The colour of a probability of the event, or of a predicted number."""

@@ -1,6 +1,7 @@
 """The table that leads the page: a tree's segments, or for a forest the tenths of its scored rows."""
 
 import math
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -23,6 +24,9 @@ from hornbeam.workflow.assessment.scores import Scores
 
 _MOST_SEGMENTS = 150
 _LEVELS_SHOWN, _LEVELS_KEPT = 4, 200
+# Names and levels that hold an operator are in quotes, and stay as they are.
+_QUOTED_OR_OPERATOR = re.compile(r'"(?:\\.|[^"\\])*"|<=|!=')
+_SIGNS = {"<=": "≤", "!=": "≠"}
 
 
 class Bar(NamedTuple):
@@ -228,4 +232,4 @@ def _as_term(condition: str) -> str:
     """A condition that stands alone needs no brackets. A name that starts with one is always in quotes."""
     if condition.startswith(("(", "（")) and condition.endswith((")", "）")):
         condition = condition[1:-1]
-    return condition.replace(" <= ", " ≤ ").replace(" != ", " ≠ ")
+    return _QUOTED_OR_OPERATOR.sub(lambda found: _SIGNS.get(found[0], found[0]), condition)

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hornbeam.data.repeats import count_copies
-from hornbeam.language import tr, tr_later, tr_plural
+from hornbeam.language import joined, tr, tr_later, tr_plural
 from hornbeam.metrics import ClassificationEvaluation, RegressionEvaluation
 from hornbeam.metrics.tables import number
+from hornbeam.model.model import Model
 from hornbeam.report.charts import grouped_number
 from hornbeam.report.subject import Subject
 from hornbeam.runtime.terminal import printable
@@ -49,6 +50,15 @@ def facts(subject: Subject) -> list[str]:
         tr("depth {depth}", depth=row_count(max(tree.depth for tree in trees))),
         tr_plural("{count} column", "{count} columns", n_columns),
     ]
+
+
+def forced_splits(model: Model) -> str | None:
+    """The tests that the user set at the top of the tree. A model file's settings may be any JSON."""
+    splits = model.settings.get("forced_splits")
+    if not splits or not isinstance(splits, list | tuple):
+        return None
+    names = (split[0] if isinstance(split, list | tuple) and split else split for split in splits)
+    return tr("The first splits were set by hand: {splits}.", splits=joined(map(str, names)))
 
 
 def verdict(subject: Subject, scores: Scores | None) -> str:

@@ -15,6 +15,7 @@ class Explorer {
     this.listen();
     this.startAt(0);
     this.choose(0);
+    byId("explorer").append(this.details); // Until a node is chosen, a phone shows the tree in one piece.
   }
 
   measure() {
@@ -105,7 +106,7 @@ class Explorer {
       part.classList.toggle("lit", this.lit.has(node));
       if (part.dataset.node) part.setAttribute("aria-current", node === this.chosen);
     }
-    const line = matchMedia(PHONE).matches && this.chosen ? this.buttonOf(this.chosen)?.closest("li") : null;
+    const line = matchMedia(PHONE).matches ? this.buttonOf(this.chosen)?.closest("li") : null;
     const place = line ?? byId("explorer");
     if (this.details.parentElement !== place) place.append(this.details);
   }
