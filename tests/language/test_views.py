@@ -147,3 +147,18 @@ def test_lines_break_beside_punctuation_as_chinese_requires(width):
 def test_an_unknown_language_is_refused_at_once(view):
     with pytest.raises(SettingError, match="There is no language 'xx'"):
         getattr(hornbeam, view)(build_model(leaf(1, 0)), language="xx")
+
+
+def test_rules_say_in_chinese_that_the_answer_is_constant():
+    model = hornbeam.DecisionTreeClassifier().fit({"年龄": [1, 1, 1, 2, 2, 2]}, list("好好好好好坏"))
+    assert "相同的预测" in hornbeam.export_rules(model, language="zh").splitlines()[-1]
+
+
+def test_the_notices_of_an_english_fit_appear_in_a_chinese_report(loans, tmp_path):
+    X, targets = loans
+    table = X.with_columns(催收=targets["two"] == "坏", 结果=targets["two"])
+    result = hornbeam.fit(pl.concat([table, table]), "结果", algorithm="cart")
+    assert any("it is a leak" in notice for notice in result.notices)
+    result.write_report(tmp_path / "report.html", language="zh")
+    page = (tmp_path / "report.html").read_text("utf-8")
+    assert "数据泄漏" in page and "与前面的行重复" in page and "it is a leak" not in page

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 
 from hornbeam.errors import HornbeamWarning
+from hornbeam.language import tr_later
 from hornbeam.model.model import Model
 from hornbeam.model.tree import STOP, TestKind, Tree
 
@@ -19,14 +20,16 @@ def constant_notice(model: Model) -> str | None:
         highest += values.max(axis=0)
         answers.update(model.decide(values).tolist() if model.classifies else ())
     if np.array_equal(lowest, highest):
-        return "This model gives every row the same prediction."
+        return tr_later("This model gives every row the same prediction.")
     if model.classifies and model.width == 2:
         # Trees may disagree and yet never outvote the rest. These are the mean's two extremes.
         extremes = np.array([[lowest[0], highest[1]], [highest[0], lowest[1]]]) / len(model.trees)
         answers = set(model.decide(extremes).tolist())
     if len(answers) != 1:
         return None
-    return "This model gives every row the same prediction. Its probabilities differ: use those, or choose a cut-off."
+    return tr_later(
+        "This model gives every row the same prediction. Its probabilities differ: use those, or choose a cut-off."
+    )
 
 
 def warn_if_constant(model: Model) -> None:

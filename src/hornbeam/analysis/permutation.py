@@ -11,6 +11,7 @@ from hornbeam.data.encoding import Columns
 from hornbeam.data.matrix import count_rows
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import tr
 from hornbeam.learners.allowed import whole
 from hornbeam.learners.settings import seed_from
 from hornbeam.learners.targets import number_target, target_columns
@@ -45,7 +46,7 @@ class Importances(dict[str, Any]):
             [self.feature_names[at], f"{self.importances_mean[at]:z.4f}", f"{self.importances_std[at]:.4f}"]
             for at in order
         ]
-        return aligned([["column", f"fall in {self.scoring}", "std"], *rows])
+        return aligned([[tr("column"), tr("fall in {score}", score=self.scoring), tr("std")], *rows])
 
 
 def shuffle_columns(

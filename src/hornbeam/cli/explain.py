@@ -6,6 +6,7 @@ from typer import Option
 
 from hornbeam.cli.console import notice, say, say_json, working
 from hornbeam.cli.options import AsJson, Data, ModelPath, Reading, with_language, with_option_groups
+from hornbeam.language import tr
 from hornbeam.runtime.terminal import printable
 
 
@@ -33,4 +34,10 @@ def explain(
     if as_json:
         say_json(fields | {"row": row, "row_in_file": in_file})
     else:
-        say(f"Data row {row:,} of {printable(sheet.source)}, which is row {in_file:,} of the file.\n{text}")
+        heading = tr(
+            "Data row {row} of {source}, which is row {in_file} of the file.",
+            row=f"{row:,}",
+            source=printable(sheet.source),
+            in_file=f"{in_file:,}",
+        )
+        say(f"{heading}\n{text}")

@@ -8,7 +8,7 @@ from typing import Annotated
 from typer import Option
 
 from hornbeam.cli.console import say, writing
-from hornbeam.cli.options import ModelPath, with_option_groups
+from hornbeam.cli.options import ModelPath, with_language, with_option_groups
 from hornbeam.errors import SettingError
 from hornbeam.runtime.terminal import printable
 from hornbeam.workflow.exporting import EXPORT_OPTIONS, EXPORTERS, find_exporter
@@ -24,6 +24,7 @@ FormatOptions = make_dataclass(
 )
 
 
+@with_language
 @with_option_groups
 def export(
     model_path: ModelPath,

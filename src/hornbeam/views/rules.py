@@ -66,7 +66,7 @@ def export_rules(
             lines += RuleWords(TreeView(model, number), wording, decimals, positive).lines()
             parts.append("\n".join(lines))
         if notice := constant_notice(model):
-            parts.append(notice)
+            parts.append(tr(notice))
     return "\n\n".join(parts) + "\n"
 
 

@@ -10,13 +10,13 @@ import numpy as np
 from hornbeam.analysis.scoring import Scorer, against_classes, scorer_for
 from hornbeam.analysis.search import ranks_of, score_grid
 from hornbeam.errors import HornbeamWarning, InputError
+from hornbeam.language import tr, tr_plural
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
 from hornbeam.pruning.held_out import HeldOut
 from hornbeam.runtime.terminal import aligned, printable
 from hornbeam.tables.layout import Notify
-from hornbeam.views.wording import counted
 from hornbeam.workflow.assessment.folds import USUAL_FOLDS, check_folds
 from hornbeam.workflow.assessment.rows import ScoredRows
 from hornbeam.workflow.assessment.scores import event_label
@@ -49,24 +49,37 @@ class Tuning:
 
     def text(self, most_points: int) -> str:
         best, name = self.points[0], self.scorer.name
-        of_class = "" if self.scorer.positive is None else f" of the class {printable(self.scorer.positive)}"
-        folds = counted(len(best.folds), "fold", "folds")
+        score = name
+        if self.scorer.positive is not None:
+            score = tr("{score} of the class {label}", score=name, label=printable(self.scorer.positive))
+        folds = tr_plural("{count} fold", "{count} folds", len(best.folds))
         rows = [
             [point.rank, *map(as_typed, point.settings.values()), score_text(point.mean), score_text(point.std)]
             for point in self.points[:most_points]
         ]
         lines = [
-            f"Ranked {counted(len(self.points), 'point', 'points')} by {name}{of_class}, as the mean of {folds}.",
-            aligned([["rank", *best.settings, name, "std"], *rows], left=0),
+            tr_plural(
+                "Ranked {count} point by {score}, as the mean of {folds}.",
+                "Ranked {count} points by {score}, as the mean of {folds}.",
+                len(self.points),
+                score=score,
+                folds=folds,
+            ),
+            aligned([[tr("rank"), *best.settings, name, tr("std")], *rows], left=0),
         ]
         if len(self.points) > most_points:
-            lines.append(f"... and {len(self.points) - most_points:,} more. --top N shows more.")
+            lines.append(tr("... and {count} more. --top N shows more.", count=f"{len(self.points) - most_points:,}"))
         lines += [
-            f"\nBest: {printable(self.fit_options)}",
-            f"Its search score, {score_text(best.mean)}, is likely too good: it was picked on these very folds.",
+            "",
+            tr("Best: {options}", options=printable(self.fit_options)),
+            tr(
+                "Its search score, {value}, is likely too good: it was picked on these very folds.",
+                value=score_text(best.mean),
+            ),
         ]
         if self.honest_score is not None:
-            lines.append(f"Honest {name}, on rows that had no part in the choice: {score_text(self.honest_score)}")
+            value = score_text(self.honest_score)
+            lines.append(tr("Honest {score}, on rows that had no part in the choice: {value}", score=name, value=value))
         return "\n".join([*lines, "", str(self.fit)])
 
     def to_dict(self) -> dict[str, object]:
@@ -153,7 +166,7 @@ def _tune(data: Source, options: FitOptions, grid: Grid, metric: str | None, nes
         if scores.rows is not None:
             honest_score = _score_of(search.scorer, scores.rows, model.costs)
         if test is None:
-            origin = f"nested {scores.origin}, chosen by a search of its own"
+            origin = tr("nested {origin}, chosen by a search of its own", origin=scores.origin)
             assessment = replace(assessment, scores=replace(scores, origin=origin))
     model = with_recipe(model, dataset.roles, options)
     fit = Fit(model, dataset.summary, with_warnings(assessment, model, options), tuple(sent))

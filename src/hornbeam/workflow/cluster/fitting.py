@@ -9,13 +9,14 @@ from hornbeam.distributed.refusals import check_settings
 from hornbeam.distributed.survey import take_survey
 from hornbeam.distributed.tasks import aligned
 from hornbeam.errors import InputError, SettingError
+from hornbeam.language import tr
 from hornbeam.learners.catalog import learner_named
 from hornbeam.learners.settings import Settings
 from hornbeam.model.model import Model
 from hornbeam.tables.layout import Notify
 from hornbeam.tables.table_file import find_column
 from hornbeam.tables.targets import are_classes
-from hornbeam.views.wording import counted
+from hornbeam.views.wording import rows_text
 from hornbeam.workflow.assessment.assessing import Assessment, table_origin
 from hornbeam.workflow.assessment.folds import fold_model_words
 from hornbeam.workflow.assessment.scores import Scores, event_label
@@ -59,7 +60,7 @@ def fit_partitions(data: Source, options: FitOptions, notify: Notify) -> tuple[M
     elif options.cv != 0:
         scores = _held_out_scores(partitions, settings, options)
         if scores is None:
-            notify("No scores, since the table has too few rows to hold some out.")
+            notify(tr("No scores, since the table has too few rows to hold some out."))
     return model, summary, Assessment(scores, segments=segments_if_any(model, None))
 
 
@@ -122,6 +123,11 @@ def _held_out_scores(partitions: Partitions, settings: Settings, options: FitOpt
     if not any(tallies):
         return None
     tally = reduce(lambda first, second: first.merge(second), filter(None, tallies))
-    rows = f"{cv}-fold cross-validation" if cv else f"{counted(tally.n_rows, 'row', 'rows')} held out at random"
-    origin = f"{rows}: each row was predicted by {fold_model_words(None)}"
+    by = fold_model_words(None)
+    if cv:
+        origin = tr("{count}-fold cross-validation: each row was predicted by {model}", count=cv, model=by)
+    else:
+        origin = tr(
+            "{rows} held out at random: each row was predicted by {model}", rows=rows_text(tally.n_rows), model=by
+        )
     return Scores(origin, scores_of(tally, survey.classes, positive, options.scoring.beta))

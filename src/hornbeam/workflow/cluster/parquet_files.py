@@ -19,11 +19,12 @@ from pyarrow import parquet
 
 from hornbeam.data.labels import FEW_WHOLE_NUMBERS, encode_labels, label_positions
 from hornbeam.errors import HornbeamError, InputError, SettingError
+from hornbeam.language import tr
 from hornbeam.tables.file_options import FileOptions
 from hornbeam.tables.layout import Notify, Sheet
 from hornbeam.tables.sources import source_name
 from hornbeam.tables.targets import known_labels, label_names
-from hornbeam.views.wording import counted
+from hornbeam.views.wording import rows_text
 from hornbeam.workflow.files import Source, is_path
 
 _ROW_LABELS = ("__index_level_0__", "__null_dask_index__")
@@ -46,7 +47,8 @@ class ParquetFiles:
             raise InputError(f"The target {name!r} has no values in {self.head.source}. Name another with --target.")
         table = self
         if n_without:
-            notify(f"Left out {counted(n_without, 'row', 'rows')} of {self.head.source}: no value of {name!r}.")
+            rows, source = rows_text(n_without), self.head.source
+            notify(tr("Left out {rows} of {source}: no value of {name!r}.", rows=rows, source=source, name=name))
             table = replace(self, frame=self.frame.map_partitions(_having, name, meta=self.frame._meta))
         return table, n_without, pl.Series([value for glance in glances for value in glance[2]], strict=False)
 
