@@ -53,19 +53,13 @@ class Summary:
         yield self._target_line()
         yield from self._column_lines()
         yield from self._role_lines()
-        if notice := self.repeats_notice():
-            yield notice
-
-    def repeats_notice(self) -> str | None:
-        """A notice, if enough rows repeat to be kept together."""
-        if self.repeats is None:
-            return None
-        return tr(
-            "{count} of the {total} rows repeat an earlier row. Copies stay together in one fold and one bag, so that "
-            "they do not flatter the scores.",
-            count=f"{count_copies(self.repeats):,}",
-            total=f"{self.n_rows:,}",
-        )
+        if self.repeats is not None:
+            yield tr(
+                "{count} of the {total} rows repeat an earlier row. Copies stay together in one fold and one bag, so "
+                "that they do not flatter the scores.",
+                count=f"{count_copies(self.repeats):,}",
+                total=f"{self.n_rows:,}",
+            )
 
     def to_dict(self) -> dict[str, object]:
         """Strict JSON."""
