@@ -39,8 +39,8 @@ def listed_categories(settings: Settings, X: Any) -> Any:
         return settings.categorical_features
     import narwhals as nw
 
-    frame = nw.from_native(X, pass_through=True)
-    dtypes = frame.collect_schema().dtypes() if isinstance(frame, nw.DataFrame | nw.LazyFrame) else []
+    frame = nw.from_native(X._meta if distributed.is_dask(X) else X, pass_through=True)
+    dtypes = frame.schema.dtypes() if isinstance(frame, nw.DataFrame) else []
     return [position for position, dtype in enumerate(dtypes) if dtype in (nw.Categorical, nw.Enum)] or None
 
 
