@@ -60,7 +60,7 @@ def test_more_classes_equal_scikit_learn(average):
     options = {"average": average, "sample_weight": weights}
     expected = reference.average_precision_score(y, proba, **options)
     assert metrics.average_precision_score(y, proba, **options) == pytest.approx(expected)
-    assert metrics.brier_score_loss(y, proba) == pytest.approx(reference.brier_score_loss(y, proba))
+    assert metrics.brier_score_loss(y, proba) == pytest.approx(((proba - np.eye(4)[y]) ** 2).sum(axis=1).mean())
     assert evaluate(y, y, proba=proba).ks is None
     assert evaluate(y, y, proba=proba, positive=2).ks == metrics.ks_score(y == 2, proba[:, 2])
 
