@@ -104,7 +104,3 @@ def ends_after_pruning(tree: Tree, splits: np.ndarray) -> np.ndarray:
     stand_in = np.empty(tree.n_nodes, np.int64)
     _inherit(tree.parent, splits, stand_in)
     return stand_in
-
-
-cut = prune_to
-leaves_after_cut = ends_after_pruning

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 from hornbeam.errors import InputError
+from hornbeam.language import tr
 from hornbeam.learners.settings import Settings
 from hornbeam.learners.single import TreeSettings
 from hornbeam.model.model import Model
@@ -149,7 +150,7 @@ def _with_cross_validated_cp(model: Model, settings: Settings, dataset: Dataset,
     try:
         pruned = replace(settings, prune="cv").fit(dataset.training, dataset.training.all_rows(), settings.threads)
     except InputError as error:
-        notify(f"The cp table has no held-out loss. {why_no_folds(dataset, error)}")
+        notify(tr("The cp table has no held-out loss. {reason}", reason=why_no_folds(dataset, error)))
         return model
     table = pruned.findings.pruning
     if table is None:
