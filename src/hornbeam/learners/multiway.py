@@ -35,7 +35,7 @@ class MultiwaySettings(TreeSettings):
 
     def sample(self, training: Training, rows: np.ndarray) -> Sample:
         sample = super().sample(training, rows)
-        if sample.weights is not None:
+        if sample.weights is not None and training.classes is not None:
             *others, heaviest = np.sort(np.bincount(sample.target[sample.rows], sample.weights))
             if 0 < _MAX_CLASS_RATIO * sum(others) < heaviest:
                 raise InputError(
