@@ -1,6 +1,7 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 from datetime import date, timedelta
 from pathlib import Path
@@ -13,9 +14,9 @@ import hornbeam
 from hornbeam.cli.main import run
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))]
 # These are run where their output is checked too, or where there is a cluster.
-RUN_ELSEWHERE = {"explaining.md", "worked-example.md", "dask.md"}
+RUN_ELSEWHERE = {"explaining.md", "worked-example.md", "dask.md", "README.md", "tutorial.md"}
 
 
 def blocks(page, language):
@@ -68,10 +69,24 @@ def test_python_examples(page, sales):
     assert names["model"].score(names["X"], names["y"]) > 0.7
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md", "docs/steering.md"])
-def test_command_examples(page, sales):
+def failed_commands(page):
     commands = re.findall(r"^(?:\$ )?hornbeam (.*)", (ROOT / page).read_text(encoding="utf-8"), re.MULTILINE)
-    assert commands and [command for command in commands if run(shlex.split(command))] == []
+    assert commands
+    return [command for command in commands if run(shlex.split(command))]
+
+
+@pytest.mark.parametrize("page", ["docs/command-line.md", "docs/steering.md"])
+def test_command_examples(page, sales):
+    assert failed_commands(page) == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/tutorial.md"])
+def test_the_examples_on_loans(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "docs" / "loans.py"), run_name="__main__")
+    assert failed_commands(page) == []
+    exec("\n".join(blocks(ROOT / page, "python")), {})
+    assert hornbeam.load("loans.hornbeam").get_n_leaves() == 8
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

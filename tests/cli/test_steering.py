@@ -179,7 +179,7 @@ def test_like_with_other_columns_and_options(hornbeam, model):
 
 def test_like_an_edited_model(hornbeam, model):
     hornbeam("fit t.csv --like m --cutoff top=10% --cv 0 --out ruled")
-    assert "rule top=0.1" in hornbeam("edit ruled --prune 1 --out stale").err
+    assert "rule top=10%" in hornbeam("edit ruled --prune 1 --out stale").err
     hornbeam("edit ruled --prune 1 --cutoff 0.25 --out e")
     assert "edit is not repeated" in hornbeam("fit later.csv --like e --cv 0 --out n").err
     assert (hb.load("n").model_.outcome.cutoff, hb.load("n").model_.edits) == (0.25, ())

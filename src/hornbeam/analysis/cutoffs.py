@@ -54,7 +54,9 @@ class CutoffRule:
         return rule
 
     def __str__(self) -> str:
-        return {"probability": repr(self.amount), "f1": "f1"}.get(self.kind, f"{self.kind}={self.amount!r}")
+        if self.kind == "top":
+            return f"top={(Decimal(repr(self.amount)) * 100).normalize():f}%"
+        return {"probability": repr(self.amount), "recall": f"recall={self.amount!r}", "f1": "f1"}[self.kind]
 
     @property
     def needs_truth(self) -> bool:

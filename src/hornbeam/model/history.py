@@ -15,7 +15,7 @@ class Recipe:
     na: tuple[str, ...] | None = None
     decimal: str | None = None
     date_order: str | None = None
-    cutoff: str | None = None  # the rule, such as "top=0.1", of which the model's cut-off is the result
+    cutoff: str | None = None  # the rule, such as "top=10%", of which the model's cut-off is the result
 
 
 @dataclass(frozen=True)
