@@ -101,17 +101,28 @@ def test_a_constrained_column_splits_only_its_own_way(direction):
 
 
 @pytest.mark.parametrize("n_classes", [0, 2, 3])
-def test_the_lookahead_and_refitting_lower_the_cost_and_keep_the_least_leaf(n_classes):
-    by_lookahead, by_refitting = [], []
-    for seed in range(4):
+def test_the_lookahead_lowers_the_cost_and_keeps_the_least_leaf(n_classes):
+    gains = []
+    for seed in range(8):
         data = soft_rows(seed, n_classes)
-        greedy, better = grown(data, 1.0).tree, look_ahead(data, limits(), 1.0, 1)
-        refitted = refit(data, limits(), greedy)
-        by_lookahead.append(cost_of_tree(data, greedy) + greedy.n_leaves - cost_of_tree(data, better) - better.n_leaves)
-        by_refitting.append(cost_of_tree(data, greedy) - cost_of_tree(data, refitted))
-        assert all(route(data, tree)[1][:, ROWS].min() >= 3 for tree in (better, refitted))
-    for gains in (by_lookahead, by_refitting):
-        assert min(gains) > -1e-9 and max(gains) > 0
+        greedy, better = grown(data, 1.0, max_depth=3).tree, look_ahead(data, limits(max_depth=3), 1.0, 1)
+        gains.append(cost_of_tree(data, greedy) + greedy.n_leaves - cost_of_tree(data, better) - better.n_leaves)
+        assert route(data, better)[1][:, ROWS].min() >= 3
+    assert min(gains) > -1e-9 and max(gains) > 0
+
+
+def test_refitting_moves_a_threshold_back_unless_a_leaf_would_be_too_small_or_a_rounder_one_is_cheap():
+    data = soft_rows(0, 0)
+    data.bins[:, 0] %= 7
+    data.totals[:, SUMS] = data.bins[:, 0] > 3
+    tree = grown(data, 1.0).tree
+    tree.branches[0, :7] = np.arange(7) > 1
+
+    def threshold(min_rows, costs=None):
+        return np.count_nonzero(refit(data, limits(min_rows=min_rows), tree, costs).branches[0, :7] == 0)
+
+    costs = np.where(np.arange(data.first_cell[-1]) == 3, 0.0, 100.0)
+    assert (threshold(3), threshold(50), threshold(3, costs)) == (4, 2, 3)
 
 
 def test_the_segments_compete_for_the_leaves():

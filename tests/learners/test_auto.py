@@ -159,6 +159,12 @@ def test_thresholds_are_those_that_a_person_would_write():
     assert text.count("count <= 7 ") == 1 and text.count("ratio <= 0.6 ") == 2 and "2024-03-31" in text
 
 
+@pytest.mark.parametrize(("learnt", "asked"), [(np.float64, np.float32), (np.float32, np.float64)])
+def test_a_round_threshold_holds_in_either_precision(learnt, asked):
+    X, y = np.tile([0.1, 0.2, 0.3, 0.4, 0.7, 0.9], 5)[:, None], np.tile([0, 0, 0, 1, 1, 1], 5)
+    assert list(AutoTreeClassifier().fit(X.astype(learnt), y).predict(X.astype(asked))) == list(y)
+
+
 def test_no_probability_is_at_odds_with_the_rows_beside_it():
     X, y = loans(500, 0)
     fitted = AutoTreeClassifier(size="best", min_samples_leaf=1).fit(X, y)
@@ -171,7 +177,7 @@ def test_no_probability_is_at_odds_with_the_rows_beside_it():
 @pytest.mark.parametrize("kind", KINDS)
 def test_forced_splits_stay_though_they_gain_nothing(kind):
     X, y = loans(3000, 0)
-    fitted = kind(forced_splits=[("debt", 0.0137), ("city", ["1", "2", "3", "4", "5"])], max_leaf_nodes=7).fit(X, y)
+    fitted = kind(forced_splits=[("debt", 0.0137), ("city", list(map(str, range(40))))], max_leaf_nodes=7).fit(X, y)
     tree = tree_of(fitted)
     assert list(tree.tests.column[:3]) == [1, 3, 3] and tree.tests.threshold[0] == 0.0137 and 4 < tree.n_leaves <= 7
     assert fitted.size_table_["leaves"][0] == 4

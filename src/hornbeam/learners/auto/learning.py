@@ -10,10 +10,10 @@ from hornbeam.growing.builders.binned.lookahead import extended, look_ahead
 from hornbeam.growing.builders.binned.records import Candidate
 from hornbeam.growing.builders.binned.refitting import refit
 from hornbeam.learners.auto.bins import Binning
-from hornbeam.learners.auto.greedy import GreedyTree, Segment, pruning_paths
+from hornbeam.learners.auto.greedy import GreedyTree, Segment, cost_of_a_bit, pruning_paths
 from hornbeam.learners.auto.objective import Objective
-from hornbeam.learners.auto.problem import Problem, Request, labels_of, thinned
-from hornbeam.learners.auto.sizing import Trial, choose_size
+from hornbeam.learners.auto.problem import Problem, Request, criterion_of, labels_of, thinned
+from hornbeam.learners.auto.sizing import Trial, choose_size, simple_size
 from hornbeam.learners.auto.teaching.distillation import Distillation, binned_rows, soft_labels
 from hornbeam.learners.auto.teaching.effort import Effort
 from hornbeam.learners.auto.teaching.teacher import Teacher
@@ -24,6 +24,7 @@ from hornbeam.runtime.progress import map_counted
 _ROWS_IN_FOLDS = 20_000  # As many folds are used as together learn from about this many rows.
 _ROWS_FOR_ONE_TEACHER = 40_000  # A fold of so many rows has a teacher that is good enough for the whole fit.
 _ROWS_OF_AN_EDIT = 10_000
+_SIMPLE_TRUST = 0.8
 _TEXTBOOK_ALPHA = 0.5
 _JUST_BELOW = 0.99  # At its own alpha, a split is pruned.
 _LARGEST_VARIANCE = 1e300
@@ -63,6 +64,11 @@ def learn(problem: Problem, request: Request, folds: list[Fold], threads: int) -
         return [Trial.of(problem, request, one, held_out[nodes == one.node], own, teacher) for one in greedy.segments]
 
     trials = [trial for own in map_counted("Choosing the size", try_fold, folds, threads) for trial in own]
+    bit = cost_of_a_bit(criterion_of(problem.sample), teacher.noise)
+    if trials and (size := simple_size(trials, request, bit)):
+        # A few strong splits are placed better by the targets than by the teacher, which blurs them.
+        objective = request.objective._replace(real_share=_SIMPLE_TRUST, own_share=_SIMPLE_TRUST)
+        request = replace(request, objective=objective, max_leaves=min(size, request.max_leaves))
     greedy = grow_greedy(teacher, everything, effort.n_made_up, threads)
     alphas, n_forced = greedy.growth_alphas(), len(greedy.segments)
     by_row = alphas / problem.n_rows * min(problem.scale * problem.scale, _LARGEST_VARIANCE)

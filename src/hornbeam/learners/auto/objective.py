@@ -21,8 +21,8 @@ _EVENT_SHARE = 1 / 3  # The smaller of two classes is an event if it has less of
 _BRIER_A_BIT = 0.35  # what a split gains in the Brier score for each bit, near even odds
 FEW_LEAVES = 8  # So many cost a reader little.
 # A compact tree must gain this share of the whole gain for its leaves to grow by the factor e.
-_PRICE_FOR_TWO_CLASSES = 0.14
-_PRICE_FOR_MORE_CLASSES = 0.075
+_PRICE_FOR_TWO_CLASSES = 0.125
+_PRICE_FOR_MORE_CLASSES = 0.068
 _PRICE_FOR_NUMBERS = 0.05
 # The segments of a rare event are read one by one. So each must gain this share, and they stop at about a screen.
 _PRICE_OF_A_SEGMENT = 0.0025

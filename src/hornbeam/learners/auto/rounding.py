@@ -34,7 +34,7 @@ def roundest(
     near = middle if near is None else near
     with np.errstate(all="ignore"):  # What overflows falls outside its gap.
         below, above, fineness = _dates_around(column, near) if column.kind is Kind.DATE else _around(near, high - low)
-        fits_below, fits_above = (_lies_between(low, side, high) for side in (below, above))
+        fits_below, fits_above = (_lies_between(column, low, side, high) for side in (below, above))
         nearest = np.where(fits_above & (~fits_below | (above - near < near - below)), above, below)
     fits = fits_below | fits_above
     step, gap = fits.argmax(axis=0), np.arange(len(low))
@@ -42,10 +42,13 @@ def roundest(
     return np.where(has_any, nearest[step, gap], low) + 0.0, fineness[np.where(has_any, step, -1), gap]
 
 
-def _lies_between(low: np.ndarray, threshold: np.ndarray, high: np.ndarray) -> np.ndarray:
+def _lies_between(column: Column, low: np.ndarray, threshold: np.ndarray, high: np.ndarray) -> np.ndarray:
     """In single precision 0.3 is a little more than 0.3. Rows that hold it must not fail a test that reads <= 0.3."""
+    is_between = (low <= threshold) & (threshold < high)
+    if column.kind is Kind.DATE:
+        return is_between
     single_low, single, single_high = (side.astype(np.float32) for side in (low, threshold, high))
-    return (low <= threshold) & (threshold < high) & ((single < single_high) | (single_low == single_high))
+    return is_between & ((single < single_high) | (single_low == single_high))
 
 
 def _around(near: np.ndarray, width: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -100,4 +103,12 @@ def with_round_thresholds(
     for position in np.unique(tests.column[has_gap]):
         own = has_gap & (tests.column == position)
         threshold[own] = roundest(schema.columns[position], low[own], high[own], threshold[own])[0]
+    # Rows that hold exactly 0.3 pass a test of <= 0.3. They must still pass if they come back in single precision.
+    with np.errstate(over="ignore"):
+        single = threshold.astype(np.float32).astype(np.float64)
+    for node in np.flatnonzero(
+        has_gap & (threshold == low) & (threshold != np.floor(threshold)) & (low < single) & (single < high)
+    ):
+        if float(f"{threshold[node]:.6g}") == threshold[node]:
+            threshold[node] = single[node]
     return replace(tree, tests=tests._replace(threshold=threshold))

@@ -22,6 +22,11 @@ _LEAST_PROBABILITY = 1e-3  # in the size table, so that no one row decides a log
 # counted in the variances of a row, is the second witness. It sees all the rows, where the folds may see only a fifth.
 _EVIDENCE_BITS = 3.0
 _EVIDENCE_ROWS = 15.0
+_CHANCE_BITS = 0.7  # Sizes whose held-out gains differ by less are equally good.
+_SIMPLE_LEAVES = 4
+_SIMPLE_SHARE = 0.98
+_SIMPLE_BITS = 15.0
+_SIZES_COMPARED = 256
 _ALL_THE_GAIN = 0.998
 _NEARLY_ALL_THE_GAIN = 0.9
 _GROWTH_BEYOND_FOLDS = 0.75  # The whole fit has more rows and a better teacher than a fold, and so can use more leaves.
@@ -52,7 +57,8 @@ class Trial:
             return (unit_losses(rows.criterion, values) * route(rows, tree)[1]).sum(axis=1)
 
         real = binned_rows(own.binning, places, held_out, labels_of(held_out))
-        soft = binned_rows(own.binning, places, held_out, main.out_of_bag[places])
+        # A teacher that serves the fold too would only praise the imitation of its own errors.
+        soft = real if own is main else binned_rows(own.binning, places, held_out, main.out_of_bag[places])
         ends = route(real, tree)[0]
         return cls(segment.path, values, held_out, ends, own.out_of_bag[places], losses_on(real), losses_on(soft))
 
@@ -71,6 +77,14 @@ class Trial:
         return self.values[stand_in[self.ends]]
 
 
+def simple_size(trials: list[Trial], request: Request, bit: float) -> int | None:
+    """The size of a compact tree, if very few leaves clearly tell all that the held-out targets show."""
+    real = np.sum([trial.gains(trial.real_losses, _SIZES_COMPARED) for trial in trials], axis=0)
+    size = int(np.argmax(real >= _SIMPLE_SHARE * real.max())) + 1
+    is_simple = request.is_compact and real.max() >= _SIMPLE_BITS * bit and size <= _SIMPLE_LEAVES
+    return size if is_simple else None
+
+
 def choose_size(greedy: GreedyTree, trials: list[Trial], request: Request, teacher: Teacher) -> int:
     """The number of leaves.
 
@@ -80,14 +94,14 @@ def choose_size(greedy: GreedyTree, trials: list[Trial], request: Request, teach
     """
     most = min(greedy.n_leaves, request.max_leaves)
     real = np.sum([trial.gains(trial.real_losses, most) for trial in trials], axis=0)
-    held_out = real + np.sum([trial.gains(trial.soft_losses, most) for trial in trials], axis=0)
+    held_out = (real + np.sum([trial.gains(trial.soft_losses, most) for trial in trials], axis=0)) / 2
     bit = cost_of_a_bit(greedy.segments[0].data.criterion, teacher.noise)
     explained_rows = (1 - teacher.noise) * len(teacher.out_of_bag)
     if held_out.max() <= 0 or (real.max() <= _EVIDENCE_BITS * bit and explained_rows < _EVIDENCE_ROWS):
         return 1
 
     def keeping(share: float) -> int:
-        return int(np.argmax(held_out >= share * held_out.max())) + 1
+        return int(np.argmax(held_out >= min(share * held_out.max(), held_out.max() - _CHANCE_BITS * bit))) + 1
 
     enough = keeping(_ALL_THE_GAIN)
     most = min(most, enough + int(enough * _GROWTH_BEYOND_FOLDS))

@@ -9,10 +9,10 @@ import numpy as np
 from hornbeam.analysis.permutation import Importances, shuffle_columns
 from hornbeam.analysis.scoring import scorer_for
 from hornbeam.errors import HornbeamWarning, InputError
-from hornbeam.language import tr
+from hornbeam.language import tr, tr_plural
 from hornbeam.model.model import Model
 from hornbeam.runtime.terminal import printable
-from hornbeam.views.wording import counted, rows_text
+from hornbeam.views.wording import rows_text
 from hornbeam.workflow.assessment.rows import HeldOutRows
 
 # Rows times columns times trees times shuffles, which is a second or two. Shuffles are given up first, and then rows.
@@ -76,9 +76,10 @@ def measure_importance(
     truth = rows.truth
     usable = np.arange(len(rows)) if truth.weights is None else np.flatnonzero(truth.weights)
     if affordable < min(_FEWEST_ROWS // n_folds, len(usable)):
+        trees = tr_plural("{count} tree", "{count} trees", len(model.trees))
         raise InputError(
-            f"Shuffling {n_columns:,} columns through {counted(len(model.trees), 'tree', 'trees')} would take too "
-            "long. Use hornbeam.permutation_importance in Python."
+            f"Shuffling {n_columns:,} columns through {trees} would take too long. "
+            "Use hornbeam.permutation_importance in Python."
         )
     n_shuffles = int(np.clip(affordable // min(len(usable), _ENOUGH_ROWS), _FEWEST_SHUFFLES, _MOST_SHUFFLES))
     size = int(np.clip(affordable // n_shuffles, 1, _MOST_ROWS // n_folds + 1))

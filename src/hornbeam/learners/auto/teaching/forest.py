@@ -16,8 +16,8 @@ from hornbeam.model.tree import Tree
 from hornbeam.runtime.threads import map_on_threads
 
 # Whether thresholds are random, and the share of the columns that a node draws if that is more than their root.
-_KINDS_FOR_CLASSES = ((False, 0.0), (True, 0.25), (False, 0.33), (True, 0.5))
-_KINDS_FOR_NUMBERS = ((False, 0.33), (True, 0.5), (False, 0.66), (True, 1.0))
+_KINDS_FOR_CLASSES = ((False, 0.0), (False, 0.33), (True, 0.25), (True, 0.5))
+_KINDS_FOR_NUMBERS = ((False, 0.33), (False, 0.66), (True, 0.5), (True, 1.0))
 PARTS = 4  # A tree leaves out one of this many parts of the rows, so every row is out of bag equally often.
 TREES_A_ROUND = len(_KINDS_FOR_CLASSES) * PARTS
 _ROWS_A_PILOT_TREE = 6000
@@ -34,7 +34,7 @@ def random_parts(units: np.ndarray, random: np.random.Generator) -> np.ndarray:
 def grow_forest(
     sample: Sample, units: np.ndarray, n_trees: int, leaf_size: int, rows_a_tree: int, seed: int, threads: int
 ) -> tuple[list[Tree], np.ndarray]:
-    """The trees, and as (trees, rows) the rows that each may not be asked about."""
+    """The trees, and as (trees, rows) the rows that each may not be asked about. The second half is random."""
     n_columns = len(sample.table.columns)
     kinds = _KINDS_FOR_CLASSES if sample.target.ndim == 1 else _KINDS_FOR_NUMBERS
 

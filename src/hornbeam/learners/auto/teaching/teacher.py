@@ -79,8 +79,7 @@ class Teacher:
 
         leaf_size = leaf_size or best_leaf_size(binned, units, effort.n_trees, effort.rows_a_tree, seed, threads)
         trees, in_bag = grow_forest(binned, units, effort.n_trees, leaf_size, effort.rows_a_tree, seed, threads)
-        predictor = Predictor(trees)
-        values = predictor.values(take_rows(binned.table.values, places), threads, without=in_bag)
+        predictor, values = _best_trees(binned, trees, in_bag, threads)
         calibration = Calibration.of(binned, values, seed)
         values, additive = calibration.apply(values), None
         if sample.width <= 2:
@@ -103,6 +102,21 @@ class Teacher:
         """For binned rows that it did not learn from."""
         values = self.calibration.apply(self.predictor.values(self.binning.as_values(bins), threads))
         return self.additive.corrected(values, bins) if self.additive else values
+
+
+def _best_trees(sample: Sample, trees: list[Tree], in_bag: np.ndarray, threads: int) -> tuple[Predictor, np.ndarray]:
+    """The whole forest, or its half with exact thresholds if that does better, and its out-of-bag answers.
+
+    Random thresholds suit smooth effects. They blur a sharp step, which the tree would then copy as a staircase.
+    """
+    half, columns = len(trees) // 2, take_rows(sample.table.values, sample.rows)
+    exact_trees = Predictor(trees[:half])
+    exact = exact_trees.values(columns, threads, without=in_bag[:half])
+    both = (exact + Predictor(trees[half:]).values(columns, threads, without=in_bag[half:])) / 2
+    labels, weights = labels_of(sample), sample.weights_or_ones
+    if _squared_error(exact, labels, weights) < _squared_error(both, labels, weights):
+        return exact_trees, exact
+    return Predictor(trees), both
 
 
 def _useful_columns(sample: Sample, units: np.ndarray, positions: np.ndarray, seed: int, threads: int) -> np.ndarray:
