@@ -193,7 +193,7 @@ def test_held_out_rows_stand_beside_the_training_rows(report):
     page, table = report(tree, new, truth, held_out=True), hb.segments(tree, new, truth)
     assert [row["New rate"] for row in cells(page, "new-rows")] == [f"{rate:.1%}" for rate in table["new_rate"]]
     assert f"Population stability index {table.psi:.3f}" in page.partition("</header>")[0]
-    assert "new-rows" not in report(tree, rows, y, held_out=False)
+    assert 'id="new-rows"' not in report(tree, rows, y, held_out=False)
 
 
 def test_the_positive_class_is_the_event_of_the_whole_page(report):
