@@ -21,6 +21,7 @@ from hornbeam.learners.fitting.rows import Size
 from hornbeam.learners.fitting.steps import fit_forest
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
+from hornbeam.model.real_rows import with_row_counts
 from hornbeam.model.tree import Tree
 from hornbeam.pruning.complexity import Complexity
 from hornbeam.pruning.held_out import HeldOut
@@ -29,6 +30,7 @@ from hornbeam.runtime.threads import even_ranges
 
 _MAX_DRAWS = 2**31
 _ROWS_PER_BATCH = 1 << 15
+_MIN_ROWS_COUNTED_BY_BAG = 1 << 12
 
 
 def tree_seed(forest_seed: int, number: int) -> int:
@@ -92,18 +94,36 @@ class ForestSettings(BinaryGrowth):
         """The trees with these numbers, grown in memory and pruned at `ccp_alpha`."""
 
         def count_nodes(some: np.ndarray) -> int:
-            return self._batch_grower(training, some, seed)(numbers[:1])[0].n_nodes
+            return self._batch_grower(Bags(self, training, some, seed), seed)(numbers[:1])[0].n_nodes
 
         remedy = f"Lower n_estimators from {self.n_estimators:,}, or set min_samples_leaf, max_depth or max_samples."
         check_memory(training, rows, len(numbers), count_nodes, remedy)
         places = count_places(threads)
         n_batches = places * (1 + len(numbers) * len(rows) // (_ROWS_PER_BATCH * places))
         batches = [numbers[first:last] for first, last in even_ranges(len(numbers), n_batches)] if numbers else []
-        grown = map_portable("Growing trees", self._batch_grower(training, rows, seed), batches, threads)
-        return [tree for batch in grown for tree in batch]
-
-    def _batch_grower(self, training: Training, rows: np.ndarray, seed: int) -> Callable[[range], list[Tree]]:
         bags = Bags(self, training, rows, seed)
+        grown = map_portable("Growing trees", self._batch_grower(bags, seed), batches, threads)
+        trees = [tree for batch in grown for tree in batch]
+        if not self._bags_help_to_count(trees, training, rows):
+            return trees
+        labels = training.target[:, None] if self.classifies else np.zeros((len(rows), 1), np.int32)
+        n_classes = training.width if self.classifies else 1
+        values = training.table.values
+        return list(
+            with_row_counts(trees, values, labels, n_classes, threads, lambda at: bags.sample(numbers[at]).rows)
+        )
+
+    def _bags_help_to_count(self, trees: list[Tree], training: Training, rows: np.ndarray) -> bool:
+        """Whether every row of a large table counts, and each leaf knows the class of the rows that it grew on."""
+        if len(trees) < 2 or not _MIN_ROWS_COUNTED_BY_BAG <= len(training.folding.weighty(rows)) == training.n_rows:
+            return False
+        if not self.classifies:
+            return True
+        if training.classes is None or self.monotonic_cst is not None:
+            return False
+        return not any(tree.impurity[tree.n_children == 0].any() for tree in trees)
+
+    def _batch_grower(self, bags: Bags, seed: int) -> Callable[[range], list[Tree]]:
         limits = self.limits(size_of(bags.whole), self.ccp_alpha, lambda: penalties_of(bags.whole))
 
         def grow_batch(numbers: range) -> list[Tree]:

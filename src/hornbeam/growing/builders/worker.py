@@ -12,6 +12,7 @@ from hornbeam.runtime.threads import checkpoint
 
 # A cell is one row of a node in one column.
 CELLS_BETWEEN_CHECKPOINTS = 1 << 23
+_CELLS_TO_MOVE_A_ROW = 4
 
 _ROOT = one_record(NODE, lower=-np.inf, upper=np.inf)[0]
 
@@ -33,6 +34,7 @@ class Worker:
         self.histograms = workspace.make_histograms()
         self.draws = workspace.make_draws()
         self.cells_a_row = workspace.sample.table.cells_a_row
+        self._share_drawn = workspace.limits.columns_drawn / len(self.problem.columns) or 1.0
         width = workspace.sample.width
         n_nodes = min(2 * len(self.slots.row), 256 + (1 << 16) // width) + 2
         self.store = make_store(width, n_nodes, workspace.levels_a_split, workspace.limits.known_only)
@@ -53,7 +55,8 @@ class Worker:
             task = task._replace(step=CHOOSE)
 
     def budget_for(self, cells: int) -> int:
-        return cells // self.cells_a_row + 1
+        """The rows whose search reads about so many cells."""
+        return int(cells / (self.cells_a_row * self._share_drawn + _CELLS_TO_MOVE_A_ROW)) + 1
 
     def start_tree(self, n_rows: int, seed: int) -> int:
         """Add a root that owns the first slots, and return its number."""

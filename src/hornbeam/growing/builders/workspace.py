@@ -13,7 +13,7 @@ from hornbeam.growing.records import LIMITS, NONE, SLOT_RANGE, TERMS, Problem, S
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.draws import RANDOM_BINS, Draws
 from hornbeam.growing.splitting.medians import make_medians
-from hornbeam.growing.splitting.sparse_bounds import SparseBounds
+from hornbeam.growing.splitting.sparse_bounds import SUMMARY, SparseBounds
 from hornbeam.growing.splitting.subsets import make_subset_buffers
 from hornbeam.growing.splitting.surrogates import SURROGATE_WIDTH
 from hornbeam.model.criteria import ENTROPY, GINI, NO_LOG_TABLE, SQUARED_ERROR, SUMS, criterion_with_code, n_log_n_table
@@ -65,9 +65,13 @@ def make_problem(
     )
 
 
+def _largest(counts: np.ndarray) -> int:
+    return int(counts[counts.argmax()]) if len(counts) else 0  # On few counts, `max` is several times slower.
+
+
 def most_levels(columns: np.ndarray) -> int:
     """The levels of the largest category, counting missing as one; 0 if there is no category."""
-    return int(((columns["n_values"] + 1) * columns["is_category"]).max())
+    return _largest(columns["n_values"][columns["is_category"]] + 1)
 
 
 def make_scratch(problem: Problem, width: int, n_entries: int, n_bins: int, n_cells: int) -> Scratch:
@@ -110,7 +114,10 @@ def make_draws(table: RankedTable, limits: GrowthLimits) -> Draws:
 
 def _numbered(chosen: np.ndarray) -> np.ndarray:
     """Each chosen column's position among them, and NONE for the others."""
-    return np.where(chosen, chosen.cumsum() - 1, NONE)
+    (columns,) = chosen.nonzero()
+    positions = np.full(len(chosen), NONE)
+    positions[columns] = np.arange(len(columns))
+    return positions
 
 
 def _sum_exactly(weights: np.ndarray) -> bool:
@@ -173,7 +180,7 @@ class Workspace:
     def make_scratch(self) -> Scratch:
         sample, n = self.sample, len(self.sample.rows)
         width = max(SUMS + sample.width, SURROGATE_WIDTH)
-        n_ranks = int((self._n_ranks * ~self._is_listed).max())  # of a column that is gathered
+        n_ranks = _largest(self._n_ranks[~self._is_listed])  # of a column that is gathered
         # A histogram has either a bin for every rank, or one for each rank that occurs among sorted entries.
         cells_of_every_rank = min(n_ranks * width, CELLS_PER_ROW * n + FREE_CELLS)
         n_sorted = min(n_ranks if sample.table.is_sparse else most_levels(self.problem.columns), n + 1)
@@ -188,10 +195,8 @@ class Workspace:
         if self._uses_medians:
             scratch = scratch._replace(medians=make_medians(sample.target, n))
         if sample.table.is_sparse:
-            n_stored = np.diff(sample.table.sparse.start).astype(np.float64)
-            bounds = SparseBounds(
-                *sample.table.columns_by_row, n_stored, loss=np.zeros(len(n_stored)), heaviest_share=np.zeros(1)
-            )
+            loss = np.zeros(len(sample.table.columns))
+            bounds = SparseBounds(*sample.table.columns_by_row, loss, np.zeros(1, SUMMARY))
             scratch = scratch._replace(sparse_bounds=bounds)
         return scratch
 
@@ -206,7 +211,7 @@ class Workspace:
         none = Histograms(np.empty((0, 0)), np.empty(0, OWNER), _NO_STARTS, _NO_STARTS, reading, _NO_STARTS, UNLIMITED)
         has_one_sum = sample.target.ndim == 1 or (limits.criterion == SQUARED_ERROR and sample.width == 1)
         is_mostly_read = not limits.random_splits and 2 * (limits.columns_drawn or UNLIMITED) >= len(is_copied)
-        if not (n_copies and is_mostly_read and has_one_sum):
+        if not (n_copies and is_mostly_read and has_one_sum) or len(sample.rows) < _MIN_ROWS_SUBTRACTED:
             return none
         cells = np.where(is_copied, self._n_ranks * width, 0)
         start, n_cells = cells.cumsum() - cells, int(cells.sum())

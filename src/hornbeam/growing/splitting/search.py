@@ -22,7 +22,7 @@ from hornbeam.growing.records import (
 from hornbeam.growing.splitting.draws import Draws, draw_column, draw_number, put_columns_back
 from hornbeam.growing.splitting.medians import Medians, search_by_medians
 from hornbeam.growing.splitting.monotonic import direction_of
-from hornbeam.growing.splitting.sparse_bounds import add_losses, clear_losses, is_ruled_out
+from hornbeam.growing.splitting.sparse_bounds import close_bounds, is_ruled_out, open_bounds
 from hornbeam.growing.splitting.subsets import draw_keys, keep_levels, search_subsets, split_of_subset
 from hornbeam.growing.splitting.thresholds import best_threshold
 from hornbeam.model.criteria import WEIGHT, beats, split_information, tie_tolerance
@@ -99,7 +99,7 @@ def search_columns(
     set_terms(problem, active, terms)
     tolerance = terms.tolerance
     draws.state[0] = active.seed
-    has_bounds = add_losses(scratch.sparse_bounds, problem, slots, terms, total)
+    open_bounds(scratch.sparse_bounds, limits, slots, terms, total)
     best = NO_SPLIT
     position, last = columns
     n_varying = 0
@@ -112,7 +112,7 @@ def search_columns(
             column = draw_column(draws, position)
             draw_number(draws)  # Unused, but without it a seed would grow another forest than it has so far.
         position += 1
-        if has_bounds and is_ruled_out(scratch.sparse_bounds, column, best.score):
+        if is_ruled_out(scratch.sparse_bounds, slots, terms, total, column, best.score):
             continue
         terms.direction = direction_of(problem.directions, column)
         ordering = order_column(problem, slots, scratch, histograms, draws, total, column)
@@ -141,8 +141,7 @@ def search_columns(
         keep_levels(scratch, split.n_levels)
         if not limits.by_ratio and not beats(active.cost, score, tolerance):
             break  # Both sides are pure.
-    if has_bounds:
-        clear_losses(scratch.sparse_bounds, slots, terms)
+    close_bounds(scratch.sparse_bounds, slots, terms)
     if limits.columns_drawn:
         put_columns_back(draws, position)
     return best

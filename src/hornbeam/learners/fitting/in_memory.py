@@ -101,4 +101,6 @@ class MemoryRows:
         return self.settings.class_factors(self.table, self.rows)
 
     def with_real_rows(self, trees: Sequence[Tree]) -> tuple[Tree, ...]:
+        if trees[0].counts is not None:  # A large forest is counted with the help of its bags.
+            return tuple(trees)
         return self.settings.with_real_rows(trees, self.table, self.rows, self.max_threads)
