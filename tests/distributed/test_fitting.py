@@ -7,7 +7,7 @@ from sklearn.datasets import make_classification
 import hornbeam
 from hornbeam import DecisionTreeClassifier as Classifier
 from hornbeam import DecisionTreeRegressor as Regressor
-from hornbeam import RandomForestClassifier, RandomForestRegressor
+from hornbeam import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
 from hornbeam.errors import InputError, SettingError
 from tests.partitioned import assert_same_trees, features, few_valued, parted
 
@@ -155,6 +155,7 @@ def test_a_killed_worker_changes_nothing(client, monkeypatch):
         (Classifier(splitter="random"), "splitter="),
         (Regressor(criterion="absolute_error"), "criterion="),
         (Regressor(criterion="gamma"), "criterion="),
+        (ExtraTreesClassifier(2), "splitter="),
         (Regressor(monotonic_cst=[1] * 9), "monotonic_cst="),
         (RandomForestClassifier(oob_score=True), "oob_score="),
         (RandomForestClassifier(warm_start=True), "warm_start="),

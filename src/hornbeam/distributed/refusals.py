@@ -24,6 +24,7 @@ _SOME_VALUES: dict[str, list[object]] = {
         name for name, row in CRITERIA.items() if row.classifies or (row.is_centred and not row.uses_medians)
     ],
     "prune": [None, "validation", "pre_validation", "reduced_error", "pessimistic"],
+    "splitter": ["best"],
 }
 _ROWS_INSPECTED = 1000
 
