@@ -13,6 +13,7 @@ import polars as pl
 import pyarrow as pa
 import pytest
 import scipy.sparse
+from dateutil.tz import gettz
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
@@ -162,7 +163,7 @@ def test_zones_of_objects():
     noon = datetime(2025, 1, 1, 12, tzinfo=PARIS)
     assert learn_one([[noon], [noon.astimezone(UTC)]])[0].zone == "UTC"
     assert learn_one([[datetime.fromisoformat("2025-01-01T00:00-03:30")]])[0].zone == "-03:30"
-    assert learn_one([[pd.Timestamp("2025-01-01", tz="dateutil/Asia/Tokyo")]])[0].zone == "Asia/Tokyo"
+    assert learn_one([[datetime(2025, 1, 1, tzinfo=gettz("Asia/Tokyo"))]])[0].zone == "Asia/Tokyo"
     with pytest.raises(InputError, match="'x0' mixes times"):
         learn_schema([[noon], [noon.replace(tzinfo=None)]])
 
