@@ -134,3 +134,16 @@ def test_a_row_meets_the_rules_of_its_own_path_and_no_others(model):
             path.append(view.tree.parent[path[-1]])
         assert [rule.node.index for rule in rules if holds(view, rule, row)] == path[::-1]
     assert sum(line.startswith("IF ") for line in export_rules(model).splitlines()) == view.tree.n_leaves
+
+
+def test_one_note_covers_unseen_levels_that_go_the_usual_way():
+    sex = Column("sex", Kind.CATEGORY, ("f", "m"))
+    heavier = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 3), missing=0, unlisted=1, seen=True)
+    assert premises(build_model(heavier, columns=[sex])) == [
+        "IF (sex = f or missing)",
+        "IF sex = m",
+        "",
+        "Where no rule says otherwise, a level that training never saw takes the branch with the most rows.",
+    ]
+    lighter = split(0, {0: 0, 1: 1}, leaf(3, 0), leaf(0, 1), missing=0, unlisted=1, seen=True)
+    assert premises(build_model(lighter, columns=[sex])) == ["IF (sex = f or missing)", "IF (sex = m or unseen)"]

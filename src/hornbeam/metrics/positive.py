@@ -6,9 +6,10 @@ import numpy as np
 
 from hornbeam.data.labels import label_positions, listed
 from hornbeam.errors import InputError
-from hornbeam.language import tr
+from hornbeam.language import tr, tr_later
 from hornbeam.metrics.inputs import distinct_labels, united
 
+AS_ASKED = tr_later("as asked")
 _MEANS_YES = ("1", "true", "yes", "是")
 
 
@@ -29,7 +30,7 @@ def choose_positive(classes: np.ndarray, support: np.ndarray, positive: Any) -> 
         position = _position(positive, classes)
         if position < 0:
             raise InputError(f"The positive class {positive!r} is not among the classes {listed(classes)}.")
-        return position, tr("as asked")
+        return position, tr(AS_ASKED)
     if len(classes) > 2:
         return None, None
     means_yes = [_means_yes(label) for label in classes]

@@ -7,8 +7,9 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from hornbeam.language import as_paragraph, tr, tr_plural
+from hornbeam.language import as_paragraph, tr, tr_plural, translated
 from hornbeam.metrics.counts import Counts
+from hornbeam.metrics.positive import AS_ASKED
 from hornbeam.metrics.tables import amount, class_table, confusion_table, number, score_row, with_notes
 from hornbeam.runtime.terminal import aligned, printable
 
@@ -201,9 +202,12 @@ class ClassificationEvaluation:
         size = tr_plural("Classification of {count} row.", "Classification of {count} rows.", self.n_rows)
         if self.positive_position is None:
             return as_paragraph([size, tr("Precision, recall and F are macro averages over the classes.")])
-        positive = tr(
-            "Positive class: {label} ({reason}).", label=printable(self.positive), reason=self.positive_reason
-        )
+        label = printable(self.positive)
+        # The caller may have passed on the model's own event, for which the reader never asked.
+        if translated(self.positive_reason) == tr(AS_ASKED):
+            positive = tr("Positive class: {label}.", label=label)
+        else:
+            positive = tr("Positive class: {label} ({reason}).", label=label, reason=self.positive_reason)
         return as_paragraph([size, positive])
 
 

@@ -40,6 +40,7 @@ class Fallbacks:
     show_unlisted: frozenset[int]
     sentence: str  # empty if there are no others
     missing_rule: str  # the part of it that says what a missing value does
+    unlisted_rule: str  # the same for an unlisted level
 
 
 def fallbacks_of(opened: Iterable[Node], *, weighted: bool) -> Fallbacks:
@@ -60,7 +61,7 @@ def fallbacks_of(opened: Iterable[Node], *, weighted: bool) -> Fallbacks:
         sentence = tr("Where not shown, {clauses}.", clauses=with_semicolons(clauses))
     else:
         sentence = tr("At every test, {clauses}.", clauses=with_semicolons(clauses))
-    return Fallbacks(frozenset(shown), frozenset(odd_unlisted), sentence, missing)
+    return Fallbacks(frozenset(shown), frozenset(odd_unlisted), sentence, missing, unlisted)
 
 
 def _clauses(missing_rule: str, unlisted_rule: str) -> list[str]:

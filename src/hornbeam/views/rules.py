@@ -71,7 +71,7 @@ def export_rules(
 
 
 class RuleWords:
-    """The words of one tree's rules. `premise` leaves to `notes` the missing values that training never saw."""
+    """The words of one tree's rules. `premise` leaves to `notes` the values that training never saw."""
 
     def __init__(self, view: TreeView, wording: Wording, decimals: int | None = None, positive: Any = None) -> None:
         self._wording, self._decimals = wording, decimals
@@ -81,6 +81,7 @@ class RuleWords:
         self._tests = [rule.node for rule in self.rules if rule.node.branches]
         self._fallbacks = fallbacks_of(self._tests, weighted=self._figures.weighted)
         self._with_missing = {_position(node) for node in self._tests if node.index in self._fallbacks.show_missing}
+        self._with_unseen = {_position(node) for node in self._tests if node.index in self._fallbacks.show_unlisted}
         named = [
             node.index
             for node in self._tests
@@ -99,7 +100,21 @@ class RuleWords:
                 yield from ["", *note]
 
     def notes(self) -> list[str]:
-        """The one note on the columns whose conditions say nothing of missing values."""
+        """Where missing values and unseen levels go, for the columns whose conditions do not say."""
+        return [*self._missing_note(), *self._unseen_note()]
+
+    def _unseen_note(self) -> list[str]:
+        spans = (span for rule in self.rules for span in rule.spans)
+        if not any(_lists_the_rest(span) and span.asked.position not in self._with_unseen for span in spans):
+            return []
+        return [
+            tr(
+                "Where no rule says otherwise, a level that training never saw {rule}.",
+                rule=self._fallbacks.unlisted_rule,
+            )
+        ]
+
+    def _missing_note(self) -> list[str]:
         quiet = [node for node in self._tests if _position(node) not in self._with_missing]
         if not any(node.missing >= 0 or node.surrogates for node in quiet):
             return []
@@ -147,7 +162,7 @@ class RuleWords:
             text = f"{name} {tr('is missing')}"
             return self._with_surrogates(text, span) if shows_missing else text
         text = test = self._values(span, name)
-        if _lists_the_rest(span):
+        if _lists_the_rest(span) and span.asked.position in self._with_unseen:
             text = tr("{condition} or unseen", condition=text)
         if span.missing and shows_missing:
             text = self._with_surrogates(or_missing(text), span)

@@ -129,7 +129,8 @@ class Segments:
     def __repr__(self) -> str:
         from hornbeam.views.segments.text import segments_text
 
-        return segments_text(self)
+        with in_language(self.language):
+            return "\n".join([segments_text(self), *RuleWords(self.view, Wording(self.view.model)).notes()])
 
 
 def segments(
