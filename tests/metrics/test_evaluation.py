@@ -73,7 +73,8 @@ def test_every_score_equals_scikit_learn(seed, n_classes, weighted):
 def test_the_positive_class_is_chosen_and_named(true, asked, positive):
     result = evaluate(true, true, positive=asked)
     assert repr(as_json(result)["positive"]) == repr(positive)
-    assert (f"Positive class: {positive} (" in str(result)) == (positive is not None)
+    ending = " (" if asked is None else "."
+    assert (f"Positive class: {positive}{ending}" in str(result)) == (positive is not None)
 
 
 @pytest.mark.parametrize(

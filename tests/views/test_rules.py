@@ -37,7 +37,10 @@ def test_level_sets_intersect():
     assert premises(build_model(root, columns=[TREES]), feature_names=["樹"]) == [
         "IF 樹 = ash",
         "IF (樹 in {elm, yew} or missing)",
-        "IF (樹 in {fir, oak} or unseen)",
+        "IF 樹 in {fir, oak}",
+        "",
+        "Where no rule says otherwise, a level that training never saw takes the branch with the most rows "
+        "(the last, in a tie).",
     ]
     root = split(0, {0: 0, 1: 1}, leaf(1, 0), leaf(0, 1), missing=0, unlisted=1, seen=True)
     assert premises(build_model(root, columns=[TREES])) == ["IF (tree = ash or missing)", "IF tree != ash"]

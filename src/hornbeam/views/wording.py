@@ -55,11 +55,6 @@ def row_count(count: float) -> str:
     return count_text(count)
 
 
-def counted(count: float, one: str, many: str) -> str:
-    """A count with its noun, for an error. Text for readers takes `tr_plural`."""
-    return f"{row_count(count)} {one if count == 1 else many}"
-
-
 def rows_text(count: float) -> str:
     """Such as "620 rows"."""
     return tr_plural("{count} row", "{count} rows", count)
