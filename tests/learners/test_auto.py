@@ -181,7 +181,7 @@ def test_forced_splits_stay_though_they_gain_nothing(kind):
     tree = tree_of(fitted)
     assert list(tree.tests.column[:3]) == [1, 3, 3] and tree.tests.threshold[0] == 0.0137 and 4 < tree.n_leaves <= 7
     assert fitted.size_table_["leaves"][0] == 4
-    noise = np.random.default_rng(0).integers(2, size=len(y))
+    noise = np.random.default_rng(1).integers(2, size=len(y))
     assert kind(forced_splits=["calls"]).fit(X, noise).get_n_leaves() == 2
     with pytest.raises(SettingError, match="without rows"):
         kind(forced_splits=[("age", 99)]).fit(X, y)

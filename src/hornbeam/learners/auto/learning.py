@@ -10,9 +10,9 @@ from hornbeam.growing.builders.binned.lookahead import extended, look_ahead
 from hornbeam.growing.builders.binned.records import Candidate
 from hornbeam.growing.builders.binned.refitting import refit
 from hornbeam.learners.auto.bins import Binning
-from hornbeam.learners.auto.greedy import GreedyTree, Segment, cost_of_a_bit, pruning_paths
+from hornbeam.learners.auto.greedy import GreedyTree, Segment, pruning_paths
 from hornbeam.learners.auto.objective import Objective
-from hornbeam.learners.auto.problem import Problem, Request, criterion_of, labels_of, thinned
+from hornbeam.learners.auto.problem import Problem, Request, labels_of, thinned
 from hornbeam.learners.auto.sizing import Trial, choose_size, simple_size
 from hornbeam.learners.auto.teaching.distillation import Distillation, binned_rows, soft_labels
 from hornbeam.learners.auto.teaching.effort import Effort
@@ -64,8 +64,7 @@ def learn(problem: Problem, request: Request, folds: list[Fold], threads: int) -
         return [Trial.of(problem, request, one, held_out[nodes == one.node], own, teacher) for one in greedy.segments]
 
     trials = [trial for own in map_counted("Choosing the size", try_fold, folds, threads) for trial in own]
-    bit = cost_of_a_bit(criterion_of(problem.sample), teacher.noise)
-    if trials and (size := simple_size(trials, request, bit)):
+    if trials and (size := simple_size(problem, request, teacher, trials)):
         # A few strong splits are placed better by the targets than by the teacher, which blurs them.
         objective = request.objective._replace(real_share=_SIMPLE_TRUST, own_share=_SIMPLE_TRUST)
         request = replace(request, objective=objective, max_leaves=min(size, request.max_leaves))
@@ -74,7 +73,7 @@ def learn(problem: Problem, request: Request, folds: list[Fold], threads: int) -
     by_row = alphas / problem.n_rows * min(problem.scale * problem.scale, _LARGEST_VARIANCE)
     n_leaves = min(greedy.n_leaves, request.max_leaves)
     if trials:
-        n_leaves = choose_size(greedy, trials, request, teacher)
+        n_leaves = choose_size(problem, request, teacher, trials, greedy)
     elif request.alpha is not None:
         n_leaves = min(n_leaves, n_forced + int(np.count_nonzero(by_row >= request.alpha)))
     if n_leaves <= n_forced:

@@ -36,6 +36,7 @@ class Problem:
     schema: Schema
     sample: Sample  # its mean weight is 1, and a number has mean 0 and variance 1
     units: np.ndarray  # by place: rows of one group, or copies of one row, share a code and stay in one bag
+    copies: float  # how often a row is there, on average; copies are no further evidence
     positions: np.ndarray  # of the columns that vary
     seed: int
     centre: float  # a number is `centre + scale * standardised`
@@ -49,10 +50,12 @@ class Problem:
         positions = np.flatnonzero((ranks.min(axis=1) < ranks.max(axis=1)) & ~table.columns["is_left_out"])
         if target.min() == target.max() or not len(positions):
             return None
-        codes = training.folding.repeats if training.folding.groups is None else training.folding.groups
+        repeats, groups = training.folding.repeats, training.folding.groups
+        codes = repeats if groups is None else groups
+        copies = 1.0 if repeats is None else len(target) / len(np.unique(repeats[sample.rows]))
         units = sample.rows if codes is None else codes[sample.rows]
         standard, centre, scale = _standardised(sample)
-        return cls(training.schema, standard, units, positions, seed, centre, scale)
+        return cls(training.schema, standard, units, copies, positions, seed, centre, scale)
 
     @property
     def n_rows(self) -> int:

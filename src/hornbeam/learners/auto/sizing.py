@@ -12,7 +12,7 @@ from hornbeam.growing.builders.binned.refitting import unit_losses
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.greedy import GreedyTree, PruningPath, Segment, cost_of_a_bit
 from hornbeam.learners.auto.objective import FEW_LEAVES
-from hornbeam.learners.auto.problem import Problem, Request, labels_of
+from hornbeam.learners.auto.problem import Problem, Request, criterion_of, labels_of
 from hornbeam.learners.auto.teaching.distillation import binned_rows
 from hornbeam.learners.auto.teaching.teacher import Teacher
 from hornbeam.model.findings import SizeTable
@@ -77,15 +77,19 @@ class Trial:
         return self.values[stand_in[self.ends]]
 
 
-def simple_size(trials: list[Trial], request: Request, bit: float) -> int | None:
+def _bit_of_evidence(problem: Problem, teacher: Teacher) -> float:
+    return cost_of_a_bit(criterion_of(problem.sample), teacher.noise) * problem.copies
+
+
+def simple_size(problem: Problem, request: Request, teacher: Teacher, trials: list[Trial]) -> int | None:
     """The size of a compact tree, if very few leaves clearly tell all that the held-out targets show."""
     real = np.sum([trial.gains(trial.real_losses, _SIZES_COMPARED) for trial in trials], axis=0)
     size = int(np.argmax(real >= _SIMPLE_SHARE * real.max())) + 1
-    is_simple = request.is_compact and real.max() >= _SIMPLE_BITS * bit and size <= _SIMPLE_LEAVES
-    return size if is_simple else None
+    is_clear = real.max() >= _SIMPLE_BITS * _bit_of_evidence(problem, teacher)
+    return size if request.is_compact and is_clear and size <= _SIMPLE_LEAVES else None
 
 
-def choose_size(greedy: GreedyTree, trials: list[Trial], request: Request, teacher: Teacher) -> int:
+def choose_size(problem: Problem, request: Request, teacher: Teacher, trials: list[Trial], greedy: GreedyTree) -> int:
     """The number of leaves.
 
     The folds say whether any split beats chance, and from what size more leaves stop helping. They also give the size
@@ -95,8 +99,8 @@ def choose_size(greedy: GreedyTree, trials: list[Trial], request: Request, teach
     most = min(greedy.n_leaves, request.max_leaves)
     real = np.sum([trial.gains(trial.real_losses, most) for trial in trials], axis=0)
     held_out = (real + np.sum([trial.gains(trial.soft_losses, most) for trial in trials], axis=0)) / 2
-    bit = cost_of_a_bit(greedy.segments[0].data.criterion, teacher.noise)
-    explained_rows = (1 - teacher.noise) * len(teacher.out_of_bag)
+    bit = _bit_of_evidence(problem, teacher)
+    explained_rows = (1 - teacher.noise) * problem.n_rows / problem.copies
     if held_out.max() <= 0 or (real.max() <= _EVIDENCE_BITS * bit and explained_rows < _EVIDENCE_ROWS):
         return 1
 
