@@ -94,6 +94,12 @@ def test_many_classes_and_many_columns():
     assert AutoTreeClassifier().fit(X, X[:, 777] > 0).feature_importances_.argmax() == 777
 
 
+@pytest.mark.parametrize("kind", KINDS)
+def test_one_column_among_thousands_is_found_though_its_effect_is_no_trend(kind):
+    X = np.random.default_rng(0).normal(size=(100, 5000))
+    assert kind().fit(X, (np.abs(X[:, 4321]) > 0.7) * 1).feature_importances_.argmax() == 4321
+
+
 def test_class_weights_move_the_answers():
     X, y = make_classification(800, 6, weights=[0.9], flip_y=0.2, class_sep=0.5, random_state=0)
     plain, balanced = (AutoTreeClassifier(class_weight=weight).fit(X, y).predict(X) for weight in (None, "balanced"))

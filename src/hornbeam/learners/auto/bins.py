@@ -1,6 +1,6 @@
 """Each column as a few bins. All of AutoTree's search is done on these, and only its result is in values."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -40,7 +40,7 @@ class Binning:
     def of(cls, problem: Problem, sample: Sample, positions: np.ndarray, guide_leaves: int, threads: int) -> Self:
         """Bins for a problem's rows. Only the targets of the `sample`, a part of those rows, are looked at."""
         table, rows, schema = sample.table, problem.sample.rows, problem.schema
-        guide = _Guide(sample, guide_leaves, threads)
+        guide = _Guide(_narrowed(sample, positions), guide_leaves, threads)
         columns, bins = [], np.empty((len(rows), len(positions)), np.uint16)
         for place, position in enumerate(positions.tolist()):
             ranks = table.ranks[position, rows]
@@ -58,7 +58,7 @@ class Binning:
                 values = values[present]
                 marks = values
                 if len(values) > _VALUES_KEPT_APART:
-                    marks = values[np.union1d(_even_steps(counts[present]), guide.neighbours(position, values))]
+                    marks = values[np.union1d(_even_steps(counts[present]), guide.neighbours(place, values))]
                 edges, fineness = roundest(schema.columns[position], marks[:-1], marks[1:])
                 bin_of_rank[present] = np.searchsorted(edges, values)
                 column = ColumnBins(position, len(marks), edges, fineness, None)
@@ -126,6 +126,14 @@ class _Guide:
             above = np.searchsorted(values, np.append(exact, np.rint(exact / step) * step), side="right")
         above = above[(above > 0) & (above < len(values))]
         return np.append(above - 1, above)
+
+
+def _narrowed(sample: Sample, positions: np.ndarray) -> Sample:
+    table = sample.table
+    if len(positions) == len(table.columns):
+        return sample
+    values = [table.values[position] for position in positions.tolist()]
+    return replace(sample, table=RankedTable(values, table.ranks[positions], table.columns[positions]))
 
 
 def _even_steps(counts: np.ndarray) -> np.ndarray:

@@ -10,12 +10,12 @@ from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.bins import Binning
 from hornbeam.learners.auto.problem import Problem, labels_of
 from hornbeam.learners.auto.teaching.additive import Additive
-from hornbeam.learners.auto.teaching.effort import MOST_COLUMNS, Effort
-from hornbeam.learners.auto.teaching.forest import TREES_A_ROUND, best_leaf_size, grow_forest, random_parts, scored_rows
+from hornbeam.learners.auto.teaching.columns import useful_columns
+from hornbeam.learners.auto.teaching.effort import Effort
+from hornbeam.learners.auto.teaching.forest import best_leaf_size, grow_forest, random_parts, scored_rows
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
 
-_ROWS_SCREENED = 5000
 _SHARPNESSES = (0.0, 0.25, 0.5, 0.7, 0.85, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0)
 
 
@@ -73,7 +73,7 @@ class Teacher:
         units = np.unique(problem.units[places], return_inverse=True)[1]
         if not units.any():
             units = np.arange(len(places))
-        positions = _useful_columns(sample, units, problem.positions, seed, threads)
+        positions = useful_columns(sample, units, problem.positions, seed, threads)
         binning = Binning.of(problem, sample, positions, effort.guide_leaves, threads)
         binned = replace(sample, table=binning.ranked(), target=sample.target[problem.sample.rows], rows=places)
 
@@ -117,13 +117,3 @@ def _best_trees(sample: Sample, trees: list[Tree], in_bag: np.ndarray, threads: 
     if _squared_error(exact, labels, weights) < _squared_error(both, labels, weights):
         return exact_trees, exact
     return Predictor(trees), both
-
-
-def _useful_columns(sample: Sample, units: np.ndarray, positions: np.ndarray, seed: int, threads: int) -> np.ndarray:
-    """Of too many columns, those that gain most in a small forest."""
-    if len(positions) <= MOST_COLUMNS:
-        return positions
-    gains = np.zeros(len(sample.table.columns) + 1)
-    for tree in grow_forest(sample, units, 2 * TREES_A_ROUND, 1, _ROWS_SCREENED, seed, threads)[0]:
-        np.add.at(gains, tree.tests.column, tree.drop_in(tree.cost))
-    return np.sort(positions[np.argsort(-gains[positions], kind="stable")[:MOST_COLUMNS]])
