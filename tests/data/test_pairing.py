@@ -9,7 +9,16 @@ import polars as pl
 import pyarrow as pa
 import pytest
 
-from hornbeam import AutoTreeClassifier, C45Classifier, DecisionTreeClassifier, RandomForestClassifier, load, save
+from hornbeam import (
+    AutoTreeClassifier,
+    C45Classifier,
+    DecisionTreeClassifier,
+    RandomForestClassifier,
+    load,
+    permutation_importance,
+    save,
+    segments,
+)
 from hornbeam.errors import HornbeamWarning
 
 X = pd.DataFrame({"x": np.arange(60) / 7})
@@ -28,6 +37,9 @@ def test_weights_and_scores_are_checked_too():
         model = DecisionTreeClassifier().fit(X, Y, sample_weight=SORTED_ANEW["x"])
     with pytest.warns(HornbeamWarning, match="index"):
         model.score(SORTED_ANEW, Y)
+    for function in (segments, permutation_importance):
+        with pytest.warns(HornbeamWarning, match="index"):
+            function(model, SORTED_ANEW, Y)
 
 
 @pytest.mark.parametrize("y", [Y[::-1], Y.to_numpy(), Y.set_axis(range(100, 160))])

@@ -8,6 +8,7 @@ import numpy as np
 from hornbeam.analysis.out_of_bag import bag_members
 from hornbeam.analysis.scoring import Scorer, against_classes, scorer_for
 from hornbeam.data.encoding import Columns
+from hornbeam.data.labels import check_index
 from hornbeam.data.matrix import count_rows
 from hornbeam.data.weights import row_weights
 from hornbeam.errors import InputError, SettingError
@@ -143,6 +144,7 @@ def permutation_importance(
         raise InputError("For several targets of classes, use sklearn.inspection.permutation_importance.")
     if not whole(1).accepts(n_repeats):
         raise SettingError(f"n_repeats must be a whole number from 1 up, not {n_repeats!r}.")
+    check_index(X, y=y, sample_weight=sample_weight)
     columns, classes, members = fitted.encode(X), fitted.classes, None
     if classes is None:
         target = number_target(target_columns(y))

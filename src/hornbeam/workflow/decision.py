@@ -97,6 +97,8 @@ def missed_events_notice(model: Model, assessment: Assessment) -> str | None:
     else:
         return None
     cutoff = _choose(CutoffRule("f1"), rows, event)
+    if cutoff <= rows.values[:, event].min():  # The best F1 of a poor model can be to flag every row.
+        cutoff = _choose(CutoffRule("top", 0.1), rows, event)
     flagged, recall = _flagged_and_caught(rows, event, rows.values[:, event] >= cutoff)
     return tr(
         "{finding} With --cutoff {cutoff}, it would flag {share} of the rows and catch {recall} of the events.",

@@ -11,7 +11,7 @@ import numpy as np
 from hornbeam.analysis.event import find_event, needed_event
 from hornbeam.analysis.segments import NewRows, SegmentStatistics, segment_statistics
 from hornbeam.data.encoding import Columns, unseen_levels
-from hornbeam.data.labels import encode_labels, label_positions, listed, numeric_target
+from hornbeam.data.labels import check_index, encode_labels, label_positions, listed, numeric_target
 from hornbeam.data.matrix import count_rows
 from hornbeam.data.schema import Kind, Level
 from hornbeam.data.weights import row_weights
@@ -186,6 +186,7 @@ def segments(
         if y is not None or sample_weight is not None:
             raise SettingError("y and sample_weight describe the rows of X, so they need X too.")
         return Segments(view, event, segment_statistics(fitted, tree or 0, event), {}, language)
+    check_index(X, y=y, sample_weight=sample_weight)
     columns = fitted.encode(X)
     n_rows = count_rows(columns)
     target = None if y is None else _target(fitted, event, y)
