@@ -23,6 +23,16 @@ FORESTS += [hornbeam.ExtraTreesClassifier, hornbeam.ExtraTreesRegressor]
 NAMES = ["a", "b", "c"]
 
 
+def imported(name):
+    """eli5 0.16 and skl2onnx 1.20 import a class that scikit-learn 1.10 removed. The lowest versions test them."""
+    try:
+        return pytest.importorskip(name, exc_type=ModuleNotFoundError)
+    except ImportError as error:
+        if "PassiveAggressive" in str(error):
+            pytest.xfail(f"{name} cannot be imported beside this scikit-learn")
+        raise
+
+
 def table(seed, gaps=0.1, dtype=float):
     """Tenths, which float32 does not hold exactly. Rows outside a node often lie right on its threshold."""
     random = np.random.default_rng(seed)
@@ -58,7 +68,7 @@ def by_treelite(model, X):
 def onnx_outputs(model, X, dtype=np.float32, **options):
     X = X.astype(dtype)
     options = {"zipmap": False, **options} if is_classifier(model) else options
-    converted = pytest.importorskip("skl2onnx").to_onnx(model, X[:1], options=options or None)
+    converted = imported("skl2onnx").to_onnx(model, X[:1], options=options or None)
     return pytest.importorskip("onnxruntime").InferenceSession(converted.SerializeToString()).run(None, {"X": X})
 
 
@@ -67,7 +77,7 @@ def by_skl2onnx(model, X):
 
 
 def by_eli5(model, X):
-    explain = pytest.importorskip("eli5").explain_prediction
+    explain = imported("eli5").explain_prediction
     weights = [[target.feature_weights for target in explain(model, row).targets] for row in X]
     return np.squeeze([[sum(each.weight for each in own.pos + own.neg) for own in row] for row in weights])
 
@@ -114,7 +124,7 @@ def test_eli5(fit, kind):
     X, y = table(0)
     model = fit(kind, X, y)
     np.testing.assert_allclose(by_eli5(model, X[:20]), answers(model, X[:20]), atol=1e-9)
-    listed = pytest.importorskip("eli5").explain_weights(model, feature_names=NAMES).feature_importances.importances
+    listed = imported("eli5").explain_weights(model, feature_names=NAMES).feature_importances.importances
     assert {each.feature: each.weight for each in listed} == dict(zip(NAMES, model.feature_importances_, strict=True))
 
 
@@ -170,7 +180,7 @@ def test_skl2onnx_takes_our_trees_inside_others(model):
 
 @pytest.mark.parametrize("imports", ["import skl2onnx; {}", "{}; assert 'skl2onnx' not in sys.modules"])
 def test_skl2onnx_may_be_imported_before_or_after(imports):
-    pytest.importorskip("skl2onnx")
+    imported("skl2onnx")
     ours = "from hornbeam import DecisionTreeRegressor as Tree"
     script = f"import sys; {imports.format(ours)}; import skl2onnx; print(skl2onnx.get_model_alias(Tree))"
     assert "Hornbeam" in subprocess.check_output([sys.executable, "-c", script], text=True)
@@ -195,14 +205,23 @@ def inexpressible(case, kind=DecisionTreeClassifier):
 
 
 @pytest.mark.parametrize("case", ["categories", "dates", "surrogate", "shares", "cost matrix", "cut-off"])
-def test_what_the_arrays_cannot_express_is_refused_by_every_tool(case):
-    model, (X, y), eli5 = inexpressible(case), table(0, gaps=0), pytest.importorskip("eli5")
-    tools = [tree.export_text, tree.export_graphviz, by_plot_tree, eli5.explain_weights]
-    tools += [lambda model: by_shap(model, X), lambda model: by_skl2onnx(model, X)]
-    tools += [lambda model: by_dtreeviz(model, X, y > 3).explain_prediction_path(X[0])]
-    for tool in tools:
-        with pytest.raises(InputError, match=f"{case}.*hornbeam.plot_tree"):
-            tool(model)
+@pytest.mark.parametrize(
+    "tool",
+    [
+        lambda model, X: tree.export_text(model),
+        lambda model, X: tree.export_graphviz(model),
+        lambda model, X: by_plot_tree(model),
+        lambda model, X: imported("eli5").explain_weights(model),
+        lambda model, X: by_dtreeviz(model, X, X[:, 0] > 3).explain_prediction_path(X[0]),
+        by_shap,
+        by_skl2onnx,
+    ],
+    ids=["export_text", "export_graphviz", "plot_tree", "eli5", "dtreeviz", "shap", "skl2onnx"],
+)
+def test_what_the_arrays_cannot_express_is_refused_by_every_tool(case, tool):
+    model = inexpressible(case)
+    with pytest.raises(InputError, match=f"{case}.*hornbeam.plot_tree"):
+        tool(model, table(0, gaps=0)[0])
     assert model.tree_.node_count == len(model.tree_.children_left) == 2 * model.get_n_leaves() - 1
 
 
@@ -261,7 +280,7 @@ def test_partial_dependence_with_categories_and_surrogates(column):
 def test_skl2onnx_with_its_default_options_gives_labels_and_a_dict_for_each_row(dtype):
     X, y = table(0, dtype=dtype)
     model = hornbeam.RandomForestClassifier(3, random_state=0).fit(X, np.where(y > 3, "high", "low"))
-    converted = pytest.importorskip("skl2onnx").to_onnx(model, X[:1]).SerializeToString()
+    converted = imported("skl2onnx").to_onnx(model, X[:1]).SerializeToString()
     labels, shares = pytest.importorskip("onnxruntime").InferenceSession(converted).run(None, {"X": X})
     assert labels.tolist() == model.predict(X).tolist()
     np.testing.assert_allclose(pd.DataFrame(shares)[model.classes_], model.predict_proba(X), atol=1e-5)
