@@ -124,13 +124,13 @@ class Growth:
         for node, summary in zip(batch, sums.summaries, strict=True):
             if not summary[ROWS]:
                 raise NoRowsError
-            bins = sums.histograms[set_of[node]] if node in set_of else None
+            histograms = sums.histograms[set_of[node]] if node in set_of else None
             if node in subtracted:
                 sibling, counts = subtracted.pop(node)
-                bins = counts - sums.histograms[set_of[sibling]]
-            self._settle(node, summary, bins)
+                histograms = counts - sums.histograms[set_of[sibling]]
+            self._settle(node, summary, histograms)
 
-    def _settle(self, node: Node, summary: np.ndarray, bins: np.ndarray | None) -> None:
+    def _settle(self, node: Node, summary: np.ndarray, histograms: np.ndarray | None) -> None:
         total, limits, errors = summary[: SUMS + self.survey.width], self.limits, np.inf
         node.n_rows, node.weight = int(total[ROWS]), total[WEIGHT]
         if self.classifies:
@@ -142,11 +142,11 @@ class Growth:
         else:
             cost, cost_unit = costs
         node.impurity = cost / node.weight * cost_unit
-        if bins is None or not self._may_split(node):
+        if histograms is None or not self._may_split(node):
             return
         if cost <= 0.0 or cost * cost_unit < limits.min_cost or errors < limits.min_errors:
             return
-        totals = _counts_as_totals(bins) if self.are_counts else bins
+        totals = _counts_as_totals(histograms) if self.are_counts else histograms
         if (split := self.splitter.best_split(totals, total, cost, cost_unit, node.seed)) is None:
             return
         self.driver_tree.divide(node, split, self.classifies)
@@ -154,7 +154,7 @@ class Growth:
         # Only counts can be subtracted without rounding.
         is_subtracted = self.are_counts and self._may_split(smaller) and not self._is_gathered(smaller)
         if is_subtracted and not limits.max_leaves and len(self.subtracted) * self.node_bytes < _KEPT_BYTES:
-            self.subtracted[larger] = smaller, bins.copy()
+            self.subtracted[larger] = smaller, histograms.copy()
 
     def _grow_subtrees(self, nodes: list[Node]) -> None:
         jobs: list[list[Node]] = []
