@@ -30,6 +30,7 @@ from hornbeam.runtime.threads import even_ranges
 
 _MAX_DRAWS = 2**31
 _ROWS_PER_BATCH = 1 << 15
+_VALUES_PER_BATCH = 1 << 19  # A batch's values exist twice while its trees are assembled.
 _MIN_ROWS_COUNTED_BY_BAG = 1 << 12
 
 
@@ -99,7 +100,8 @@ class ForestSettings(BinaryGrowth):
         remedy = f"Lower n_estimators from {self.n_estimators:,}, or set min_samples_leaf, max_depth or max_samples."
         check_memory(training, rows, len(numbers), count_nodes, remedy)
         places = count_places(threads)
-        n_batches = places * (1 + len(numbers) * len(rows) // (_ROWS_PER_BATCH * places))
+        rows_a_batch = min(_ROWS_PER_BATCH, _VALUES_PER_BATCH // training.width + 1)
+        n_batches = places * (1 + len(numbers) * len(rows) // (rows_a_batch * places))
         batches = [numbers[first:last] for first, last in even_ranges(len(numbers), n_batches)] if numbers else []
         bags = Bags(self, training, rows, seed)
         grown = map_portable("Growing trees", self._batch_grower(bags, seed), batches, threads)
