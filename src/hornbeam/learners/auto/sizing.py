@@ -109,7 +109,7 @@ def choose_size(problem: Problem, request: Request, teacher: Teacher, trials: li
 
     enough = keeping(_ALL_THE_GAIN)
     most = min(most, enough + int(enough * _GROWTH_BEYOND_FOLDS))
-    if enough <= FEW_LEAVES:
+    if enough <= (FEW_LEAVES if request.objective.class_factors is None else _SIMPLE_LEAVES):
         return enough
     if not request.is_compact:
         return most

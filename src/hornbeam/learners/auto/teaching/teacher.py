@@ -16,6 +16,7 @@ from hornbeam.learners.auto.teaching.forest import best_leaf_size, grow_forest, 
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
 
+_STANDARD_ERRORS = 2.0
 _SHARPNESSES = (0.0, 0.25, 0.5, 0.7, 0.85, 1.0, 1.1, 1.25, 1.5, 2.0, 3.0)
 
 
@@ -105,7 +106,7 @@ class Teacher:
 
 
 def _best_trees(sample: Sample, trees: list[Tree], in_bag: np.ndarray, threads: int) -> tuple[Predictor, np.ndarray]:
-    """The whole forest, or its half with exact thresholds if that does better, and its out-of-bag answers.
+    """The whole forest, or its half with exact thresholds if that is clearly better, and its out-of-bag answers.
 
     Random thresholds suit smooth effects. They blur a sharp step, which the tree would then copy as a staircase.
     """
@@ -114,6 +115,8 @@ def _best_trees(sample: Sample, trees: list[Tree], in_bag: np.ndarray, threads: 
     exact = exact_trees.values(columns, threads, without=in_bag[:half])
     both = (exact + Predictor(trees[half:]).values(columns, threads, without=in_bag[half:])) / 2
     labels, weights = labels_of(sample), sample.weights_or_ones
-    if _squared_error(exact, labels, weights) < _squared_error(both, labels, weights):
+    gains = weights * np.einsum("rk->r", (both - labels) ** 2 - (exact - labels) ** 2)
+    # More classes are left alone: there the exact half often wins only by being bolder, which calibration mends.
+    if sample.width <= 2 and gains.sum() > _STANDARD_ERRORS * np.sqrt((gains**2).sum()):
         return exact_trees, exact
     return Predictor(trees), both
