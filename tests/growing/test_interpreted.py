@@ -83,8 +83,9 @@ def test_one_class_target_given_twice_changes_nothing(criterion):
 
 
 @pytest.mark.parametrize("criterion", ["squared_error", "absolute_error"])
-def test_a_random_threshold_is_uniform_between_the_lowest_and_highest_value(criterion):
-    x = np.array([0.0, 0.1, 0.2, 0.3, 10.0])[:, None]
+@pytest.mark.parametrize("n_low", [4, 40])
+def test_a_random_threshold_is_uniform_between_the_lowest_and_highest_value(n_low, criterion):
+    x = np.append(np.linspace(0, 3, n_low), 10.0)[:, None]
     settings = {"splitter": "random", "max_depth": 1, "criterion": criterion}
     trees = [grown(x, x[:, 0], random_state=seed, **settings) for seed in range(200)]
     thresholds = np.array([tree.tests.threshold[0] for tree in trees])

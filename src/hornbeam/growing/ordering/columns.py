@@ -16,7 +16,7 @@ from hornbeam.growing.ordering.screening import MIN_ROWS_SCREENED
 from hornbeam.growing.ordering.sorted_lists import gather_entries
 from hornbeam.growing.ordering.subtraction import Histograms, read_histogram
 from hornbeam.growing.records import NONE, Problem, Scratch, Slots
-from hornbeam.growing.splitting.draws import RANDOM_BINS, Draws, bin_at_random
+from hornbeam.growing.splitting.draws import RANDOM_BINS, Draws, bin_around, draw_low_rank
 from hornbeam.growing.splitting.scans import carries_one_number
 from hornbeam.runtime.jit import at, inlined
 
@@ -93,6 +93,15 @@ def without_missing(ordering: Ordering) -> Ordering:
 
 
 @inlined
+def _highest_known(entries: np.ndarray, n: int, missing_rank: int) -> int:
+    highest = 0
+    for i in range(n):
+        rank = entries[i] >> KEY_SHIFT
+        highest = max(highest, 0 if rank == missing_rank else rank)
+    return highest
+
+
+@inlined
 def _order_gathered(
     problem: Problem, slots: Slots, scratch: Scratch, draws: Draws | None, total: np.ndarray, column: int
 ) -> tuple[int, int]:
@@ -124,7 +133,18 @@ def _order_gathered(
 
     if draws is not None and is_random:
         n_bins = RANDOM_BINS
-        omitted_bin = bin_at_random(draws, scratch, column, n_entries, omitted_rank, missing_rank)
+        common_rank = omitted_rank
+        if omitted_rank == NONE:
+            common_rank = entries[0] >> KEY_SHIFT
+        else:
+            entries[n_entries] = omitted_rank << KEY_SHIFT  # One entry stands for the omitted rows, and is dropped.
+            n_entries += 1
+            lowest = min(lowest, omitted_rank)
+            highest = max(highest, omitted_rank)
+        if highest == missing_rank:
+            highest = _highest_known(entries, n_entries, missing_rank)
+        low_rank = draw_low_rank(draws, column, entries, n_entries, lowest, highest)
+        n_entries, omitted_bin = bin_around(scratch, n_entries, low_rank, missing_rank, common_rank)
     elif bins_every_rank:
         n_bins = missing_rank + 1
         omitted_bin = omitted_rank

@@ -11,11 +11,13 @@ import numpy as np
 
 from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF
 from hornbeam.growing.randomness import next_random
-from hornbeam.growing.records import NONE, Scratch
+from hornbeam.growing.records import Scratch
 from hornbeam.runtime.jit import at, inlined, wide
 
 # A random threshold puts the rows in these bins.
 _BELOW, _ABOVE, _MISSING = range(RANDOM_BINS := 3)
+# Up to here, looking up each row's value takes less time than a binary search, whose steps wait for each other.
+_MOST_ROWS_COMPARED = 32
 
 
 class Draws(NamedTuple):
@@ -62,30 +64,39 @@ def draw_threshold(draws: Draws, low: float, high: float) -> float:
 
 
 @inlined
-def bin_at_random(draws: Draws, scratch: Scratch, column: int, n: int, omitted_rank: int, missing_rank: int) -> int:
-    """Draw a threshold, and replace the ranks of `scratch.entries[:n]` by bins. Returns the omitted rank's bin."""
-    entries = scratch.entries
+def draw_low_rank(draws: Draws, column: int, entries: np.ndarray, n: int, lowest: int, highest: int) -> int:
+    """Draw a threshold between two ranks' values. Returns a rank that divides the entries and those two as it does."""
     values = draws.values[draws.value_start[at(column)] :]
-    lowest = missing_rank if omitted_rank == NONE else omitted_rank
-    highest = omitted_rank
-    for i in range(n):
-        rank = entries[i] >> KEY_SHIFT
-        lowest = min(lowest, rank)
-        highest = max(highest, NONE if rank == missing_rank else rank)
     threshold = draw_threshold(draws, values[at(lowest)], values[at(highest)])
     low_rank = lowest
+    if n <= _MOST_ROWS_COMPARED:
+        for i in range(n):
+            rank = entries[i] >> KEY_SHIFT
+            low_rank = max(low_rank, rank if values[at(rank)] <= threshold else 0)  # A missing value is NaN.
+        return low_rank
+    span = highest - lowest
+    while span > 1:
+        half = span >> 1
+        low_rank += half if values[at(low_rank + half)] <= threshold else 0
+        span -= half
+    return low_rank
+
+
+@inlined
+def bin_around(scratch: Scratch, n: int, low_rank: int, missing_rank: int, common_rank: int) -> tuple[int, int]:
+    """Replace the ranks of `scratch.entries[:n]` by bins, and omit the entries in the bin of `common_rank`.
+
+    Returns the number of entries left, and the omitted bin. A random threshold mostly has few rows on one side.
+    """
+    entries = scratch.entries
+    omitted_bin = wide(common_rank > low_rank) + wide(common_rank == missing_rank)
+    n_kept = 0
     for i in range(n):
-        rank = entries[i] >> KEY_SHIFT
-        is_below = values[at(rank)] <= threshold  # A missing value is NaN, and never is.
-        low_rank = max(low_rank, rank * is_below)
-        position = _ABOVE - wide(is_below) + wide(rank == missing_rank)  # No branch to mispredict.
-        entries[i] = (position << KEY_SHIFT) | (entries[i] & LOWER_HALF)
-    omitted_bin = NONE
-    if omitted_rank != NONE:
-        omitted_bin = _BELOW if values[omitted_rank] <= threshold else _ABOVE
-    if omitted_bin == _BELOW:
-        low_rank = max(low_rank, omitted_rank)
+        entry = entries[i]
+        position = wide(entry >> KEY_SHIFT > low_rank) + wide(entry >> KEY_SHIFT == missing_rank)
+        entries[at(n_kept)] = (position << KEY_SHIFT) | (entry & LOWER_HALF)
+        n_kept += position != omitted_bin
     scratch.bin_ranks[_BELOW] = low_rank
     scratch.bin_ranks[_ABOVE] = low_rank + 1
     scratch.bin_ranks[_MISSING] = missing_rank
-    return omitted_bin
+    return n_kept, omitted_bin

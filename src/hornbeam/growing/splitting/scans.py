@@ -234,15 +234,22 @@ def scan_rows(
     return found
 
 
-@inlined
-def scan_bins(scratch: Scratch, n: int, total: np.ndarray, n_log_n: np.ndarray, to_beat: float) -> Found:
-    """Scan the bins `scratch.bin_order[:n]` of `scratch.histogram`."""
-    terms, left, cells = scratch.terms[0], scratch.left, scratch.histogram
+@routine
+def scan_bins(
+    terms: Record,
+    cells: np.ndarray,
+    order: np.ndarray,
+    left: np.ndarray,
+    total: np.ndarray,
+    n_log_n: np.ndarray,
+    to_beat: float,
+) -> Found:
+    """Scan the bins of a histogram that `order` lists."""
     width, criterion = terms.width, terms.criterion
     cost = node_cost(criterion, width, total, n_log_n)
     found = NOT_FOUND
-    for i in range(n):
-        place = scratch.bin_order[i] * width
+    for i in range(len(order)):
+        place = order[i] * width
         for k in range(width):
             left[k] += cells[at(place + k)]
         if is_allowed(terms, left, total):

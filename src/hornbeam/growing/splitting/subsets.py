@@ -132,11 +132,11 @@ def _has_small_level(terms: Record, cells: np.ndarray, n: int) -> bool:
     return False
 
 
-@routine
+@inlined
 def _scan_levels(scratch: Scratch, n: int, total: np.ndarray, n_log_n: np.ndarray, to_beat: float) -> Found:
     for k in range(scratch.terms[0].width):
         scratch.left[k] = 0.0
-    return scan_bins(scratch, n, total, n_log_n, to_beat)
+    return scan_bins(scratch.terms[0], scratch.histogram, scratch.bin_order[:n], scratch.left, total, n_log_n, to_beat)
 
 
 @inlined

@@ -45,7 +45,7 @@ def best_threshold(
         if ordering.form == BINNED:
             for position in range(n_known):
                 scratch.bin_order[position] = position
-            found = scan_bins(scratch, n_known, divided, n_log_n, to_beat)
+            found = scan_bins(terms, scratch.histogram, scratch.bin_order[:n_known], left, divided, n_log_n, to_beat)
             if found.n_left:
                 low_rank = scratch.bin_ranks[found.n_left - 1]
                 high_rank = scratch.bin_ranks[found.n_left]
