@@ -137,3 +137,11 @@ def test_each_category_pays_its_own_level_penalty():
     sample = Sample(training.table, training.target, 2, training.all_rows(), None)
     for cheaper, penalties in enumerate([(1.0, 1.5), (1.5, 1.0)]):
         assert binary.grow_binary(sample, GrowthLimits(GINI, level_penalties=penalties)).tests.column[0] == cheaper
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_random_splitter_may_ask_only_whether_the_value_is_missing(seed):
+    x = np.append(np.arange(40.0), np.full(10, np.nan))[:, None]
+    tree = grown(x, np.isnan(x[:, 0]), splitter="random", random_state=seed)
+    assert list(tree.n_rows) == [50, 40, 10]
+    assert tree.tests.threshold[0] == np.inf

@@ -77,7 +77,7 @@ class ColumnSplit(NamedTuple):
     gain: float  # NO_GAIN if no split beat the gain to beat
     left_weight: float
     low_rank: int  # the highest rank that goes left
-    high_rank: int  # no row has a rank between these two
+    high_rank: int  # unless the threshold is random, no row has a rank between these two
     missing_branch: int  # NONE if no row decided it
     n_levels: int  # 0 for a threshold
 

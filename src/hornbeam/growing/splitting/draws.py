@@ -96,7 +96,7 @@ def bin_around(scratch: Scratch, n: int, low_rank: int, missing_rank: int, commo
         position = wide(entry >> KEY_SHIFT > low_rank) + wide(entry >> KEY_SHIFT == missing_rank)
         entries[at(n_kept)] = (position << KEY_SHIFT) | (entry & LOWER_HALF)
         n_kept += position != omitted_bin
-    scratch.bin_ranks[_BELOW] = low_rank
-    scratch.bin_ranks[_ABOVE] = low_rank + 1
+    scratch.bin_ranks[_BELOW] = low_rank  # Each bin stands under the highest rank that it may hold.
+    scratch.bin_ranks[_ABOVE] = missing_rank - 1
     scratch.bin_ranks[_MISSING] = missing_rank
     return n_kept, omitted_bin
