@@ -81,7 +81,7 @@ def score_grid(
         for member, values in _answers(members, MemoryRows(members[0], training, learnt, inner), columns):
             checkpoint()
             position, answered = family[member], time.perf_counter()
-            costs = points[position].costs(training)
+            costs = points[position].decision_costs(training, learnt)
             for part, (target, weights) in enumerate(truths):
                 own = values[len(tested) :] if part else values[: len(tested)]
                 scores[part, :, member] = [

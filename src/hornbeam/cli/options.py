@@ -91,7 +91,8 @@ class Columns:
         from hornbeam.workflow.options import Roles
 
         given: dict[str, Any] = {name: value for name, value in vars(self).items() if value is not None}
-        return Roles(**given | {"ordered": parse_ordered(self.ordered)})
+        given["ordered"] = parse_ordered(self.ordered)
+        return Roles(**given)
 
 
 @dataclass(frozen=True)

@@ -105,6 +105,10 @@ class Settings(ABC):
         """The cost of each mistake, true class by predicted class."""
         return None
 
+    def decision_costs(self, training: Training, rows: np.ndarray) -> np.ndarray | None:
+        """The costs by which a model of these rows decides between classes."""
+        return self.costs(training)
+
     def class_factors(self, training: Training, rows: np.ndarray) -> np.ndarray | None:
         """The weight of each class, or None if they weigh the same."""
         if self.class_weight is None or training.classes is None:

@@ -65,7 +65,7 @@ class AutoSettings(Settings):
             raise InputError(f"AutoTree chooses its size by folds, but {training.folding.obstacle}.")
         tree, findings = self._grow(training, sample, request, folds, seed, threads)
         trees = self.with_real_rows([tree], training, rows, threads)
-        return self.model(training, trees, findings, self._class_costs(training, rows))
+        return self.model(training, trees, findings, self.decision_costs(training, rows))
 
     def grow_below(self, site: Site, max_depth: int | None, max_leaves: int | None, *, prunes: bool) -> Tree:
         """A new leaf must be as large, and with `prunes` gain as much, as the least of the whole fit's."""
@@ -110,7 +110,7 @@ class AutoSettings(Settings):
     def unweighted_by_class(self) -> Self:
         return self
 
-    def _class_costs(self, training: Training, rows: np.ndarray) -> np.ndarray | None:
+    def decision_costs(self, training: Training, rows: np.ndarray) -> np.ndarray | None:
         """Class weights as the costs of missing each class: they move the decision, and not the probabilities."""
         factors = self.class_factors(training, rows)
         return None if factors is None else factors[:, None] * (1 - np.eye(len(factors)))
