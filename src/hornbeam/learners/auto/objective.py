@@ -25,7 +25,7 @@ _PRICE_FOR_TWO_CLASSES = 0.125
 _PRICE_FOR_MORE_CLASSES = 0.068
 _PRICE_FOR_NUMBERS = 0.05
 # The segments of a rare event are read one by one. So each must gain this share, and they stop at about a screen.
-_PRICE_OF_A_SEGMENT = 0.0025
+_PRICE_OF_A_SEGMENT = 0.003
 _USUAL_SEGMENTS = 24
 
 
