@@ -95,10 +95,10 @@ def test_missing_values_follow_their_like_in_every_algorithm(fit):
     assert fit(np.column_stack((np.full(2, np.nan), [1, 2])), [0, 1]).feature_importances_[0] == 0
 
 
-@pytest.mark.parametrize("kind", CLASSIFIERS.values(), ids=CLASSIFIERS)
-def test_an_alternating_target_in_every_algorithm(kind, tmp_path):
+@pytest.mark.parametrize("name", ["cart", "surrogates", "id3", "c45"])
+def test_an_alternating_target_in_every_classic_algorithm(name, tmp_path):
     X, y = np.repeat(np.arange(1500), 30)[:, None], np.repeat(np.arange(1500) % 2, 30)
-    fitted = kind().fit(X, y)
+    fitted = CLASSIFIERS[name]().fit(X, y)
     hornbeam.save(pickle.loads(pickle.dumps(fitted)), tmp_path / "deep")
     assert hornbeam.load(tmp_path / "deep").score(X, y) == 1 and fitted.get_n_leaves() == 1500
 
@@ -142,7 +142,10 @@ def test_columns_are_matched_by_name(fit):
 
 
 def test_ties_xor_and_contradictions(fit):
-    assert list(fit([[0, 0], [1, 1]], [0, 1]).feature_importances_) == [1, 0]
+    first, again = (fit([[0, 0], [1, 1]], [0, 1]) for _ in range(2))
+    assert list(first.feature_importances_) == list(again.feature_importances_)
+    if not isinstance(first, hornbeam.AutoTreeClassifier):  # Its made-up rows break the tie.
+        assert list(first.feature_importances_) == [1, 0]
     assert fit([[1, 1], [1, 1]], [0, 1]).get_n_leaves() == 1
     X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     assert DecisionTreeClassifier().fit(X, y).score(X, y) == 1

@@ -1,4 +1,6 @@
 import pickle
+from contextlib import suppress
+from unittest import SkipTest
 
 import numpy as np
 import pandas as pd
@@ -40,7 +42,9 @@ def excused(estimator):
     expected_failed_checks=excused,
 )
 def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+    # scikit-learn skips what does not apply: the array API, and a decision function, which trees do not have.
+    with suppress(SkipTest):
+        check(estimator)
 
 
 @pytest.mark.parametrize("kind", ESTIMATORS)

@@ -88,6 +88,8 @@ def test_random_models(run):
 
 def test_probabilities_and_leaves_in_sql(db):
     def test(model, seed):
+        # A label is a part of its column's name, and MySQL's names cannot hold emoji.
+        assume(db.dialect != "mysql" or not model.classifies or "🌳" not in str(model.classes.tolist()))
         rows = db.storable(model, telling_rows(model, seed, 20))
         columns, found = model.encode(rows), db(model, rows, proba=model.classifies, leaf=True)
         values, n_trees = model.predictor.values(columns), len(model.trees)

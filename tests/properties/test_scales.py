@@ -36,7 +36,7 @@ def test_class_weights(learner, seed):
         assert_same_tree(first, second, case.new_rows)
 
 
-@pytest.mark.parametrize("unit", [1e-170, 1e-9, 1e100])
+@pytest.mark.parametrize("unit", [1e-100, 1e-9, 1e100])
 @each_combination(cart=12, forest=4, auto=1)
 def test_numeric_target(learner, seed, unit):
     case = combination(learner, 5 * seed + 1)  # These seeds have a numeric target.

@@ -29,6 +29,15 @@ _PRICE_OF_A_SEGMENT = 0.003
 _USUAL_SEGMENTS = 24
 
 
+def _class_shares(sample: Sample) -> np.ndarray:
+    return np.bincount(sample.target[sample.rows], sample.weights, sample.width) / sample.total_weight
+
+
+def has_rare_event(sample: Sample) -> bool:
+    """For a target of classes."""
+    return sample.width == 2 and bool(0 < _class_shares(sample).min() < _EVENT_SHARE)
+
+
 class Objective(NamedTuple):
     class_factors: np.ndarray | None  # on the weights of each class, for a rare event
     by_brier: bool
@@ -40,10 +49,10 @@ class Objective(NamedTuple):
     def of(cls, sample: Sample) -> Self:
         if sample.target.ndim == 2:
             return cls(None, by_brier=False, price=_PRICE_FOR_NUMBERS, real_share=0.2, own_share=0.2)
-        shares = np.bincount(sample.target[sample.rows], sample.weights, sample.width) / sample.total_weight
-        if sample.width > 2 or not 0 < shares.min() < _EVENT_SHARE:
+        if not has_rare_event(sample):
             price = _PRICE_FOR_MORE_CLASSES if sample.width > 2 else _PRICE_FOR_TWO_CLASSES
             return cls(None, by_brier=True, price=price, real_share=0.3, own_share=0.2)
+        shares = _class_shares(sample)
         roots = np.sqrt(shares.astype(np.float32).astype(np.float64))  # The last digits depend on the weights' scale.
         # Under this divisor a split of pure noise gains as many bits as it would without the factors.
         factors = 1 / roots / ((roots[::-1] / roots).sum() / roots.sum())

@@ -63,13 +63,16 @@ def _around(near: np.ndarray, width: np.ndarray) -> tuple[np.ndarray, np.ndarray
     return below, above, -np.log2(digit) - power * np.log2(10)
 
 
+def _step_edge(clock: np.ndarray, step: str, side: int) -> np.ndarray:
+    """The start of the step that holds each time, or for side 1 that of the next."""
+    return (clock.astype(f"M8[{step}]") + np.array(side).astype(f"m8[{step}]")).astype("M8[us]")
+
+
 def _dates_around(column: Column, near: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The same for the starts of years, quarters, months and so on, by the column's own clock."""
     instants = near.astype(np.int64)
     clock = (utc_to_wall_clock(instants, column.zone) if column.zone else instants).view("M8[us]")
-    starts = np.array(
-        [[(clock.astype(f"M8[{step}]") + side).astype("M8[us]") for step in _DATE_STEPS] for side in (0, 1)]
-    )
+    starts = np.array([[_step_edge(clock, step, side) for step in _DATE_STEPS] for side in (0, 1)])
     sides = starts.view(np.int64)
     if column.zone:
         sides = wall_clock_to_utc(sides.ravel(), column.zone).reshape(sides.shape)

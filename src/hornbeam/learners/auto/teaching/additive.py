@@ -27,8 +27,11 @@ _SLOPE, _LEVEL = 3.0, 0.7  # how freely a straight line and a level's effect may
 _MOST_TERMS = 256
 _PRODUCTS = 500_000_000  # rows times terms squared
 _MOST_ROWS = 25_000
+_FEWEST_EVENTS = 100  # Fewer can neither fit so many terms nor tell whether they help.
 _PENALTIES = (1.0, 4.0, 16.0, 64.0, 256.0)
-_SHARES = (0.0, 0.25, 0.5, 0.75, 1.0)
+# With classes, trees that learnt from a teacher of more than half additive model ranked new rows worse.
+_SHARES_FOR_CLASSES = (0.0, 0.25, 0.5)
+_SHARES_FOR_NUMBERS = (0.0, 0.25, 0.5, 0.75, 1.0)
 _LEAST_PROBABILITY = 0.002
 _INTERCEPT = 100.0  # a term so large that the penalty leaves it free
 
@@ -61,6 +64,8 @@ class Additive:
     ) -> Self | None:
         """The correction that does best on rows that it did not learn from. None if the forest does best alone."""
         classifies = sample.target.ndim == 1
+        if classifies and np.bincount(sample.target[sample.rows], minlength=2).min() < _FEWEST_EVENTS:
+            return None
         terms = _terms(binning, binning.bins[sample.rows])
         n_terms = sum(one.shape[1] for one in terms)
         places, weights = thinned(sample, min(_PRODUCTS // n_terms**2, _MOST_ROWS), random)
@@ -85,7 +90,7 @@ class Additive:
             for design, own, own_slopes in zip(designs, members, slopes, strict=True):
                 scores[own] = design @ own_slopes
             model = cls(_by_cell(terms, slopes), binning.first_cell[:-1], 0.0, classifies)
-            for share in _SHARES:
+            for share in _SHARES_FOR_CLASSES if classifies else _SHARES_FOR_NUMBERS:
                 answers = replace(model, share=share)._blend(forest, scores)[:, -1]
                 losses = -np.log(np.where(target, answers, 1 - answers)) if classifies else (answers - target) ** 2
                 if (loss := (weights * losses).sum()) < least:

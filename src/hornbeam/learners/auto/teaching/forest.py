@@ -1,4 +1,4 @@
-"""The teacher's trees: a random forest, half of it extremely randomised, whose least leaf fits the table's noise."""
+"""The teacher's trees: a random forest whose least leaf fits the table's noise."""
 
 from dataclasses import replace
 from itertools import product
@@ -10,6 +10,7 @@ from hornbeam.data.matrix import take_rows
 from hornbeam.growing.builders.binary import grow_each
 from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.sample import Sample
+from hornbeam.learners.auto.objective import has_rare_event
 from hornbeam.learners.auto.problem import criterion_of, labels_of, rows_at, thinned
 from hornbeam.model.prediction.predictor import Predictor
 from hornbeam.model.tree import Tree
@@ -17,6 +18,7 @@ from hornbeam.runtime.threads import map_on_threads
 
 # Whether thresholds are random, and the share of the columns that a node draws if that is more than their root.
 _KINDS_FOR_CLASSES = ((False, 0.0), (False, 0.33), (True, 0.25), (True, 0.5))
+_KINDS_FOR_EVENTS = ((False, 0.33),) * 4  # Random thresholds blur the few steps that a rare event's risk has.
 _KINDS_FOR_NUMBERS = ((False, 0.33), (False, 0.66), (True, 0.5), (True, 1.0))
 PARTS = 4  # A tree leaves out one of this many parts of the rows, so every row is out of bag equally often.
 TREES_A_ROUND = len(_KINDS_FOR_CLASSES) * PARTS
@@ -36,7 +38,10 @@ def grow_forest(
 ) -> tuple[list[Tree], np.ndarray]:
     """The trees, and as (trees, rows) the rows that each may not be asked about. The second half is random."""
     n_columns = len(sample.table.columns)
-    kinds = _KINDS_FOR_CLASSES if sample.target.ndim == 1 else _KINDS_FOR_NUMBERS
+    if sample.target.ndim == 2:
+        kinds = _KINDS_FOR_NUMBERS
+    else:
+        kinds = _KINDS_FOR_EVENTS if has_rare_event(sample) else _KINDS_FOR_CLASSES
 
     def grow_kind(kind: int) -> tuple[list[Tree], np.ndarray]:
         is_random, share = kinds[kind]
