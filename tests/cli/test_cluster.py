@@ -141,4 +141,5 @@ def test_a_local_cluster_listens_only_on_loopback(address):
     listening = [
         each.laddr.ip for process in processes for each in process.net_connections() if each.status == "LISTEN"
     ]
-    assert set(listening) == {"127.0.0.1"}
+    # A Java program of another test writes the same address in its IPv6 form.
+    assert {ip.removeprefix("::ffff:") for ip in listening} == {"127.0.0.1"}

@@ -1,4 +1,5 @@
 import sqlite3
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -110,7 +111,7 @@ def test_class_weights_move_the_answers():
 def test_exports_and_explanations_agree_with_it(kind, tmp_path):
     X, y, _ = table(1)
     fitted = kind().fit(X, y)
-    with sqlite3.connect(":memory:") as connection:
+    with closing(sqlite3.connect(":memory:")) as connection:
         X.to_pandas().to_sql("data", connection)
         cursor = connection.execute(hornbeam.export_sql(fitted))
         assert [row[-1] for row in cursor] == pytest.approx(list(fitted.predict(X)))
@@ -118,7 +119,7 @@ def test_exports_and_explanations_agree_with_it(kind, tmp_path):
     assert "<svg" in hornbeam.export_svg(fitted) and str(hornbeam.explain(fitted, X[:1]))
     assert np.isfinite(np.asarray(hornbeam.shap_values(fitted, X))).all()
     hornbeam.write_report(fitted, X, y, tmp_path / "report.html")
-    assert "Automatic tree" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "AutoTree" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_a_saved_tree_keeps_its_real_rows_beside_the_smoothed_probabilities(tmp_path):

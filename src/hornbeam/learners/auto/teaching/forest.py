@@ -36,7 +36,7 @@ def random_parts(units: np.ndarray, random: np.random.Generator) -> np.ndarray:
 def grow_forest(
     sample: Sample, units: np.ndarray, n_trees: int, leaf_size: int, rows_a_tree: int, seed: int, threads: int
 ) -> tuple[list[Tree], np.ndarray]:
-    """The trees, and as (trees, rows) the rows that each may not be asked about. The second half is random."""
+    """The trees, and as (trees, rows) the rows that each may not be asked about. Random ones come last."""
     n_columns = len(sample.table.columns)
     if sample.target.ndim == 2:
         kinds = _KINDS_FOR_NUMBERS
