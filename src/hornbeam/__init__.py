@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from hornbeam import metrics as metrics
-    from hornbeam.analysis.binning import bin_edges as bin_edges
-    from hornbeam.analysis.impurity import entropy as entropy
-    from hornbeam.analysis.impurity import gini as gini
-    from hornbeam.analysis.permutation import permutation_importance as permutation_importance
-    from hornbeam.analysis.shapley import shap_values as shap_values
+    from hornbeam.analysis.explaining.binning import bin_edges as bin_edges
+    from hornbeam.analysis.explaining.impurity import entropy as entropy
+    from hornbeam.analysis.explaining.impurity import gini as gini
+    from hornbeam.analysis.explaining.permutation import permutation_importance as permutation_importance
+    from hornbeam.analysis.explaining.shapley import shap_values as shap_values
     from hornbeam.distributed import evaluate as evaluate
     from hornbeam.distributed import on_cluster as on_cluster
     from hornbeam.errors import HornbeamError as HornbeamError
@@ -92,11 +92,11 @@ _HOMES = {
     "with_cutoff": "estimators.decision",
     "explain": "views.explanation",
     "split_table": "views.split_table",
-    "entropy": "analysis.impurity",
-    "gini": "analysis.impurity",
-    "bin_edges": "analysis.binning",
-    "permutation_importance": "analysis.permutation",
-    "shap_values": "analysis.shapley",
+    "entropy": "analysis.explaining.impurity",
+    "gini": "analysis.explaining.impurity",
+    "bin_edges": "analysis.explaining.binning",
+    "permutation_importance": "analysis.explaining.permutation",
+    "shap_values": "analysis.explaining.shapley",
     "ExtraTreeClassifier": "estimators.extra_trees",
     "ExtraTreeRegressor": "estimators.extra_trees",
     "ExtraTreesClassifier": "estimators.extra_trees",

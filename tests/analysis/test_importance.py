@@ -12,7 +12,7 @@ from sklearn import ensemble, inspection
 
 import hornbeam
 from hornbeam import C45Classifier, DecisionTreeClassifier, HornbeamError, ID3Classifier, RandomForestClassifier
-from hornbeam.analysis.shapley import shap_of
+from hornbeam.analysis.explaining.shapley import shap_of
 from hornbeam.model.prediction.routing import branch_in_full
 from hornbeam.model.tree import SHARES, STOP
 from tests import naive

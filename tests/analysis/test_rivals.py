@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import hornbeam as hb
-from hornbeam.analysis import rivals
+from hornbeam.analysis.explaining import rivals
 from hornbeam.learners.training import prepare
 from hornbeam.model.view import TreeView
 from tests import naive

@@ -9,7 +9,7 @@ import pytest
 
 from hornbeam import DecisionTreeClassifier, export_rules, export_text
 from hornbeam.errors import SettingError
-from hornbeam.workflow.exporting import EXPORTERS, find_exporter
+from hornbeam.workflow.saved_model.exporting import EXPORTERS, find_exporter
 
 
 @pytest.mark.parametrize("exporter", EXPORTERS.values(), ids=EXPORTERS)
@@ -29,7 +29,7 @@ def test_options_are_parsed_and_those_of_another_format_are_refused():
 
 
 def test_the_table_imports_no_exporter():
-    program = "import sys, hornbeam.workflow.exporting; sys.exit('numpy' in sys.modules)"
+    program = "import sys, hornbeam.workflow.saved_model.exporting; sys.exit('numpy' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
 
 

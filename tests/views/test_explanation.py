@@ -17,7 +17,7 @@ from hornbeam import (
     RandomForestRegressor,
     explain,
 )
-from hornbeam.analysis.explanation import Cause, trace
+from hornbeam.analysis.explaining.explanation import Cause, trace
 from hornbeam.data.schema import Column, Kind
 from hornbeam.model.tree import AS_MISSING, SHARES
 from hornbeam.runtime.terminal import printable

@@ -20,7 +20,7 @@ def skip_first_compilation() -> None:
 
 def demo() -> None:
     """Fit and score a tree on the Iris flowers. Needs no file."""
-    from hornbeam.workflow.fitting import fit_table
+    from hornbeam.workflow.new_model.fitting import fit_table
     from hornbeam.workflow.options import FitOptions
 
     say("Iris: 150 flowers of three species, measured in centimetres (R. A. Fisher, 1936).\n")

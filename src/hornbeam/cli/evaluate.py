@@ -37,8 +37,8 @@ def evaluate(
 ) -> None:
     """Score a model on a table that has the true answers."""
     from hornbeam.storage.model_file import read_model
-    from hornbeam.workflow.evaluation import evaluate_table
     from hornbeam.workflow.files import check_output
+    from hornbeam.workflow.saved_model.evaluation import evaluate_table
 
     check_output(report, [model_path, data])
     model = read_model(model_path)

@@ -11,8 +11,8 @@ from hornbeam.cli.console import say, writing
 from hornbeam.cli.options import ModelPath, with_language, with_option_groups
 from hornbeam.errors import SettingError
 from hornbeam.runtime.terminal import printable
-from hornbeam.workflow.exporting import EXPORT_OPTIONS, EXPORTERS, find_exporter
 from hornbeam.workflow.files import check_output
+from hornbeam.workflow.saved_model.exporting import EXPORT_OPTIONS, EXPORTERS, find_exporter
 
 # A flag for each option in the table of exporters.
 FormatOptions = make_dataclass(

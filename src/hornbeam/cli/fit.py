@@ -22,7 +22,7 @@ from hornbeam.cli.options import (
 from hornbeam.language import tr
 
 if TYPE_CHECKING:
-    from hornbeam.workflow.fitting import Fit
+    from hornbeam.workflow.new_model.fitting import Fit
 
 
 @with_language
@@ -60,9 +60,9 @@ def fit(
 ) -> None:
     """Fit a tree or a forest, and print it with honest scores."""
     from hornbeam.analysis.cutoffs import CutoffRule
-    from hornbeam.workflow.fitting import fit_table
+    from hornbeam.workflow.new_model.fitting import fit_table
+    from hornbeam.workflow.new_model.settings import parse_assignments, with_first
     from hornbeam.workflow.options import FitOptions
-    from hornbeam.workflow.settings import parse_assignments, with_first
 
     options = FitOptions(
         roles=columns.roles,

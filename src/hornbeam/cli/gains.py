@@ -28,7 +28,7 @@ def gains(
         raise SettingError("--node needs a saved tree: give it with --model.")
 
     from hornbeam.storage.model_file import read_model
-    from hornbeam.workflow.split_tables import splits_at_node, splits_at_root
+    from hornbeam.workflow.saved_model.split_tables import splits_at_node, splits_at_root
 
     with working():
         if model is None:

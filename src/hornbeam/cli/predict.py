@@ -39,7 +39,7 @@ def predict(
     check_output(out, [model_path, data])
 
     from hornbeam.storage.model_file import read_model
-    from hornbeam.workflow.prediction import PredictOptions, predicting
+    from hornbeam.workflow.saved_model.prediction import PredictOptions, predicting
 
     options = PredictOptions(
         reading=reading.options,

@@ -28,7 +28,7 @@ def segments(
     check_output(out, [model_path, data])
 
     from hornbeam.storage.model_file import read_model
-    from hornbeam.workflow.segments import segments_of_table
+    from hornbeam.workflow.saved_model.segments import segments_of_table
 
     model = read_model(model_path)
     with working():

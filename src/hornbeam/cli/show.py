@@ -9,8 +9,8 @@ from typer import Option
 from hornbeam.cli.console import notice, say, working, writing
 from hornbeam.cli.options import ModelPath, Reading, with_language, with_option_groups
 from hornbeam.errors import SettingError
-from hornbeam.workflow.exporting import LEVELS_ON_SCREEN
 from hornbeam.workflow.files import check_output
+from hornbeam.workflow.saved_model.exporting import LEVELS_ON_SCREEN
 
 _FOLDING = {"--max-leaves", "--max-depth", "--tree"}
 _DRAWING = _FOLDING | {"--node", "--node-ids", "--data", "--row", "--rotate", "--title"}

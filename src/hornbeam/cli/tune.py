@@ -47,10 +47,10 @@ def tune(
     reading: Reading,
 ) -> None:
     """Rank a grid of settings, and score the winner honestly."""
-    from hornbeam.workflow.grids import parse_grid
+    from hornbeam.workflow.new_model.grids import parse_grid
+    from hornbeam.workflow.new_model.settings import parse_assignments
+    from hornbeam.workflow.new_model.tuning import tune_table
     from hornbeam.workflow.options import FitOptions
-    from hornbeam.workflow.settings import parse_assignments
-    from hornbeam.workflow.tuning import tune_table
 
     options = FitOptions(
         roles=columns.roles,

@@ -10,9 +10,9 @@ from hornbeam.language import current_language, in_language
 from hornbeam.runtime.terminal import printable
 from hornbeam.storage.model_file import write_model
 from hornbeam.tables.file_options import FileOptions, parse_ordered
-from hornbeam.workflow.fitting import Fit, fit_table
+from hornbeam.workflow.new_model.fitting import Fit, fit_table
+from hornbeam.workflow.new_model.settings import parse_assignments, with_first
 from hornbeam.workflow.options import FitOptions, Roles, Scoring
-from hornbeam.workflow.settings import parse_assignments, with_first
 
 Names = str | Iterable[str]
 FilePath = str | os.PathLike[str]

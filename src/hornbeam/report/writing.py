@@ -12,7 +12,7 @@ from hornbeam.report.page import has_segments, write_page
 from hornbeam.views.segments.table import segments
 from hornbeam.workflow.assessment.given_rows import assess_given_rows
 from hornbeam.workflow.assessment.scores import event_label
-from hornbeam.workflow.fitting import with_warnings
+from hornbeam.workflow.new_model.fitting import with_warnings
 from hornbeam.workflow.options import FitOptions, Scoring
 
 

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Sequence
 from typing import Any
 
-from hornbeam.analysis.explanation import Rows
+from hornbeam.analysis.explaining.explanation import Rows
 from hornbeam.language import as_paragraph, in_language, tr, tr_plural
 from hornbeam.model.model import model_of
 from hornbeam.views.explanations.base import Explanation, Subject

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.analysis.splits import ColumnSplits, NodeSplits, compare_splits
+from hornbeam.analysis.explaining.splits import ColumnSplits, NodeSplits, compare_splits
 from hornbeam.data.labels import is_classification
 from hornbeam.data.schema import Kind, Schema
 from hornbeam.errors import SettingError, did_you_mean

@@ -5,13 +5,13 @@ from pathlib import Path
 import numpy as np
 import scipy.sparse
 
-from hornbeam.analysis.shapley import shap_of
-from hornbeam.analysis.splits import compare_splits
+from hornbeam.analysis.explaining.shapley import shap_of
+from hornbeam.analysis.explaining.splits import compare_splits
 from hornbeam.learners.catalog import learner_named
 from hornbeam.learners.training import prepare
 from hornbeam.runtime.kernel_cache import writable_folder
 from hornbeam.runtime.progress import map_counted
-from hornbeam.workflow.settings import Values
+from hornbeam.workflow.new_model.settings import Values
 
 _ROWS = 300
 _MANY_CLASSES = 10  # A forest predicts so many by a kernel of their own.

@@ -12,7 +12,7 @@ from hornbeam.views.edits import edit_lines
 from hornbeam.views.pruning_steps import pruning_steps
 from hornbeam.views.text import export_text
 from hornbeam.views.wording import rounded_number
-from hornbeam.workflow.exporting import LEVELS_ON_SCREEN
+from hornbeam.workflow.saved_model.exporting import LEVELS_ON_SCREEN
 
 _LEAVES_SHOWN = 32  # so that a default tree of two classes is never folded
 _SIZES_SHOWN = 6

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from hornbeam.analysis.impurity import cost_of
+from hornbeam.analysis.explaining.impurity import cost_of
 from hornbeam.data.matrix import take_rows
 from hornbeam.growing.sample import Sample
 from hornbeam.model.criteria import Criterion

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.analysis.splits import arrivals
+from hornbeam.analysis.explaining.splits import arrivals
 from hornbeam.data.labels import label_positions, listed
 from hornbeam.errors import InputError, SettingError
 from hornbeam.learners.auto.settings import AutoSettings

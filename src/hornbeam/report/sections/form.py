@@ -39,7 +39,7 @@ def form_of(subject: Subject, columns: Columns | None) -> dict[str, Any]:
     ]
     outcome = model.outcome
     has_cutoff = isinstance(outcome, Classes) and outcome.cutoff is not None and outcome.event is not None
-    # So many Gauss-Legendre points make the SHAP values exact, as in analysis/shapley.py.
+    # So many Gauss-Legendre points make the SHAP values exact, as in analysis/explaining/shapley.py.
     n_points = min(max(tree.depth for tree in model.trees), len(tested)) // 2 + 1 if subject.is_forest else 1
     points, weights = np.polynomial.legendre.leggauss(n_points)
     return {

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hornbeam.analysis.rivals import Measure, Rival, find_rivals
+from hornbeam.analysis.explaining.rivals import Measure, Rival, find_rivals
 from hornbeam.errors import InputError
 from hornbeam.language import tr, tr_later
 from hornbeam.learners.training import Training

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from hornbeam.analysis.event import find_event
-from hornbeam.analysis.explanation import Rows
+from hornbeam.analysis.explaining.explanation import Rows
 from hornbeam.language import current_language, in_language, joined, tr, tr_later
 from hornbeam.model.model import Model
 from hornbeam.model.outcome import Classes

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.analysis.explanation import trace
-from hornbeam.analysis.shapley import shap_of
+from hornbeam.analysis.explaining.explanation import trace
+from hornbeam.analysis.explaining.shapley import shap_of
 from hornbeam.language import tr, tr_plural, with_commas
 from hornbeam.runtime.terminal import aligned
 from hornbeam.views.explanations.base import Explanation, plain_value

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.analysis.explanation import Cause, Step, trace
+from hornbeam.analysis.explaining.explanation import Cause, Step, trace
 from hornbeam.language import as_paragraph, tr, tr_plural, with_commas, with_semicolons
 from hornbeam.model.conditions import Condition, LevelSet, is_only_for_missing
 from hornbeam.model.tree import STOP

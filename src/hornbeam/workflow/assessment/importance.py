@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from hornbeam.analysis.permutation import Importances, shuffle_columns
+from hornbeam.analysis.explaining.permutation import Importances, shuffle_columns
 from hornbeam.analysis.scoring import scorer_for
 from hornbeam.errors import HornbeamWarning, InputError
 from hornbeam.language import tr, tr_plural

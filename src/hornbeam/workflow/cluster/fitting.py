@@ -24,11 +24,11 @@ from hornbeam.workflow.cluster.parquet_files import ParquetFiles, in_plain_words
 from hornbeam.workflow.dataset.loading import find_id_numbers, forced_categories, refuse_only_identifiers, task_reason
 from hornbeam.workflow.dataset.roles import find_roles, optional_column
 from hornbeam.workflow.dataset.summary import Summary
-from hornbeam.workflow.decision import check_decision, with_asked_decision
 from hornbeam.workflow.files import Source, check_output
+from hornbeam.workflow.new_model.decision import check_decision, with_asked_decision
+from hornbeam.workflow.new_model.settings import settings_for, with_default_pruning
 from hornbeam.workflow.options import FitOptions, Scoring
-from hornbeam.workflow.segments import segments_if_any
-from hornbeam.workflow.settings import settings_for, with_default_pruning
+from hornbeam.workflow.saved_model.segments import segments_if_any
 
 _PRUNING = "validation"
 _HELD_OUT_SHARE = 0.2

@@ -8,7 +8,7 @@ import polars as pl
 from hornbeam.distributed.tasks import aligned, computed, count_threads_at_work, each, in_partition
 from hornbeam.model.model import Model
 from hornbeam.workflow.cluster.parquet_files import ParquetFiles, in_plain_words
-from hornbeam.workflow.prediction import PredictOptions, answer_tables
+from hornbeam.workflow.saved_model.prediction import PredictOptions, answer_tables
 
 
 def predict_partitions(model: Model, table: ParquetFiles, options: PredictOptions) -> Iterator[pl.DataFrame]:

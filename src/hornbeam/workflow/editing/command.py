@@ -21,10 +21,10 @@ from hornbeam.views.edits import Changes, changes_between, edit_line
 from hornbeam.workflow.assessment.assessing import Assessment
 from hornbeam.workflow.assessment.scores import event_label
 from hornbeam.workflow.dataset.new_rows import labelled_table
-from hornbeam.workflow.decision import missed_events_notice
 from hornbeam.workflow.editing import edits
 from hornbeam.workflow.editing.scores import Comparison, compared
 from hornbeam.workflow.files import Source
+from hornbeam.workflow.new_model.decision import missed_events_notice
 from hornbeam.workflow.options import Scoring
 
 _FORMS = {

@@ -1,4 +1,4 @@
-// A forest's SHAP values for one row and one class or output. analysis/shapley.py derives the method.
+// A forest's SHAP values for one row and one class or output. analysis/explaining/shapley.py derives the method.
 
 function shapValues(trees, row, output, offset, { width, quadrature: { points, weights } }) {
   const contributions = new Float64Array(row.length);

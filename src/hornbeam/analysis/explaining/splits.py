@@ -5,7 +5,7 @@ from numbers import Integral
 
 import numpy as np
 
-from hornbeam.analysis.impurity import cost_of
+from hornbeam.analysis.explaining.impurity import cost_of
 from hornbeam.data.encoding import Columns
 from hornbeam.data.ranking import RankedTable
 from hornbeam.data.schema import Kind, Schema

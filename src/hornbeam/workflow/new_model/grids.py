@@ -10,7 +10,7 @@ import numpy as np
 from hornbeam.errors import SettingError
 from hornbeam.learners.settings import Settings
 from hornbeam.tables.file_options import COMMAS
-from hornbeam.workflow.settings import Values, as_typed, parse_value, settings_for, split_assignment
+from hornbeam.workflow.new_model.settings import Values, as_typed, parse_value, settings_for, split_assignment
 
 MAX_POINTS = 10_000
 

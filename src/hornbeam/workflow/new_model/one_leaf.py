@@ -5,7 +5,7 @@ import numpy as np
 from hornbeam.language import as_paragraph, joined, tr, tr_plural
 from hornbeam.learners.training import Training
 from hornbeam.model.model import Model
-from hornbeam.workflow.settings import Values, as_typed
+from hornbeam.workflow.new_model.settings import Values, as_typed
 
 _LIMITS = (
     *("ccp_alpha", "cp", "max_depth", "max_leaf_nodes", "min_gain", "min_impurity_decrease"),

@@ -17,14 +17,14 @@ from hornbeam.workflow.dataset.leaks import leak_notices
 from hornbeam.workflow.dataset.loading import Dataset, load_dataset
 from hornbeam.workflow.dataset.new_rows import LabelledTable, labelled_table
 from hornbeam.workflow.dataset.summary import Summary
-from hornbeam.workflow.decision import check_decision, decided_and_assessed, missed_events_notice
 from hornbeam.workflow.files import Source
-from hornbeam.workflow.like import options_like, with_recipe
 from hornbeam.workflow.model_text import cp_text, model_fields, short_text, sizes_text
-from hornbeam.workflow.one_leaf import why_one_leaf
+from hornbeam.workflow.new_model.decision import check_decision, decided_and_assessed, missed_events_notice
+from hornbeam.workflow.new_model.like import options_like, with_recipe
+from hornbeam.workflow.new_model.one_leaf import why_one_leaf
+from hornbeam.workflow.new_model.settings import default_algorithm, settings_for, threads_for
 from hornbeam.workflow.options import FitOptions
-from hornbeam.workflow.segments import segments_if_any
-from hornbeam.workflow.settings import default_algorithm, settings_for, threads_for
+from hornbeam.workflow.saved_model.segments import segments_if_any
 
 _SEGMENTS_SHOWN = 5
 

@@ -12,9 +12,9 @@ from hornbeam.workflow.assessment.assessing import Assessment, table_origin
 from hornbeam.workflow.assessment.rows import HeldOutRows
 from hornbeam.workflow.assessment.scores import Scores, event_label, score_rows
 from hornbeam.workflow.dataset.new_rows import labelled_table
-from hornbeam.workflow.decision import missed_events_notice
+from hornbeam.workflow.new_model.decision import missed_events_notice
 from hornbeam.workflow.options import Scoring
-from hornbeam.workflow.segments import segments_if_any, stability_index
+from hornbeam.workflow.saved_model.segments import segments_if_any, stability_index
 
 
 @dataclass(frozen=True)

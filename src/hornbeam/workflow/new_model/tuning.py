@@ -22,12 +22,12 @@ from hornbeam.workflow.assessment.rows import ScoredRows
 from hornbeam.workflow.assessment.scores import event_label
 from hornbeam.workflow.dataset.loading import load_dataset
 from hornbeam.workflow.files import Source
-from hornbeam.workflow.fitting import Fit, judged, recording, start_work, with_warnings
-from hornbeam.workflow.grids import Grid, as_fit_options, point_settings, points_of, usual_grid
-from hornbeam.workflow.like import with_recipe
 from hornbeam.workflow.model_text import score_text
+from hornbeam.workflow.new_model.fitting import Fit, judged, recording, start_work, with_warnings
+from hornbeam.workflow.new_model.grids import Grid, as_fit_options, point_settings, points_of, usual_grid
+from hornbeam.workflow.new_model.like import with_recipe
+from hornbeam.workflow.new_model.settings import Values, as_typed, threads_for
 from hornbeam.workflow.options import FitOptions
-from hornbeam.workflow.settings import Values, as_typed, threads_for
 
 
 class Point(NamedTuple):

@@ -1,6 +1,6 @@
 """Each column's best split in a table, at the root or at a node of a saved tree."""
 
-from hornbeam.analysis.splits import compare_splits
+from hornbeam.analysis.explaining.splits import compare_splits
 from hornbeam.errors import SettingError
 from hornbeam.model.model import Model
 from hornbeam.runtime.threads import count_threads

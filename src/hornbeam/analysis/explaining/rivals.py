@@ -5,8 +5,8 @@ from enum import Enum, auto
 
 import numpy as np
 
-from hornbeam.analysis.impurity import cost_of
-from hornbeam.analysis.splits import arrivals, multiway_test, stump_test
+from hornbeam.analysis.explaining.impurity import cost_of
+from hornbeam.analysis.explaining.splits import arrivals, multiway_test, stump_test
 from hornbeam.data.matrix import take_rows
 from hornbeam.data.ranking import RankedTable, rank_table
 from hornbeam.growing.builders.binary import grow_binary

@@ -1,0 +1,1 @@
+"""What is done with a fitted model: answers, scores, segments, tables of splits and exports."""
