@@ -85,7 +85,7 @@ def test_a_signal_in_mid_write_leaves_the_earlier_file(fitted, number):
 
 LONG_JOBS = {
     "fit t.csv --cv 5000": b"Scoring",
-    "fit t.csv --algorithm forest --set n_estimators=5000": b"Growing trees",
+    "fit t.csv --algorithm forest --set n_estimators=5000 --set max_depth=8": b"Growing trees",
     "tune t.csv --cv 100": b"Searching",
 }
 

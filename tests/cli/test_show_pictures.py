@@ -8,7 +8,7 @@ TABLE = "x,z,y\n" + "".join(f"{x * 1.5},{x % 3},{'abc'[x // 10]}\n" for x in ran
 
 @pytest.fixture
 def show(hornbeam):
-    hornbeam("fit t.csv --cv 0 --out m.hornbeam", t=TABLE)
+    hornbeam("fit t.csv --algorithm cart --cv 0 --out m.hornbeam", t=TABLE)
     return lambda line, **options: hornbeam(f"show m.hornbeam {line}", **options)
 
 

@@ -80,6 +80,10 @@ class Schema:
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickles leave out what is cached."""
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
     @cached_property
     def identifiers(self) -> frozenset[str]:
         """The names of the columns that were left out."""
