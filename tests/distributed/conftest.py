@@ -1,7 +1,7 @@
 import pytest
 
 
-@pytest.fixture(scope="package")
+@pytest.fixture(scope="module")
 def client():
     """Two worker processes, as the current client."""
     pytest.importorskip("distributed")
