@@ -122,7 +122,7 @@ class NodeChecker:
             [{Kind.BOOLEAN: 1, Kind.ORDERED: len(c.levels) - 1}.get(c.kind, np.inf) for c in columns], float
         )
         self._testable = np.array([column.kind is not Kind.IDENTIFIER for column in columns], bool)
-        self._n_levels = np.array([len(c.levels) * (c.kind is Kind.CATEGORY) for c in columns], np.int64)
+        self._n_levels = np.array([len(c.levels) if c.kind is Kind.CATEGORY else 0 for c in columns], np.int64)
 
     def check(self, stack: Stack) -> None:
         nodes, inner = stack.nodes, stack.branching.inner

@@ -142,9 +142,9 @@ def _surrogates(position: int, sample: Sample, sides: np.ndarray, stump: Tree) -
     target[sample.rows] = sides
     is_known = table.ranks[position][sample.rows] < table.columns["n_values"][position]
     known = rows_where(Sample(reordered, target, 2, sample.rows, sample.weights), is_known)
-    twin = grow_binary(known, GrowthLimits(GINI, max_depth=1, known_only=True))
-    if twin.surrogates is None or twin.tests.column[0] != 0:
+    with_surrogates = grow_binary(known, GrowthLimits(GINI, max_depth=1, known_only=True))
+    if with_surrogates.surrogates is None or with_surrogates.tests.column[0] != 0:
         return None
-    found, is_mirrored = twin.surrogates, twin.value[1].argmax() == 1
+    found, is_mirrored = with_surrogates.surrogates, with_surrogates.value[1].argmax() == 1
     tests = found.tests._replace(column=order[found.tests.column])
     return found._replace(tests=tests, flipped=found.flipped ^ is_mirrored)
