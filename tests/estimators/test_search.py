@@ -5,7 +5,6 @@ from functools import partial
 import numpy as np
 import polars as pl
 import pytest
-import sklearn
 from sklearn.base import is_classifier
 from sklearn.metrics import fbeta_score, make_scorer
 from sklearn.model_selection import GridSearchCV, GroupKFold, TimeSeriesSplit
@@ -23,6 +22,7 @@ from hornbeam import (
     TreeSearchCV,
 )
 from tests import naive
+from tests.versions import IS_OLDEST_SCIKIT_LEARN
 
 CUTS = {"max_depth": [2, 5, None], "min_samples_split": [2, 0.1], "ccp_alpha": [0.0, 0.004, 0.02]}
 
@@ -77,7 +77,7 @@ def test_splitters_weights_and_several_scores():
     random = np.random.default_rng(1)
     scoring = ["accuracy", "balanced_accuracy", "f1", "f1_macro", "precision_weighted", "roc_auc", "neg_log_loss"]
     fit = {"groups": random.integers(0, 12, 400), "sample_weight": random.uniform(1, 3, 400)}
-    if sklearn.__version__.startswith("1.6."):  # Its GridSearchCV does not weigh the scores.
+    if IS_OLDEST_SCIKIT_LEARN:  # Its GridSearchCV does not weigh the scores.
         del fit["sample_weight"]
     grid = {"max_depth": [2, 4]}
     compare(

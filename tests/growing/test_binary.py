@@ -9,6 +9,7 @@ from sklearn import tree as sk
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor
 from hornbeam.growing.builders import workspace
 from tests import naive
+from tests.versions import differs_in_old_scikit_learn
 
 LIMITS = [
     {"max_depth": 4},
@@ -51,6 +52,7 @@ def test_the_tree_is_scikit_learns_where_nothing_ties(criterion, limits):
     np.testing.assert_array_equal(ours.decision_path(X).sum(axis=1), theirs.decision_path(X).sum(axis=1))
 
 
+@differs_in_old_scikit_learn
 def test_thresholds_importances_and_missing_values_are_scikit_learns():
     random = np.random.default_rng(2)
     X, fresh = random.normal(size=(2, 2000, 6)).astype(np.float32)

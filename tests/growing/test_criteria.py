@@ -12,6 +12,7 @@ from sklearn import tree as sk
 import hornbeam
 from hornbeam import DecisionTreeClassifier, DecisionTreeRegressor, HornbeamError, RandomForestRegressor
 from tests import naive
+from tests.versions import differs_in_old_scikit_learn
 
 
 def twins(classify, **settings):
@@ -53,7 +54,9 @@ def test_absolute_error_parts_levels_by_their_medians_despite_an_outlier():
 
 
 @pytest.mark.parametrize("n_outputs", [1, 3])
-@pytest.mark.parametrize("criterion", ["squared_error", "absolute_error", "poisson"])
+@pytest.mark.parametrize(
+    "criterion", ["squared_error", pytest.param("absolute_error", marks=differs_in_old_scikit_learn), "poisson"]
+)
 def test_regression_is_scikit_learns(criterion, n_outputs):
     random, X, weights = numbers()
     y = np.exp([naive.random_target(random, X) for _ in range(n_outputs)]).T.squeeze()
@@ -159,7 +162,9 @@ def test_a_sparse_matrix_gives_the_dense_tree(settings, decimals):
 
 
 def test_a_sparse_matrix_is_never_made_dense():
-    X = sparse.random_array((20_000, 50_000), density=2e-4, rng=0, format="csr")
+    random = np.random.default_rng(0)
+    cells = random.integers(20_000, size=200_000), random.integers(50_000, size=200_000)
+    X = sparse.csr_array((random.random(200_000), cells), (20_000, 50_000))
     y = X[:, :5000].sum(axis=1)
     forest = RandomForestRegressor(2, max_depth=8, oob_score=False)
     forest.fit(X[:50, :50], y[:50]).predict(X[:50, :50])  # Compiling allocates too.

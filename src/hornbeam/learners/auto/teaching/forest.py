@@ -20,6 +20,7 @@ from hornbeam.runtime.threads import map_on_threads
 _KINDS_FOR_CLASSES = ((False, 0.0), (False, 0.33), (True, 0.25), (True, 0.5))
 _KINDS_FOR_EVENTS = ((False, 0.33),) * 4  # Random thresholds blur the few steps that a rare event's risk has.
 _KINDS_FOR_NUMBERS = ((False, 0.33), (False, 0.66), (True, 0.5), (True, 1.0))
+_FEWEST_DRAWN = 2  # A node that draws one column has no choice, and splits on noise as readily as on a real effect.
 PARTS = 4  # A tree leaves out one of this many parts of the rows, so every row is out of bag equally often.
 TREES_A_ROUND = len(_KINDS_FOR_CLASSES) * PARTS
 _ROWS_A_PILOT_TREE = 6000
@@ -48,7 +49,7 @@ def grow_forest(
         limits = GrowthLimits(
             criterion_of(sample),
             min_rows_leaf=leaf_size,
-            columns_drawn=max(isqrt(n_columns), round(share * n_columns)),
+            columns_drawn=max(isqrt(n_columns), round(share * n_columns), min(_FEWEST_DRAWN, n_columns)),
             level_penalties=(1.0,) * n_columns,
             random_splits=is_random,
             redraws_constants=True,

@@ -41,7 +41,7 @@ function stepView({ node, share, child, branch, column, surrogate }, fields, exp
     (...words) =>
       target in nodes ? link(() => explorer.goTo(target), ...words) : span("", ...words);
   const item = (...parts) =>
-    element("li", {}, share < 1 ? `${tr("{share} of the row:", { share: percentage(share) })} ` : "", ...parts);
+    element("li", {}, share < 1 ? tr("{share} of the row:", { share: percentage(share) }) + " " : "", ...parts);
   if (column === undefined) {
     const leaf = nodes[node];
     return item(
