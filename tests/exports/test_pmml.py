@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import hornbeam
-from hornbeam import export_pmml
+from hornbeam import RandomForestClassifier, export_pmml
 from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
 from hornbeam.exports.values import shares_rows
@@ -67,7 +67,12 @@ def expressible(model):
     return replace(model, target=suited(model.target), schema=replace(model.schema, columns=columns))
 
 
-one_target = models().filter(lambda model: model.classifies or model.width == 1).map(expressible)
+def is_exported(model):
+    """Several outputs are refused, and so is a forest of one class."""
+    return (model.width > 1 or len(model.trees) == 1) if model.classifies else model.width == 1
+
+
+one_target = models().filter(is_exported).map(expressible)
 
 
 @settings(max_examples=20)
@@ -172,3 +177,8 @@ def test_flattening_changes_no_answer(engine, model, seed):
 def test_what_cannot_be_expressed_is_refused(model, cause):
     with pytest.raises(InputError, match=f"^PMML cannot express this model: .*{cause}.*$"):
         export_pmml(model)
+
+
+def test_a_forest_of_one_class_is_refused():
+    with pytest.raises(ValueError, match="only one class"):
+        export_pmml(RandomForestClassifier(2).fit([[0], [1]], ["no", "no"]))

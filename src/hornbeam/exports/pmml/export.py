@@ -40,6 +40,8 @@ def export_pmml(model: object, *, feature_names: Iterable | None = None) -> str:
     model = model_of(model)
     if model.label_sets or (not model.classifies and model.width > 1):
         raise refusal("PMML", "it has several targets. Fit one model for each")
+    if model.classifies and model.width == 1 and len(model.trees) > 1:
+        raise refusal("PMML", "it is a forest of only one class, which scoring engines reject")
     fields = Fields(model, [str(name) for name in renamed(model.schema.names, feature_names, "feature_names")])
     if shares_rows(model):
         body = _shared_rows(model, fields)
