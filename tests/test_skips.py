@@ -32,7 +32,9 @@ def test_every_way_to_skip(tmp_path, ci, summary):
     (tmp_path / "test_tests.py").write_text(SKIPS_TESTS)
     (tmp_path / "test_module.py").write_text(SKIPS_MODULE)
     command = [sys.executable, "-m", "pytest", "--quiet", "--color=no", "--continue-on-collection-errors"]
-    environment = os.environ | {"CI": ci, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    # The outer run's options must not reach this one: a second --quiet would drop the summary.
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    environment |= {"CI": ci, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     finished = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True)
     assert finished.stdout.splitlines()[-1].startswith(summary)
     assert finished.returncode == bool(ci)
