@@ -93,7 +93,7 @@ def test_a_warm_cache_is_read_where_nothing_can_be_written(folder, monkeypatch):
 
 def test_an_untested_numba_takes_the_plain_path(folder, monkeypatch):
     monkeypatch.setattr(numba_internals, "TAKES_SHORTCUTS", False)
-    assert numba_internals.routine_options.__wrapped__() == {}
+    assert numba_internals.compiler_options.__wrapped__(is_kernel=False) == {}
     assert [run(np.array([3.0])), run(np.array([3.0]))] == [(1.5, True), (1.5, False)]
 
 

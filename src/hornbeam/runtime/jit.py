@@ -16,7 +16,7 @@ import numpy as np
 from numba.core import event
 
 from hornbeam.runtime.kernel_cache import KernelCache
-from hornbeam.runtime.numba_internals import routine_options, use_cache
+from hornbeam.runtime.numba_internals import compiler_options, use_cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -34,14 +34,19 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls, on first use, and keep the result on disk."""
     if not IS_COMPILED:
         return _interpreted(function)
-    compiled = numba.njit(**_OPTIONS)(function)
+    compiled = numba.njit(**_OPTIONS, **compiler_options(is_kernel=True))(function)
     use_cache(compiled, KernelCache(function))
     return cast(Function, compiled)
 
 
 def routine(function: Function, forceinline: bool = False) -> Function:
-    """Compile a function that only kernels call. It is cached as a part of them, and stays plain to Python."""
-    options = {"no_cpython_wrapper": True, "forceinline": forceinline} | routine_options()
+    """Compile a function that only kernels call. It is cached as a part of them, and stays plain to Python.
+
+    It remains a call, so its loops have the processor's registers to themselves.
+    """
+    options = {"no_cpython_wrapper": True, "forceinline": forceinline} | compiler_options(
+        is_kernel=False, is_inlined=forceinline
+    )
     return cast(Function, numba.extending.register_jitable(**options, **_OPTIONS)(function))
 
 

@@ -24,8 +24,8 @@ from hornbeam.errors import InputError
 from hornbeam.runtime.atomic import atomic_write
 
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-# Raise this when jit.py or numba_internals.py changes how kernels are compiled.
-_COMPILER_REVISION = 1
+# Raise this when jit.py, vectors.py or numba_internals.py changes how kernels are compiled.
+_COMPILER_REVISION = 5
 
 
 class KernelCache:

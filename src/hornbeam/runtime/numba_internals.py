@@ -1,7 +1,7 @@
 """The only code that reaches into Numba's compiler.
 
-The two shortcuts here save time, and are taken only on the versions of Numba that were tested. Any other version takes
-the plain path, which gives the same machine code.
+The shortcuts here save time, and are taken only on the versions of Numba that were tested. Any other version takes
+the plain path, which gives the same results.
 """
 
 import pickle
@@ -11,12 +11,16 @@ from types import SimpleNamespace
 from typing import Any
 
 import numba
+from llvmlite import binding as llvm
 from numba.core import caching, codegen, compiler, serialize
 
 from hornbeam.runtime.kernel_cache import KernelCache
 
 TESTED_VERSIONS = ((0, 68),)
 TAKES_SHORTCUTS = numba.version_info.short in TESTED_VERSIONS
+
+# Numba's passes for closures, for expressions on whole arrays and for releasing references. Kernels have none of those.
+_NEEDLESS_PASSES = ("inline_closure_likes", "nopython_rewrites", "ir_legalization")
 
 
 class _CacheAdapter(caching.NullCache):
@@ -52,15 +56,41 @@ def use_cache(dispatcher: Any, files: KernelCache) -> None:
 
 
 @cache
-def routine_options() -> dict[str, Any]:
-    """Shortcut: Numba would optimise and assemble a routine by itself, and again in each caller up to the kernel.
+def compiler_options(is_kernel: bool, is_inlined: bool = False) -> dict[str, Any]:
+    """Shortcut: a kernel is optimised once, as a whole.
 
-    Only the last of those is ever run, and leaving out the others halves the wait for the first fit.
+    Numba would optimise and assemble each routine by itself, and again in each caller up to the kernel. Only the last
+    of those is ever run.
     """
     if not TAKES_SHORTCUTS:
         return {}
 
-    class UnfinishedLibrary(codegen.JITCodeLibrary):
+    class KernelLibrary(codegen.JITCodeLibrary):
+        def _optimize_functions(self, module: Any) -> None:
+            """Just enough to shrink the code that is copied from each routine to its callers."""
+            module.data_layout = self._codegen._data_layout
+            passes = llvm.create_new_module_pass_manager()
+            passes.add_sroa_pass()
+            passes.add_instruction_combine_pass()
+            passes.add_simplify_cfg_pass()
+            passes.run(module, self._pass_builder())
+
+        def _optimize_final_module(self) -> None:
+            builder = self._pass_builder()
+            builder.getModulePassManager().run(self._final_module, builder)
+
+        def _pass_builder(self) -> Any:
+            tuning = llvm.create_pipeline_tuning_options(int(numba.config.OPT))
+            tuning.slp_vectorization = False
+            tuning.loop_vectorization = True
+            return llvm.create_pass_builder(self._codegen._tm, tuning)
+
+    class RoutineLibrary(KernelLibrary):
+        def add_ir_module(self, module: Any) -> None:
+            if not is_inlined:
+                next(function for function in module.functions if function.blocks).attributes.add("noinline")
+            super().add_ir_module(module)
+
         def _optimize_final_module(self) -> None:
             pass
 
@@ -74,9 +104,17 @@ def routine_options() -> dict[str, Any]:
         def codegen(self) -> Any:
             return SimpleNamespace(set_env=lambda name, environment: None)  # It has no machine code to tell about one.
 
-    class RoutineCompiler(compiler.Compiler):
+    class Compiler(compiler.Compiler):
         def __init__(self, *arguments: Any) -> None:
             super().__init__(*arguments)
-            self.state.library = UnfinishedLibrary(self.state.targetctx.codegen(), "routine")
+            library = (KernelLibrary if is_kernel else RoutineLibrary)(self.state.targetctx.codegen(), "hornbeam")
+            if is_kernel:
+                library.enable_object_caching()
+            self.state.library = library
 
-    return {"pipeline_class": RoutineCompiler}
+        def define_pipelines(self) -> list[Any]:
+            pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+            pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _NEEDLESS_PASSES]
+            return [pipeline]
+
+    return {"pipeline_class": Compiler}
