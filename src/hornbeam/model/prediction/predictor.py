@@ -10,6 +10,7 @@ from hornbeam.data.matrix import count_rows, flat_cells
 from hornbeam.data.sparse import SparseColumns
 from hornbeam.model.prediction.routing import (
     BLOCK,
+    MASK,
     STEP,
     Routes,
     add_values,
@@ -69,7 +70,7 @@ class Predictor:
         self.routes = Routes(
             steps=np.empty(nodes.n_nodes, STEP),
             masks=np.zeros(mask_bytes(nodes.tests), np.uint8),
-            mask_of=np.zeros(nodes.n_nodes if len(nodes.tests.levels) else 0, np.int64),
+            mask_of=np.zeros(nodes.n_nodes if len(nodes.tests.levels) else 0, MASK),
             first_child=np.empty(nodes.n_nodes, np.int64),
             roots=np.cumsum([0, *(tree.n_nodes for tree in trees[:-1])], dtype=np.int64),
             tests=nodes.tests,

@@ -17,19 +17,18 @@ STEP = np.dtype([("threshold", np.float64), ("child", np.uint32), ("code", np.ui
 
 # A code is a column above these flags. A step at a leaf, or at a node that is to be answered in full, leads back to
 # the same node.
-_MISSING_RIGHT, _LEAF, _IN_FULL = 1, 2, 4
+_MISSING_LEFT, _LEAF, _IN_FULL = 1, 2, 4
 _FLAG_BITS = 3
 
-# A test on levels has a mask: one byte for each level's branch, and a last byte that serves all later levels. An entry
-# of `Routes.mask_of` holds where the mask starts, above the position of its last byte.
-_LAST_BITS = 8
-_MAX_LAST = (1 << _LAST_BITS) - 1
-_WHOLE = 2.0**52  # Adding this leaves a small whole number in a float's low bits.
+# A test on levels has a mask: one byte for each level's branch, and a last byte that serves all later levels.
+MASK = np.dtype([("start", np.int64), ("last", np.float64)])
+_MAX_LAST = 255
 
 _UNLISTED = -4
 _ROWS_POLLED = 8
+_CELLS_LOOKED_THROUGH = 24  # for each row and tree; more would take longer than the simpler steps save
 _NODE, _ORIGIN, _ROW = range(3)
-BLOCK = 256
+BLOCK = 128
 
 
 class Routes(NamedTuple):
@@ -37,7 +36,7 @@ class Routes(NamedTuple):
 
     steps: np.ndarray  # STEP
     masks: np.ndarray  # uint8; empty if no node has one
-    mask_of: np.ndarray  # int64 by node, if there are masks. 0 leads to byte 0, which is always 0
+    mask_of: np.ndarray  # MASK by node, if there are masks. Zeros lead to byte 0, which is always 0
     first_child: np.ndarray
     roots: np.ndarray
     tests: Tests
@@ -67,7 +66,7 @@ def fill_steps(routes: Routes, n_children: np.ndarray) -> None:
         step = routes.steps[node]
         step.child = node
         step.threshold = np.inf
-        step.code = _IN_FULL if n_children[node] else _LEAF
+        step.code = _MISSING_LEFT | (_IN_FULL if n_children[node] else _LEAF)
         has_surrogates = len(surrogate_start) > 0 and surrogate_start[node] < surrogate_start[node + 1]
         if n_children[node] != 2 or routes.missing[node] < 0 or has_surrogates:
             continue
@@ -80,12 +79,13 @@ def fill_steps(routes: Routes, n_children: np.ndarray) -> None:
                 routes.masks[next_mask + level] = routes.unlisted[node]
             for i in range(start, end):
                 routes.masks[next_mask + tests.levels[i]] = tests.level_branch[i]
-            routes.mask_of[node] = (next_mask << _LAST_BITS) | last
+            routes.mask_of[node].start = next_mask
+            routes.mask_of[node].last = last
             next_mask += last + 1
         else:
             step.threshold = tests.threshold[node]
         step.child = routes.first_child[node]
-        step.code = (tests.column[node] << _FLAG_BITS) | (_MISSING_RIGHT if routes.missing[node] else 0)
+        step.code = (tests.column[node] << _FLAG_BITS) | (0 if routes.missing[node] else _MISSING_LEFT)
 
 
 @inlined
@@ -122,7 +122,15 @@ def branch_in_full(routes: Routes, node: int, cells: np.ndarray, origin: int, co
 
 
 @inlined
-def _take_step(routes: Routes, cells: np.ndarray, column_step: int, moving: np.ndarray, n_moving: int) -> None:
+def _take_step(
+    routes: Routes,
+    cells: np.ndarray,
+    column_step: int,
+    moving: np.ndarray,
+    n_moving: int,
+    has_masks: bool,
+    may_lack: bool,
+) -> None:
     """Move each row down one level."""
     steps, masks, mask_of = routes.steps, routes.masks, routes.mask_of
     nodes, origins = moving[_NODE], moving[_ORIGIN]
@@ -130,11 +138,25 @@ def _take_step(routes: Routes, cells: np.ndarray, column_step: int, moving: np.n
         node = at(nodes[i])
         step = steps[node]
         value = cells[at(origins[i] + (step.code >> _FLAG_BITS) * column_step)]
-        is_right = wide(value > step.threshold)
-        if len(masks):  # Both kinds of test are done, and the one that is not the node's gives 0.
-            level = min(np.float64(value + _WHOLE).view(np.int64) & 0xFFFFFFFF, mask_of[node] & _MAX_LAST)
-            is_right |= masks[at((mask_of[node] >> _LAST_BITS) + level)] & ~wide(np.isnan(value))
-        nodes[i] = step.child + (is_right | (wide(np.isnan(value)) & step.code))
+        branch = wide(not value <= step.threshold)  # This takes one instruction less than `>`, and sends NaN right.
+        if has_masks:  # Both kinds of test are done, and the one that is not the node's gives 0.
+            mask = mask_of[node]
+            level = value if value > 0.0 else 0.0
+            branch |= masks[at(mask.start + wide(level if level < mask.last else mask.last))]
+        if may_lack:
+            branch -= wide(np.isnan(value)) & step.code
+        nodes[i] = step.child + branch
+
+
+@inlined
+def _may_lack_values(cells: np.ndarray, n_walks: int) -> bool:
+    """False only if no cell is NaN."""
+    if len(cells) > _CELLS_LOOKED_THROUGH * n_walks:
+        return True
+    n_missing = 0
+    for i in range(len(cells)):
+        n_missing += np.isnan(cells[i])
+    return n_missing > 0
 
 
 @inlined
@@ -153,6 +175,7 @@ def _descend_block(
     cells: np.ndarray,
     row_step: int,
     column_step: int,
+    may_lack: bool,
     n_rows: int,
     skipped: np.ndarray,
     ends: np.ndarray,
@@ -174,7 +197,15 @@ def _descend_block(
             rows[at(n_moving)] = row
             n_moving += not skipped[row]  # Counted rather than branched on, here and below.
     while n_moving:
-        _take_step(routes, cells, column_step, moving, n_moving)
+        # Constant flags make the compiler write a loop for each case, without the work that it does not need.
+        if len(routes.masks) and may_lack:
+            _take_step(routes, cells, column_step, moving, n_moving, True, True)
+        elif len(routes.masks):
+            _take_step(routes, cells, column_step, moving, n_moving, True, False)
+        elif may_lack:
+            _take_step(routes, cells, column_step, moving, n_moving, False, True)
+        else:
+            _take_step(routes, cells, column_step, moving, n_moving, False, False)
         if not _half_have_stopped(steps, nodes, n_moving):
             continue
         kept = 0
@@ -224,13 +255,14 @@ def descend(
     leaves out, or is one empty row.
     """
     n_rows = ends.shape[1]
+    may_lack = _may_lack_values(cells, n_rows * len(routes.roots))
     for tree in range(len(routes.roots)):
         for first in range(0, n_rows, BLOCK):
             size = min(BLOCK, n_rows - first)
             block = ends[min(tree, len(ends) - 1)][first:]
             root, left_out = routes.roots[tree], skipped[min(tree, len(skipped) - 1)][first:]
             _descend_block(
-                routes, root, cells[first * row_step :], row_step, column_step, size, left_out, block, moving
+                routes, root, cells[first * row_step :], row_step, column_step, may_lack, size, left_out, block, moving
             )
             _add_ends(values, block[:size], len(left_out) > 0, sums[first:])
 
