@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from hornbeam.runtime.jit import at, kernel, routine
+from hornbeam.runtime.jit import at, inlined, kernel
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _FIRST_FACTOR = np.uint64(0xBF58476D1CE4E5B9)
 _SECOND_FACTOR = np.uint64(0x94D049BB133111EB)
 
 
-@routine
+@inlined
 def scramble(state: Any) -> Any:
     """Mix the bits of a uint64, or of an array of them."""
     state = (state ^ (state >> np.uint64(30))) * _FIRST_FACTOR
@@ -23,19 +23,19 @@ def scramble(state: Any) -> Any:
     return state ^ (state >> np.uint64(31))
 
 
-@routine
+@inlined
 def next_random(state: Any) -> tuple[Any, Any]:
     """The next state, and a number in [0, 1)."""
     state = state + _STEP
     return state, (scramble(state) >> np.uint64(11)) * 2.0**-53
 
 
-@routine
+@inlined
 def child_seed(seed: Any, branch: int) -> Any:
     return scramble(seed ^ np.uint64(branch + 1))
 
 
-@routine
+@inlined
 def _first_above(running_weights: np.ndarray, weight: float) -> int:
     """A binary search without a branch to mispredict."""
     place = 0

@@ -6,7 +6,7 @@ known range, so one to three passes suffice.
 
 import numpy as np
 
-from hornbeam.runtime.jit import at, routine
+from hornbeam.runtime.jit import at, inlined, routine
 
 KEY_SHIFT = 32
 LOWER_HALF = (1 << KEY_SHIFT) - 1
@@ -17,7 +17,7 @@ N_BUCKETS = 1 << _MAX_DIGIT_BITS
 _FEW = 40
 
 
-@routine
+@inlined
 def bit_length(number: int) -> int:
     bits = 0
     while number >> bits:

@@ -3,6 +3,7 @@
 Growth never reads a value. It notes the two rows beside each threshold, and only their values are looked up here.
 """
 
+from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
@@ -143,7 +144,7 @@ def _joined_records(parts: list[np.ndarray]) -> np.ndarray:
 def _join(stores: list[Store], grafts: list[Graft]) -> tuple[Store, np.ndarray]:
     """The stores end to end, and for each node the one that was grown in its place."""
     stores = [trimmed(store) for store in stores]
-    starts = np.cumsum([0, *(len(store.nodes) for store in stores)])
+    starts = [0, *accumulate(len(store.nodes) for store in stores)]
     grown_as = np.arange(starts[-1])
     if len(stores) == 1:
         return stores[0], grown_as

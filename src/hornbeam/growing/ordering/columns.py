@@ -12,12 +12,11 @@ import numpy as np
 from hornbeam.data.ranking.sorting import KEY_SHIFT, sort_entries
 from hornbeam.growing.ordering.histograms import drop_empty_bins, fill_histogram, fill_omitted_bin, number_bins
 from hornbeam.growing.ordering.node_totals import add_rows
-from hornbeam.growing.ordering.screening import MIN_ROWS_SCREENED
+from hornbeam.growing.ordering.screening import suits_screening
 from hornbeam.growing.ordering.sorted_lists import gather_entries
 from hornbeam.growing.ordering.subtraction import Histograms, read_histogram
 from hornbeam.growing.records import NONE, Problem, Scratch, Slots
 from hornbeam.growing.splitting.draws import RANDOM_BINS, Draws, bin_around, draw_low_rank
-from hornbeam.growing.splitting.scans import carries_one_number
 from hornbeam.runtime.jit import at, inlined
 
 # A bin for every rank beats sorting while the histogram takes no more than this many cells a row.
@@ -28,7 +27,7 @@ FREE_CELLS = 32
 CONSTANT = 0  # The column has one value here, and there are no items.
 SORTED = 1  # The items are entries.
 BINNED = 2  # The items are the bins of `scratch.histogram`.
-UNSORTED = 3  # The items are entries without a missing value, left for screening.
+UNSORTED = 3  # The items are the rows themselves, none with a missing value, left for screening.
 
 
 class Ordering(NamedTuple):
@@ -102,6 +101,14 @@ def _highest_known(entries: np.ndarray, n: int, missing_rank: int) -> int:
 
 
 @inlined
+def _varies(ranks: np.ndarray, rows: np.ndarray, n: int) -> bool:
+    i = 1
+    while i < n and ranks[rows[at(i)]] == ranks[rows[0]]:
+        i += 1
+    return i < n
+
+
+@inlined
 def _order_gathered(
     problem: Problem, slots: Slots, scratch: Scratch, draws: Draws | None, total: np.ndarray, column: int
 ) -> tuple[int, int]:
@@ -117,6 +124,8 @@ def _order_gathered(
     is_random = draws is not None and limits.random_splits and not (record.is_category or needs_rows)
     bins_every_rank = (missing_rank + 1) * width <= CELLS_PER_ROW * n + FREE_CELLS and not (is_random or needs_rows)
     omits = bins_every_rank or (slots.sparse is not None and not needs_rows)
+    if draws is not None and not (omits or is_random) and suits_screening(terms, record):
+        return UNSORTED if _varies(problem.ranks[at(column)], slots.row[start:], n) else CONSTANT, n
     entries = scratch.entries
     n_entries, omitted_rank = gather_entries(problem, slots, slots.sparse, scratch, column, omits)
     lowest = highest = entries[0] >> KEY_SHIFT
@@ -151,14 +160,8 @@ def _order_gathered(
         for rank in range(n_bins):
             scratch.bin_ranks[rank] = rank
     else:
-        stays_in_rows = needs_rows or not (omits or record.is_category)
-        if draws is not None and stays_in_rows and n >= MIN_ROWS_SCREENED and highest != missing_rank:  # noqa: SIM102
-            if carries_one_number(terms) and terms.direction == 0.0:
-                draws.screening.span[0] = lowest
-                draws.screening.span[1] = highest
-                return UNSORTED, n
         sort_entries(entries, n_entries, lowest, highest, scratch.spare, scratch.buckets)
-        if stays_in_rows:
+        if needs_rows or not (omits or record.is_category):
             return SORTED, n
         n_bins, omitted_bin = number_bins(entries, n_entries, omitted_rank, scratch.bin_ranks)
     fill_histogram(terms, slots, entries, n_entries, n_bins, scratch.histogram)

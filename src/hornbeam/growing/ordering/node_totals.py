@@ -30,23 +30,24 @@ def summarise_classes(
     for k in range(n_classes):
         value[k] = 0.0
         counts[k] = 0
-    first_weight = second_weight = 0.0
     for i in range(n):
-        slot = at(start + i)
-        label = labels[rows[slot]]
-        slot_labels[slot] = label
-        row_weight = weights[slot] if weighted else 1.0
-        # Adding a float to one place in memory over and over is slow, so use registers or integers where possible.
-        if n_classes == 2:
-            first_weight += row_weight * (1 - label)
-            second_weight += row_weight * label
-        elif weighted:
-            value[at(label)] += row_weight
-        else:
-            counts[at(label)] += 1
+        slot_labels[at(start + i)] = labels[rows[at(start + i)]]
+    # Adding a float to one place in memory over and over is slow, so use registers or integers where possible.
     if n_classes == 2:
+        first_weight = second_weight = 0.0
+        for i in range(n):
+            row_weight = weights[at(start + i)] if weighted else 1.0
+            in_second = row_weight * slot_labels[at(start + i)]
+            first_weight += row_weight - in_second
+            second_weight += in_second
         value[0] = first_weight
         value[1] = second_weight
+    elif weighted:
+        for i in range(n):
+            value[slot_labels[at(start + i)]] += weights[at(start + i)]
+    else:
+        for i in range(n):
+            counts[slot_labels[at(start + i)]] += 1
 
     number_in_node = spare[n_classes:]
     width = SUMS
@@ -68,13 +69,14 @@ def summarise_classes(
     if width == SUMS + 1:
         return
     active.cost = max(node_cost(limits.criterion, width, total, problem.n_log_n), LEAST_IMPURITY * weight)
-    second_share = total[SUMS + 1] / weight
-    moments = slots.moment
-    for i in range(n):
-        slot = at(start + i)
-        label = number_in_node[at(slot_labels[slot])]
-        slot_labels[slot] = label
-        moments[slot] = (label - second_share) * (weights[slot] if weighted else 1.0)  # Read only with two classes.
+    if width - SUMS < n_classes:
+        for i in range(n):
+            slot_labels[at(start + i)] = number_in_node[slot_labels[at(start + i)]]
+    if width == SUMS + 2:  # Only two classes have moments.
+        second_share = total[SUMS + 1] / weight
+        for i in range(n):
+            slot = at(start + i)
+            slots.moment[slot] = (slot_labels[slot] - second_share) * (weights[slot] if weighted else 1.0)
 
 
 @inlined

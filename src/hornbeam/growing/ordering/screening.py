@@ -1,4 +1,4 @@
-"""The best threshold of gathered rows that carry one number, sorting only the rows near a possible winner.
+"""The best threshold of unsorted rows that carry one number, sorting only the rows near a possible winner.
 
 The rows are summed in *blocks* of neighbouring ranks. The splits between blocks show what gain is within reach, and
 an upper bound on the gain then rules out most blocks whole. The best threshold is never skipped. This serves forests,
@@ -11,43 +11,60 @@ from typing import NamedTuple
 
 import numpy as np
 
-from hornbeam.data.ranking.sorting import KEY_SHIFT, LOWER_HALF, bit_length, sort_entries
-from hornbeam.growing.records import NO_COLUMN_SPLIT, NONE, ColumnSplit, Record, Scratch, Slots
-from hornbeam.growing.splitting.scans import gain_factor, is_hopeless, scan_moments
+from hornbeam.data.ranking.sorting import KEY_SHIFT, bit_length, sort_entries
+from hornbeam.growing.records import NO_COLUMN_SPLIT, NONE, ColumnSplit, Problem, Record, Scratch, Slots
+from hornbeam.growing.splitting.scans import carries_one_number, gain_factor, is_hopeless, scan_moments
 from hornbeam.model.criteria import ROWS, WEIGHT
-from hornbeam.runtime.jit import at, inlined
+from hornbeam.runtime.jit import at, inlined, routine, wide
+from hornbeam.runtime.vectors import add_four
 
-MIN_ROWS_SCREENED = 64
-_MAX_BLOCK_BITS = 9
-_ROWS_PER_BLOCK_BITS = 4
+_MIN_ROWS = 32
+_MAX_BLOCK_BITS = 10
+_ROWS_PER_BLOCK_BITS = 3
 
-# `net` sums the rows' moments, and `gross` their absolute values.
-BLOCK = np.dtype([(name, np.float64) for name in ("rows", "weight", "net", "gross")], align=True)
+# Beside its ROWS and WEIGHT, a block has the sum of its rows' moments, and that of their absolute values.
+_NET, _GROSS = 2, 3
 
 
 class Screening(NamedTuple):
     """One thread's buffers."""
 
-    span: np.ndarray  # int64: the lowest and the highest rank of the entries
-    blocks: np.ndarray  # BLOCK
+    blocks: np.ndarray  # float64 (blocks, 4)
     is_open: np.ndarray  # bool by block: whether it may hold a winner
+    places: np.ndarray  # int64 by open block: where its next entry goes
 
 
 def make_screening() -> Screening:
-    n_blocks = (1 << _MAX_BLOCK_BITS) + 1
-    return Screening(np.empty(2, np.int64), np.empty(n_blocks, BLOCK), np.empty(n_blocks, bool))
+    n_blocks = 1 << _MAX_BLOCK_BITS
+    return Screening(np.empty((n_blocks, 4)), np.empty(n_blocks, bool), np.empty(n_blocks, np.int64))
 
 
 @inlined
-def _gain_within_reach(terms: Record, blocks: np.ndarray, n_blocks: int, weight: float) -> float:
+def suits_screening(terms: Record, column: Record) -> bool:
+    is_plain = terms.direction == 0.0 and not (column.is_category or column.has_missing)
+    return terms.n_rows >= _MIN_ROWS and is_plain and carries_one_number(terms)
+
+
+@routine
+def _sum_blocks(ranks: np.ndarray, shift: int, weights: np.ndarray, moments: np.ndarray, blocks: np.ndarray) -> None:
+    """A rank's block is what is left of it after the `shift`. Empty `weights` are all 1."""
+    for position in range(len(blocks)):
+        for k in range(4):
+            blocks[position, k] = 0.0
+    for i in range(len(ranks)):
+        moment = moments[i]
+        add_four(blocks, wide(ranks[i]) >> shift, (1.0, weights[i] if len(weights) else 1.0, moment, abs(moment)))
+
+
+@inlined
+def _gain_within_reach(terms: Record, blocks: np.ndarray, weight: float) -> float:
     """A little less than the best gain of a split between two blocks, so that a scan will find that split too."""
     least_weight = max(terms.min_weight, 1e-9 * weight)
     reached = rows = left_weight = moment = 0.0
-    for position in range(n_blocks):
-        block = blocks[position]
-        rows += block.rows
-        left_weight += block.weight
-        moment += block.net
+    for position in range(len(blocks)):
+        rows += blocks[position, ROWS]
+        left_weight += blocks[position, WEIGHT]
+        moment += blocks[position, _NET]
         has_rows = min(rows, terms.n_rows - rows) >= terms.min_rows
         is_allowed = has_rows & (min(left_weight, weight - left_weight) > least_weight)
         reached = max(reached, moment * moment / (left_weight * (weight - left_weight)) if is_allowed else 0.0)
@@ -55,83 +72,85 @@ def _gain_within_reach(terms: Record, blocks: np.ndarray, n_blocks: int, weight:
 
 
 @inlined
-def screen_threshold(
-    slots: Slots, scratch: Scratch, screening: Screening, total: np.ndarray, to_beat: float
-) -> ColumnSplit:
-    """Search the unsorted `scratch.entries`."""
-    terms = scratch.terms[0]
-    entries, n, weighted = scratch.entries, terms.n_rows, terms.weighted
-    blocks, is_open = screening.blocks, screening.is_open
-    lowest, highest = screening.span[0], screening.span[1]
-    block_bits = min(bit_length(n) - _ROWS_PER_BLOCK_BITS, _MAX_BLOCK_BITS)
-    shift = KEY_SHIFT + max(0, bit_length(highest - lowest) - block_bits)
-    base = lowest << KEY_SHIFT
-    n_blocks = (((highest << KEY_SHIFT) - base) >> shift) + 1
-    for position in range(n_blocks + 1):
-        block = blocks[position]
-        block.rows = block.weight = block.net = block.gross = 0.0
-    for i in range(n):
-        slot = entries[i] & LOWER_HALF
-        block = blocks[at((entries[i] - base) >> shift)]
-        row_weight = slots.weight[slot] if weighted else 1.0
-        moment = slots.moment[slot]
-        block.rows += 1.0
-        block.weight += row_weight
-        block.net += moment
-        block.gross += abs(moment)
-
-    weight = total[WEIGHT]
-    to_beat = max(to_beat, _gain_within_reach(terms, blocks, n_blocks, weight))
-    needed = to_beat / gain_factor(terms, weight)
+def _open_blocks(screening: Screening, blocks: np.ndarray, weight: float, needed: float) -> int:
+    """Mark the blocks that may hold a winner, and set their places end to end. Returns the number of their rows."""
     left_weight = moment = 0.0
-    n_open = 0
-    for position in range(n_blocks):
-        block = blocks[position]
-        is_open[position] = not is_hopeless(needed, weight, left_weight, block.weight, moment, block.net, block.gross)
-        n_open += is_open[position]
-        left_weight += block.weight
-        moment += block.net
-    if n_open == 0:
+    n_rows = 0
+    for position in range(len(blocks)):
+        added, net, gross = blocks[position, WEIGHT], blocks[position, _NET], blocks[position, _GROSS]
+        is_open = not is_hopeless(needed, weight, left_weight, added, moment, net, gross)
+        screening.is_open[position] = is_open
+        screening.places[position] = n_rows
+        n_rows += is_open * int(blocks[position, ROWS])
+        left_weight += added
+        moment += net
+    return n_rows
+
+
+@inlined
+def screen_threshold(
+    problem: Problem,
+    slots: Slots,
+    scratch: Scratch,
+    screening: Screening,
+    total: np.ndarray,
+    column: int,
+    to_beat: float,
+) -> ColumnSplit:
+    """Search the rows of `scratch.terms` in a column that `suits_screening`."""
+    terms, weight = scratch.terms[0], total[WEIGHT]
+    start, n, highest = terms.start, terms.n_rows, problem.columns[at(column)].n_values - 1
+    ranks, table_ranks, rows = scratch.spare.view(np.uint32)[:n], problem.ranks[at(column)], slots.row[start:]
+    for i in range(n):
+        ranks[i] = table_ranks[rows[i]]
+    shift = max(0, bit_length(highest) - min(bit_length(n) - _ROWS_PER_BLOCK_BITS, _MAX_BLOCK_BITS))
+    blocks = screening.blocks[: (highest >> shift) + 1]
+    _sum_blocks(ranks, shift, slots.weight[start:], slots.moment[start:], blocks)
+    to_beat = max(to_beat, _gain_within_reach(terms, blocks, weight))
+    if not _open_blocks(screening, blocks, weight, to_beat / gain_factor(terms, weight)):
         return NO_COLUMN_SPLIT
 
+    entries, grouped, places = scratch.entries, scratch.spare, screening.places
     n_kept = 0
     for i in range(n):
-        entry = entries[i]
-        entries[at(n_kept)] = entry
-        n_kept += is_open[at((entry - base) >> shift)]
-    sort_entries(entries, n_kept, lowest, highest, scratch.spare, scratch.buckets)
-    entries[n_kept] = (highest + 1) << KEY_SHIFT  # A scan looks one entry ahead.
-    return _scan_open_blocks(slots, scratch, screening, n_blocks, total, to_beat)
+        rank = wide(ranks[i])
+        entries[at(n_kept)] = (rank << KEY_SHIFT) | (start + i)
+        n_kept += screening.is_open[at(rank >> shift)]
+    for i in range(n_kept):
+        position = at(entries[i] >> (KEY_SHIFT + shift))
+        grouped[at(places[position])] = entries[i]
+        places[position] += 1
+    grouped[n_kept] = (highest + 1) << KEY_SHIFT  # A scan looks one entry ahead.
+    return _scan_open_blocks(slots, scratch, screening, blocks, shift, total, to_beat)
 
 
 @inlined
 def _scan_open_blocks(
-    slots: Slots, scratch: Scratch, screening: Screening, n_blocks: int, total: np.ndarray, to_beat: float
+    slots: Slots,
+    scratch: Scratch,
+    screening: Screening,
+    blocks: np.ndarray,
+    shift: int,
+    total: np.ndarray,
+    to_beat: float,
 ) -> ColumnSplit:
-    """Scan each run of open blocks, whose sorted entries are all that is left in `scratch.entries`."""
+    """Sort and scan each open block, whose entries end at its place in `scratch.spare`."""
     terms, left = scratch.terms[0], scratch.left
     best = NO_COLUMN_SPLIT
-    rows = left_weight = moment = moment_before_run = 0.0
-    run_start = run_length = 0
-    screening.is_open[n_blocks] = False  # This empty block ends the last run.
-    for position in range(n_blocks + 1):
-        block = screening.blocks[position]
-        if screening.is_open[position]:
-            if run_length == 0:
-                left[ROWS] = rows
-                left[WEIGHT] = left_weight
-                moment_before_run = moment
-            run_length += int(block.rows)
-        elif run_length:
-            run = scratch.entries[run_start:]
-            found = scan_moments(terms, slots, run, run_length, left, total, (moment_before_run, 0.0), to_beat)
+    rows = left_weight = moment = 0.0
+    for position in range(len(blocks)):
+        size = int(blocks[position, ROWS])
+        if screening.is_open[position] and size:
+            own = scratch.spare[screening.places[position] - size :]
+            sort_entries(own, size, position << shift, ((position + 1) << shift) - 1, scratch.entries, scratch.buckets)
+            left[ROWS] = rows
+            left[WEIGHT] = left_weight
+            found = scan_moments(terms, slots, own, size, left, total, (moment, 0.0), to_beat)
             if found.n_left:
-                low_rank = run[found.n_left - 1] >> KEY_SHIFT
+                low_rank = own[found.n_left - 1] >> KEY_SHIFT
                 best = ColumnSplit(found.gain, found.left_weight, low_rank, low_rank + 1, NONE, 0)
                 to_beat = found.gain + terms.tolerance
-            run_start += run_length
-            run_length = 0
-        rows += block.rows
-        left_weight += block.weight
-        moment += block.net
+        rows += size
+        left_weight += blocks[position, WEIGHT]
+        moment += blocks[position, _NET]
     return best

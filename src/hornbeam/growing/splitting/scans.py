@@ -84,6 +84,39 @@ def is_hopeless(
     return reach * reach < needed * min(left * (weight - left), after * (weight - after))
 
 
+@routine
+def _skip_blocks(
+    entries: np.ndarray,
+    moments: np.ndarray,
+    weights: np.ndarray,
+    span: tuple[int, int],
+    node: tuple[float, float],
+    left: tuple[float, float],
+    needed: float,
+) -> tuple[int, float, float]:
+    """Move whole blocks of the `span` to the left side, up to the first that may hold a winner.
+
+    `node` is a weight and a mean, and `left` a weight and a moment. Returns the place reached, and the new `left`.
+    Empty `weights` are all 1.
+    """
+    (block, end), (weight, mean), (left_weight, moment) = span, node, left
+    while block + _BLOCK <= end:
+        net = gross = added = 0.0
+        for i in range(0, _BLOCK, 2):  # In pairs, which halves the chain of additions.
+            one, other = entries[at(block + i)] & LOWER_HALF, entries[at(block + i + 1)] & LOWER_HALF
+            net += moments[one] + moments[other]
+            gross += abs(moments[one]) + abs(moments[other])
+            added += weights[one] + weights[other] if len(weights) else 2.0
+        net -= mean * added
+        hopeless = is_hopeless(needed, weight, left_weight, added, moment, net, gross + abs(mean) * added)
+        if not hopeless and entries[at(block)] >> KEY_SHIFT != entries[at(block + _BLOCK)] >> KEY_SHIFT:
+            break
+        moment += net
+        left_weight += added
+        block += _BLOCK
+    return block, left_weight, moment
+
+
 @inlined
 def scan_moments(
     terms: Record,
@@ -108,25 +141,12 @@ def scan_moments(
     end = min(n, int(total[ROWS] - left[ROWS]) - terms.min_rows)
     weighted, weights, moments = terms.weighted, slots.weight, slots.moment
     found = NOT_FOUND
-    for block in range(0, end, _BLOCK):
+    block = 0
+    while block < end:
         if block and block + _BLOCK <= end:
-            net = gross = 0.0
-            for i in range(0, _BLOCK, 2):  # In pairs, which halves the chain of additions.
-                one = moments[entries[at(block + i)] & LOWER_HALF]
-                other = moments[entries[at(block + i + 1)] & LOWER_HALF]
-                net += one + other
-                gross += abs(one) + abs(other)
-            added = float(_BLOCK)
-            if weighted:
-                added = 0.0
-                for i in range(_BLOCK):
-                    added += weights[entries[at(block + i)] & LOWER_HALF]
-            net -= mean * added
-            hopeless = is_hopeless(needed, weight, left_weight, added, moment, net, gross + abs(mean) * added)
-            if hopeless or entries[at(block)] >> KEY_SHIFT == entries[at(block + _BLOCK)] >> KEY_SHIFT:
-                moment += net
-                left_weight += added
-                continue
+            block, left_weight, moment = _skip_blocks(
+                entries, moments, weights, (block, end), (weight, mean), (left_weight, moment), needed
+            )
         for i in range(block, min(block + _BLOCK, end)):
             entry = entries[at(i)]
             row_weight = weights[entry & LOWER_HALF] if weighted else 1.0
@@ -145,6 +165,7 @@ def scan_moments(
                     found = Found(i + 1, gain, left_weight)
                     to_beat = gain + terms.tolerance
                     needed = to_beat / factor
+        block += _BLOCK
     return found
 
 

@@ -79,7 +79,7 @@ def _search_column(
         found = search_subsets(scratch, ordering.n_items, divided, problem.n_log_n, has_keys, to_beat)
         return split_of_subset(scratch, ordering, found, record.n_values)
     if slots is not None and ordering.form == UNSORTED:
-        return screen_threshold(slots, scratch, draws.screening, total, to_beat)
+        return screen_threshold(problem, slots, scratch, draws.screening, total, column, to_beat)
     return best_threshold(problem, slots, scratch, total, ordering, to_beat)
 
 
