@@ -4,17 +4,20 @@ import os
 import subprocess
 import sys
 
+import numba
 import pytest
 
 from hornbeam import HornbeamError, compile_kernels
 from hornbeam.cli.main import run
 from hornbeam.runtime import kernel_cache
+from hornbeam.workflow import compiling_ahead
 
 # A process loads each variant of a kernel once, so any that the everyday calls add is one that `compile` left out.
 EVERYDAY_CALLS = """
 import gc
 import numba, numpy as np, pandas as pd, scipy.sparse
 import hornbeam as hb
+from hornbeam.workflow.compiling_ahead import run_later_kernels
 
 def variants():
     kernels = [found for found in gc.get_objects() if isinstance(found, numba.core.dispatcher.Dispatcher)]
@@ -23,6 +26,7 @@ def variants():
 
 hb.compile_kernels()
 before = variants()
+run_later_kernels()  # Another variant would be compiled ahead for nothing.
 random = np.random.default_rng(1)
 X = random.random((6000, 5))
 number = X[:, 0] + random.normal(0, 0.3, 6000)
@@ -54,6 +58,23 @@ def test_compile_refuses_to_work_for_nothing(tmp_path, monkeypatch):
     monkeypatch.setattr(kernel_cache, "_folders", lambda: [tmp_path / "file" / "cache"])
     with pytest.raises(HornbeamError, match="NUMBA_CACHE_DIR"):
         compile_kernels()
+
+
+@pytest.mark.parametrize(("cores", "compiles", "n_started"), [(2, True, 1), (2, False, 0), (1, True, 0)])
+def test_a_second_process_starts_only_to_compile_and_does_not_outlive_the_fit(monkeypatch, cores, compiles, n_started):
+    started, popen = [], subprocess.Popen
+
+    def recording_popen(*arguments, **options):
+        started.append(popen(*arguments, **options))
+        return started[-1]
+
+    monkeypatch.setattr(subprocess, "Popen", recording_popen)
+    monkeypatch.setattr(compiling_ahead, "count_threads", lambda _: cores)
+    with compiling_ahead.compiling_ahead():
+        for _ in range(2 * compiles):
+            numba.njit(lambda: 1)()
+    assert [process.args[-1] for process in started] == [compiling_ahead.__name__] * n_started
+    assert all(process.returncode is not None for process in started)
 
 
 def test_the_first_demo_compiles_nothing_and_prints_the_same(tmp_path, capsys):

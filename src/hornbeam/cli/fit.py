@@ -1,5 +1,6 @@
 """hornbeam fit"""
 
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -60,6 +61,7 @@ def fit(
 ) -> None:
     """Fit a tree or a forest, and print it with honest scores."""
     from hornbeam.analysis.cutoffs import CutoffRule
+    from hornbeam.workflow.compiling_ahead import compiling_ahead
     from hornbeam.workflow.new_model.fitting import fit_table
     from hornbeam.workflow.new_model.settings import parse_assignments, with_first
     from hornbeam.workflow.options import FitOptions
@@ -78,7 +80,7 @@ def fit(
         out=out,
         report=report,
     )
-    with working():
+    with working(), compiling_ahead() if algorithm in (None, "auto") else nullcontext():
         result = fit_table(data, options, notice)
     save(result, out)
     if report is not None:
