@@ -27,6 +27,7 @@ from hornbeam.model.fractional_rows import (
     sort_by_branch,
 )
 from hornbeam.model.multiway_nodes import MULTIWAY_NODE, tree_from_nodes
+from hornbeam.model.thresholds import holding_in_float32
 from hornbeam.model.tree import Tree
 from hornbeam.runtime.jit import inlined, kernel, longer
 from hornbeam.runtime.threads import checkpoint
@@ -173,17 +174,6 @@ def _grow_nodes(sample: Sample, limits: MultiwayLimits) -> _Work:
     return work
 
 
-def _holding_in_float32(thresholds: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Raise a short decimal, such as 0.3, to its float32 if that is larger, so that it goes left at either width."""
-    distinct, positions = np.unique(thresholds, return_inverse=True)
-    with np.errstate(over="ignore"):
-        singles = distinct.astype(np.float32).astype(np.float64)
-    is_short = np.array([float(f"{number:.6g}") == number for number in distinct.tolist()], bool)
-    next_values = values[np.searchsorted(values, distinct, side="right")]
-    is_raised = is_short & (distinct % 1 > 0) & (distinct < singles) & (singles < next_values)
-    return np.where(is_raised, singles, distinct)[positions]
-
-
 def thresholds_in(sample: Sample, column: int, low_rank: np.ndarray, high_rank: np.ndarray, method: int) -> np.ndarray:
     """Midpoints. C4.5 lowers each to the largest training value that does not exceed it."""
     table = sample.table
@@ -192,7 +182,7 @@ def thresholds_in(sample: Sample, column: int, low_rank: np.ndarray, high_rank: 
     if method == C45:
         seen = values[np.bincount(table.ranks[column][sample.rows], minlength=len(values) + 1)[:-1] > 0]
         thresholds = seen[np.searchsorted(seen, thresholds, side="right") - 1] + 0.0
-        thresholds = _holding_in_float32(thresholds, values)
+        thresholds = holding_in_float32(thresholds, values[np.searchsorted(values, thresholds, side="right")])
     if table.columns["is_days"][column]:
         return through_the_day(values[low_rank], thresholds, values[high_rank])
     return thresholds

@@ -10,6 +10,7 @@ from hornbeam.data.reading.dates import utc_to_wall_clock, wall_clock_to_utc
 from hornbeam.data.schema import Column, Kind, Schema
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.steering.forced_splits import ForcedSplit
+from hornbeam.model.thresholds import holding_in_float32
 from hornbeam.model.tree import TestKind, Tree
 
 # The steps that are tried, roundest first, as a digit and a power of ten above that of the gap's width.
@@ -106,12 +107,6 @@ def with_round_thresholds(
     for position in np.unique(tests.column[has_gap]):
         own = has_gap & (tests.column == position)
         threshold[own] = roundest(schema.columns[position], low[own], high[own], threshold[own])[0]
-    # Rows that hold exactly 0.3 pass a test of <= 0.3. They must still pass if they come back in single precision.
-    with np.errstate(over="ignore"):
-        single = threshold.astype(np.float32).astype(np.float64)
-    for node in np.flatnonzero(
-        has_gap & (threshold == low) & (threshold != np.floor(threshold)) & (low < single) & (single < high)
-    ):
-        if float(f"{threshold[node]:.6g}") == threshold[node]:
-            threshold[node] = single[node]
+    is_value = has_gap & (threshold == low)
+    threshold[is_value] = holding_in_float32(threshold[is_value], high[is_value])
     return replace(tree, tests=tests._replace(threshold=threshold))
