@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -19,6 +20,27 @@ from hornbeam.workflow.assessment.scores import event_label, rescored
 from hornbeam.workflow.options import FitOptions
 
 _LEAST_USEFUL_RECALL = 0.1
+
+
+class _EventRows(NamedTuple):
+    """Scored rows, as a cut-off sees them."""
+
+    probabilities: np.ndarray  # of the event
+    is_event: np.ndarray
+    weights: np.ndarray | None
+
+    @classmethod
+    def of(cls, rows: ScoredRows, event: int) -> Self:
+        return cls(rows.values[:, event], rows.truth.codes() == event, rows.truth.weights)
+
+    def cutoff_by(self, rule: CutoffRule) -> float:
+        return rule.choose(self.probabilities, self.is_event, self.weights)
+
+    def flagged_and_caught(self, is_flagged: np.ndarray) -> tuple[float, float]:
+        """The share of the rows that is flagged, and that of the events."""
+        weights = np.ones(len(is_flagged)) if self.weights is None else self.weights
+        events = weights * self.is_event
+        return float(np.average(is_flagged, weights=weights)), float(np.average(is_flagged, weights=events))
 
 
 def check_decision(classes: np.ndarray | None, options: FitOptions) -> None:
@@ -81,11 +103,14 @@ def missed_events_notice(model: Model, assessment: Assessment) -> str | None:
     rows = None if assessment.scores is None else assessment.scores.rows
     if rows is None and assessment.training is not None and len(model.trees) == 1 and event is not None:
         rows = ScoredRows.of(model, HeldOutRows.of_training(assessment.training), None)
-    if event is None or rows is None or not (rows.truth.codes() == event).any():
+    if event is None or rows is None:
+        return None
+    events = _EventRows.of(rows, event)
+    if not events.is_event.any():
         return None
 
     label = spelled(model.outcome.labels.tolist()[event])
-    flagged, recall = _flagged_and_caught(rows, event, model.decide(rows.values) == event)
+    flagged, recall = events.flagged_and_caught(model.decide(rows.values) == event)
     if len(model.trees) == 1:
         tree = model.trees[0]
         if not (model.decide(tree.value[tree.n_children == 0]) == event).any():
@@ -96,10 +121,10 @@ def missed_events_notice(model: Model, assessment: Assessment) -> str | None:
         finding = tr("The model catches only {recall} of the events ({label}).", recall=percentage(recall), label=label)
     else:
         return None
-    cutoff = _choose(CutoffRule("f1"), rows, event)
-    if cutoff <= rows.values[:, event].min():  # The best F1 of a poor model can be to flag every row.
-        cutoff = _choose(CutoffRule("top", 0.1), rows, event)
-    flagged, recall = _flagged_and_caught(rows, event, rows.values[:, event] >= cutoff)
+    cutoff = events.cutoff_by(CutoffRule("f1"))
+    if cutoff <= events.probabilities.min():  # The best F1 of a poor model can be to flag every row.
+        cutoff = events.cutoff_by(CutoffRule("top", 0.1))
+    flagged, recall = events.flagged_and_caught(events.probabilities >= cutoff)
     return tr(
         "{finding} With --cutoff {cutoff}, it would flag {share} of the rows and catch {recall} of the events.",
         finding=finding,
@@ -112,8 +137,9 @@ def missed_events_notice(model: Model, assessment: Assessment) -> str | None:
 def _with_chosen_cutoff(model: Model, rule: CutoffRule, rows: ScoredRows, notify: Notify) -> Model:
     event = find_event(model)
     assert event is not None
-    cutoff = _choose(rule, rows, event)
-    flagged = _flagged_and_caught(rows, event, rows.values[:, event] >= cutoff)[0]
+    events = _EventRows.of(rows, event)
+    cutoff = events.cutoff_by(rule)
+    flagged = events.flagged_and_caught(events.probabilities >= cutoff)[0]
     notify(
         tr(
             "Cut-off {cutoff}, by the rule {rule}. It flags {share} of the rows that it was chosen on.",
@@ -123,14 +149,3 @@ def _with_chosen_cutoff(model: Model, rule: CutoffRule, rows: ScoredRows, notify
         )
     )
     return with_probability_cutoff(model, cutoff)
-
-
-def _choose(rule: CutoffRule, rows: ScoredRows, event: int) -> float:
-    return rule.choose(rows.values[:, event], rows.truth.codes() == event, rows.truth.weights)
-
-
-def _flagged_and_caught(rows: ScoredRows, event: int, is_flagged: np.ndarray) -> tuple[float, float]:
-    """The share of the rows that is flagged, and that of the events."""
-    weights = np.ones(len(is_flagged)) if rows.truth.weights is None else rows.truth.weights
-    events = weights * (rows.truth.codes() == event)
-    return float(np.average(is_flagged, weights=weights)), float(np.average(is_flagged, weights=events))
