@@ -8,6 +8,7 @@ import numpy as np
 from hornbeam.data.matrix import take_rows
 from hornbeam.growing.sample import Sample
 from hornbeam.learners.auto.bins import Binning
+from hornbeam.learners.auto.objective import has_rare_event
 from hornbeam.learners.auto.problem import Problem, labels_of
 from hornbeam.learners.auto.teaching.additive import Additive
 from hornbeam.learners.auto.teaching.columns import useful_columns
@@ -110,13 +111,17 @@ def _best_trees(sample: Sample, trees: list[Tree], in_bag: np.ndarray, threads: 
 
     Random thresholds suit smooth effects. They blur a sharp step, which the tree would then copy as a staircase.
     """
-    half, columns = len(trees) // 2, take_rows(sample.table.values, sample.rows)
+    forest, columns = Predictor(trees), take_rows(sample.table.values, sample.rows)
+    # A rare event's forest has no random half. With more classes, the exact half often wins only by being bolder,
+    # which calibration mends.
+    if sample.width > 2 or has_rare_event(sample):
+        return forest, forest.values(columns, threads, without=in_bag)
+    half = len(trees) // 2
     exact_trees = Predictor(trees[:half])
     exact = exact_trees.values(columns, threads, without=in_bag[:half])
     both = (exact + Predictor(trees[half:]).values(columns, threads, without=in_bag[half:])) / 2
     labels, weights = labels_of(sample), sample.weights_or_ones
     gains = weights * np.einsum("rk->r", (both - labels) ** 2 - (exact - labels) ** 2)
-    # More classes are left alone: there the exact half often wins only by being bolder, which calibration mends.
-    if sample.width <= 2 and gains.sum() > _STANDARD_ERRORS * np.sqrt((gains**2).sum()):
+    if gains.sum() > _STANDARD_ERRORS * np.sqrt((gains**2).sum()):
         return exact_trees, exact
-    return Predictor(trees), both
+    return forest, both
