@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from hornbeam.data.limits import MAX_COLUMNS, MAX_LEVELS
+from hornbeam.data.pickling import fields_only
 from hornbeam.data.reading.date_text import DATE_ORDERS
 from hornbeam.data.reading.dates import to_datetime, zone_named
 from hornbeam.data.reading.matching import Level, LevelIndex
@@ -76,13 +77,11 @@ class Schema:
     numbered: bool = False  # True if, without names, it was a frame with the labels 0, 1, ...
     file_options: tuple[tuple[str, str], ...] = ()  # those of REMEMBERED_OPTIONS that were given for the training file
 
+    __getstate__ = fields_only
+
     @cached_property
     def names(self) -> tuple[str, ...]:
         return tuple(column.name for column in self.columns)
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Pickles leave out what is cached."""
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
 
     @cached_property
     def identifiers(self) -> frozenset[str]:

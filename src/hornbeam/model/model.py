@@ -9,6 +9,7 @@ import numpy as np
 
 from hornbeam.data.encoding import Columns, encode
 from hornbeam.data.matrix import count_rows, take_rows
+from hornbeam.data.pickling import fields_only
 from hornbeam.data.schema import Schema
 from hornbeam.errors import InputError, InputTypeError
 from hornbeam.model.findings import Findings
@@ -135,9 +136,7 @@ class Model:
     def _node_answers(self) -> np.ndarray:
         return np.ascontiguousarray(self.answers(self.trees[0].value))
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Pickles leave out what is cached."""
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+    __getstate__ = fields_only
 
 
 def model_of(fitted: object) -> Model:
