@@ -1,3 +1,5 @@
+from itertools import count
+
 import numpy as np
 import polars as pl
 import pytest
@@ -5,8 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hornbeam import C45Classifier, ID3Classifier
-from hornbeam.model import multiway_nodes
+from hornbeam.growing.builders import multiway
+from hornbeam.model import fractional_rows, multiway_nodes
 from hornbeam.model.validation import validate_model
+from hornbeam.pruning import raising
+from hornbeam.runtime import jit
 from tests import naive
 
 
@@ -87,3 +92,27 @@ def test_an_empty_branch_and_an_unseen_level_answer_as_their_parent(monkeypatch)
     assert (full.get_n_leaves(), lean.get_n_leaves()) == (4, 3)
     for fitted in (full, lean):
         np.testing.assert_allclose(fitted.predict_proba(new), [[2 / 3, 1 / 3, 0]] * 2)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "rows_a_level", "columns"),
+    [
+        (ID3Classifier(min_samples_leaf=2), 2, ["level", "noise"]),
+        (ID3Classifier(), 5, ["level"]),
+        (C45Classifier(), 5, ["level"]),
+    ],
+    ids=["too light", "no column left", "pruning"],
+)
+def test_leaves_do_not_each_visit_the_rows_that_lack_the_value(estimator, rows_a_level, columns, monkeypatch):
+    """The kernels run as Python, so that their visits to slots can be counted."""
+    n_levels = 200
+    levels = np.arange(n_levels * rows_a_level) % n_levels
+    names = [f"level {level}" for level in levels] + [None] * (len(levels) // 2)
+    y = np.append(levels, np.arange(len(levels) // 2)) % 2
+    frame = pl.DataFrame({"level": names, "noise": np.arange(len(y)) % 3}, {"level": pl.Categorical, "noise": int})
+    for module in (multiway, raising):
+        monkeypatch.setattr(module, "_advance", jit._interpreted(getattr(module._advance, "py_func", module._advance)))
+    visits = count()
+    monkeypatch.setattr(fractional_rows, "at", lambda slot: (next(visits), int(slot))[1])
+    assert estimator.fit(frame[columns], y).get_n_leaves() == n_levels
+    assert len(y) < next(visits) < 20 * len(y)

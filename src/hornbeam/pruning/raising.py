@@ -13,6 +13,9 @@ from hornbeam.model.fractional_rows import (
     BRANCH_CURSOR,
     BY_LEVEL,
     FractionalRows,
+    add_branch,
+    add_slots,
+    enter_branch,
     make_fractional_rows,
     next_branch,
     sort_by_branch,
@@ -21,7 +24,7 @@ from hornbeam.model.multiway_nodes import nodes_from_tree, tree_from_nodes
 from hornbeam.model.tree import KEPT, PRUNED, RAISED, Tree
 from hornbeam.pruning.bottom_up import PESSIMISTIC_SLACK, normal_deviate, pessimistic_errors
 from hornbeam.pruning.records import with_record
-from hornbeam.runtime.jit import at, kernel, longer, read_only, routine
+from hornbeam.runtime.jit import kernel, longer, routine
 from hornbeam.runtime.threads import checkpoint
 
 _NONE = -1
@@ -32,7 +35,6 @@ _STEP = np.dtype([("decision", np.int64), ("before", np.float64), ("after", np.f
 
 
 class _Work(NamedTuple):
-    labels: np.ndarray
     confidence: float
     deviate: float
     has_missing: bool  # in any column that is tested
@@ -81,13 +83,17 @@ def _replay(
             class_weights = work.leaf if target == _NONE else work.class_weights[target]
             for k in range(len(class_weights)):
                 class_weights[k] = work.class_weights[original, k] if adding and original != _NONE else 0.0
-            for slot in range(start, end):
-                class_weights[at(work.labels[fractional.row[at(slot)]])] += fractional.weight[at(slot)]
+            if depth == base:
+                add_slots(fractional, start, end, class_weights)
+            else:
+                add_branch(fractional, work.cursors[depth - 1], class_weights)
             if is_leaf:
                 charge += _charge_as_leaf(class_weights, work.confidence, work.deviate)
             charge -= nodes[original].charge if adding and original != _NONE else 0.0
         cursor = work.cursors[depth]
         if not is_leaf:
+            if depth > base:
+                enter_branch(fractional, work.cursors[depth - 1])
             sort_by_branch(fractional, cursor, nodes[original].column, nodes[original].low_rank, start, end)
             cursor.node = target
             cursor.original = original
@@ -156,7 +162,10 @@ def _advance(fractional: FractionalRows, work: _Work) -> bool:
         cursor = work.cursors[progress.depth - 1]
         node = nodes[cursor.node]
         if cursor.branch < cursor.n_branches and next_branch(fractional, cursor):
-            _enter(fractional, work, node.first_child + cursor.branch, cursor.branch_start, cursor.branch_end)
+            child = node.first_child + cursor.branch
+            if nodes[child].n_children:
+                enter_branch(fractional, cursor)
+            _enter(fractional, work, child, cursor.branch_start, cursor.branch_end)
             continue
         cursor.branch = max(cursor.branch + 1, cursor.n_branches)
 
@@ -207,9 +216,10 @@ def prune_and_raise(
         same = tests[tree.tests.column[tests] == column]
         ranks_within = np.searchsorted(table.values_by_rank(column), tree.tests.threshold[same], side="right")
         nodes["low_rank"][same] = ranks_within - 1
-    fractional = make_fractional_rows(table.ranks, table.columns, rows.astype(np.uint32), weights.astype(np.float64))
+    fractional = make_fractional_rows(
+        table, labels, class_weights.shape[1], rows.astype(np.uint32), weights.astype(np.float64)
+    )
     work = _Work(
-        labels=read_only(labels),
         confidence=float(confidence),
         deviate=normal_deviate(confidence),
         has_missing=bool(table.columns["has_missing"][tree.tests.column[tree.n_children > 0]].any()),

@@ -14,7 +14,7 @@ from hornbeam.growing.builders.workspace import Workspace
 from hornbeam.growing.limits import UNLIMITED, GrowthLimits
 from hornbeam.growing.ordering.node_totals import summarise_classes
 from hornbeam.growing.ordering.sorted_lists import fill_lists
-from hornbeam.growing.records import ACTIVE, NONE, Problem, Scratch, Slots, one_record
+from hornbeam.growing.records import ACTIVE, NONE, Problem, Record, Scratch, Slots, one_record
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.multiway_search import C45, C45_TOLERANCE, CONTEST, SCORE, choose_column, score_columns
 from hornbeam.model.criteria import ENTROPY, SUMS, WEIGHT, tie_tolerance
@@ -22,6 +22,8 @@ from hornbeam.model.fractional_rows import (
     BRANCH_CURSOR,
     BY_LEVEL,
     FractionalRows,
+    add_branch,
+    enter_branch,
     make_fractional_rows,
     next_branch,
     sort_by_branch,
@@ -73,20 +75,34 @@ class _Work(NamedTuple):
 
 
 @inlined
-def _open_node(problem: Problem, slots: Slots, scratch: Scratch, work: _Work, current: int) -> bool:
-    """Weigh the classes of the active node. Returns whether it is to be searched."""
-    contest, active, class_weights = work.contest[0], work.active[0], work.class_weights[current]
-    work.nodes[current].n_rows = active.n_rows
-    work.nodes[current].n_children = 0
-    summarise_classes(problem, slots, active, work.total, class_weights, scratch.spare)
-    weight = work.total[WEIGHT]
-    majority = 0.0
-    for k in range(len(class_weights)):
-        class_weights[k] *= weight
-        majority = max(majority, class_weights[k])
-    if active.cost == 0.0 or (contest.method == C45 and weight - majority < C45_TOLERANCE):
+def _may_split(problem: Problem, work: _Work, class_weights: np.ndarray) -> bool:
+    contest = work.contest[0]
+    weight = majority = 0.0
+    n_classes = 0
+    for class_weight in class_weights:
+        weight += class_weight
+        majority = max(majority, class_weight)
+        n_classes += class_weight > 0.0
+    if n_classes == 1 or (contest.method == C45 and weight - majority < C45_TOLERANCE):
         return False
     return weight >= 1.99 * contest.min_weight and work.progress[0].depth < problem.limits[0].max_depth
+
+
+@inlined
+def _weigh_branch(fractional: FractionalRows, cursor: Record, class_weights: np.ndarray) -> None:
+    for k in range(len(class_weights)):
+        class_weights[k] = 0.0
+    add_branch(fractional, cursor, class_weights)
+
+
+@inlined
+def _open_node(problem: Problem, slots: Slots, scratch: Scratch, work: _Work, current: int) -> bool:
+    """Weigh the classes of the active node. Returns whether it is to be searched."""
+    class_weights = work.class_weights[current]
+    summarise_classes(problem, slots, work.active[0], work.total, class_weights, scratch.spare)
+    for k in range(len(class_weights)):
+        class_weights[k] *= work.total[WEIGHT]
+    return _may_split(problem, work, class_weights)
 
 
 @inlined
@@ -131,7 +147,18 @@ def _advance(
             active.start = cursor.branch_start
             active.n_rows = cursor.branch_end - cursor.branch_start
 
-        budget -= active.n_rows + _ROWS_A_NODE
+        work.nodes[current].n_rows = active.n_rows
+        work.nodes[current].n_children = 0
+        budget -= _ROWS_A_NODE
+        if progress.depth and work.cursors[progress.depth - 1].n_missing:
+            # A branch that cannot split is answered without a visit to the rows that lack the value.
+            cursor = work.cursors[progress.depth - 1]
+            _weigh_branch(fractional, cursor, work.class_weights[current])
+            if not _may_split(problem, work, work.class_weights[current]):
+                continue
+            enter_branch(fractional, cursor)
+
+        budget -= active.n_rows
         if _open_node(problem, slots, scratch, work, current):
             score_columns(problem, contest, slots, scratch, active, work.total, work.scores)
             column = choose_column(contest, work.scores, active.cost / work.total[WEIGHT])
@@ -143,12 +170,19 @@ def _advance(
     return False
 
 
+def _most_tests(columns: np.ndarray) -> int:
+    """A path tests a category once at most. A node that has used them all up is a leaf without any search."""
+    usable = columns[~columns["is_left_out"]]
+    return len(usable) if (usable["is_category"] | usable["is_boolean"]).all() else UNLIMITED
+
+
 def _grow_nodes(sample: Sample, limits: MultiwayLimits) -> _Work:
     table = sample.table
-    growth_limits = GrowthLimits(limits.criterion, limits.max_depth, min_gain=limits.min_gain)
+    max_depth = min(limits.max_depth, _most_tests(table.columns))
+    growth_limits = GrowthLimits(limits.criterion, max_depth, min_gain=limits.min_gain)
     workspace = Workspace(replace(sample, weights=sample.weights_or_ones), growth_limits, with_lists=False)
     problem, slots, scratch = workspace.problem, workspace.slots, workspace.make_scratch()
-    fractional = make_fractional_rows(table.ranks, table.columns, slots.row, slots.weight)
+    fractional = make_fractional_rows(table, sample.target, sample.width, slots.row, slots.weight)
     room = len(scratch.best_levels) + 256
     work = _Work(
         contest=one_record(CONTEST, method=limits.method, min_weight=limits.min_weight, n_classes=limits.n_classes),
