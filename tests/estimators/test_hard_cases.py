@@ -103,6 +103,13 @@ def test_an_alternating_target_in_every_classic_algorithm(name, tmp_path):
     assert hornbeam.load(tmp_path / "deep").score(X, y) == 1 and fitted.get_n_leaves() == 1500
 
 
+def test_an_alternating_target_in_the_best_autotree():
+    """Fewer values than above, since every tree of the teacher is as deep as they are many."""
+    X, y = np.repeat(np.arange(300), 30)[:, None], np.repeat(np.arange(300) % 2, 30)
+    fitted = hornbeam.AutoTreeClassifier(size="best").fit(X, y)
+    assert fitted.score(X, y) == 1 and fitted.get_n_leaves() == 300
+
+
 def test_being_missing_is_a_split_and_an_empty_column_is_not():
     X = np.column_stack((np.full(4, np.nan), [5, 5, np.nan, np.nan]))
     fitted = DecisionTreeClassifier().fit(X, [0, 0, 1, 1])

@@ -57,7 +57,7 @@ class Binning:
                 values[ranks] = table.values[position][rows]
                 values = values[present]
                 marks = values
-                if len(values) > _VALUES_KEPT_APART:
+                if len(values) > _VALUES_KEPT_APART and not guide.cuts_most_gaps(place, len(values)):
                     marks = values[np.union1d(_even_steps(counts[present]), guide.neighbours(place, values))]
                 edges, fineness = roundest(schema.columns[position], marks[:-1], marks[1:])
                 bin_of_rank[present] = np.searchsorted(edges, values)
@@ -113,6 +113,11 @@ class _Guide:
         penalties = (1.0,) * len(self._sample.table.columns)
         limits = GrowthLimits(criterion_of(self._sample), max_leaves=self._n_leaves, level_penalties=penalties)
         return grow_binary(self._sample, limits, threads=self._threads).tests[:2]
+
+    def cuts_most_gaps(self, position: int, n_values: int) -> bool:
+        """If so, the target may change at any value of the column, and the guide has run out of leaves for the rest."""
+        columns, thresholds = self._tests
+        return 2 * len(np.unique(thresholds[columns == position])) > n_values
 
     def neighbours(self, position: int, values: np.ndarray) -> np.ndarray:
         """The places, among a column's ascending values, of those on either side of each threshold.
