@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from hornbeam.data.reading.dates import to_datetime
 from hornbeam.data.schema import Column
-from hornbeam.exports.pmml.markup import Lines, apply, constant, derived_field, field
+from hornbeam.exports.pmml.markup import Xml, apply, constant, derived_field, field
 
 _ISO = r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d)(?::(\d\d)(\.\d{1,6})?\d*)?)?"
 _UTC = r"(?:Z|\+00:00)"
@@ -20,11 +20,11 @@ class DateFields(NamedTuple):
     clock: str
 
 
-def derived_from_date(column: Column, name: str, fields: DateFields) -> list[Lines]:
+def derived_from_date(column: Column, name: str, fields: DateFields) -> list[Xml]:
     # Other text matches the second alternative, and leaves nothing that a scorer could take for a day.
     pattern = f"^(?:{_ISO}{_UTC if column.zone else ''}|.+)$"
 
-    def rewritten(replacement: str) -> Lines:
+    def rewritten(replacement: str) -> Xml:
         return apply("replace", field(name), constant(pattern), constant(replacement))
 
     # Without seconds the digits are hhmm, and the exponent makes them hhmm00.

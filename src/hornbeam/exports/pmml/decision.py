@@ -5,14 +5,14 @@ Left to itself, a scorer takes the likeliest class, with its own rule for ties a
 
 from hornbeam.exports.decision import decision_of
 from hornbeam.exports.pmml.fields import Fields, number_output
-from hornbeam.exports.pmml.markup import Lines, apply, constant, derived_field, element, field
+from hornbeam.exports.pmml.markup import Xml, apply, constant, derived_field, element, field
 from hornbeam.exports.pmml.predicates import compare
 from hornbeam.exports.pmml.trees import choice_of, tree_model
 from hornbeam.model.model import Model
 from hornbeam.model.tree import TIE_TOLERANCE
 
 
-def answer_model(model: Model, fields: Fields, inputs: list[str], derived: list[Lines], values: list[str]) -> Lines:
+def answer_model(model: Model, fields: Fields, inputs: list[str], derived: list[Xml], values: list[str]) -> Xml:
     """`values` name the probabilities or the number. Each is one of the `inputs`, or is `derived` from them."""
     schema = fields.inner_schema(inputs)
     if not model.classifies:
@@ -20,7 +20,7 @@ def answer_model(model: Model, fields: Fields, inputs: list[str], derived: list[
         output, local = element("Output", fields.prediction_output()), element("LocalTransformations", *derived)
         return element("RegressionModel", schema, output, local, table, functionName="regression")
     cutoff, candidates, _ = decision_of(model)
-    cases: list[tuple[Lines, object]] = []
+    cases: list[tuple[Xml, object]] = []
     if cutoff is not None:
         event, least = cutoff
         cases.append((compare(values[event], "greaterOrEqual", least), fields.labels[event]))
@@ -36,13 +36,13 @@ def answer_model(model: Model, fields: Fields, inputs: list[str], derived: list[
     return tree_model(
         schema,
         element("Output", fields.prediction_output(), *probabilities),
-        element("LocalTransformations", *derived) if derived else [],
+        element("LocalTransformations", *derived) if derived else "",
         choice_of(cases, fields.labels[candidates[0]]),
         function="classification",
     )
 
 
-def _leads(model: Model, fields: Fields, values: list[str], leads: list[str]) -> list[Lines]:
+def _leads(model: Model, fields: Fields, values: list[str], leads: list[str]) -> list[Xml]:
     """Fields that are negative for all candidates but the best. A predicate cannot compare one field with another."""
     _, candidates, costs = decision_of(model)
     best, derived = fields.own("best"), []

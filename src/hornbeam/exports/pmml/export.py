@@ -6,7 +6,7 @@ from hornbeam.analysis.constant import constant_notice, warn_if_constant
 from hornbeam.exports.pmml.decision import answer_model
 from hornbeam.exports.pmml.fields import Fields, number_output
 from hornbeam.exports.pmml.fractional_rows import Sharing
-from hornbeam.exports.pmml.markup import Lines, element
+from hornbeam.exports.pmml.markup import Xml, element
 from hornbeam.exports.pmml.trees import nodes_of, segment, tree_model
 from hornbeam.exports.values import refusal, shares_rows
 from hornbeam.model.model import Model, model_of
@@ -52,10 +52,10 @@ def export_pmml(model: object, *, feature_names: Iterable | None = None) -> str:
     header = element("Header", element("Application", name="hornbeam"), description=constant_notice(model))
     document = element("PMML", header, fields.dictionary(), body, xmlns="http://www.dmg.org/PMML-4_4", version="4.4")
     warn_if_constant(model)
-    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *document, ""])
+    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', document, ""])
 
 
-def _tree(model: Model, fields: Fields) -> Lines:
+def _tree(model: Model, fields: Fields) -> Xml:
     """Each node's score already obeys the costs and the cut-off."""
     leaf = element("OutputField", name=fields.leaf, optype="categorical", dataType="string", feature="entityId")
     output = element("Output", fields.prediction_output(), *_probabilities(fields, fields.probabilities), leaf)
@@ -63,7 +63,7 @@ def _tree(model: Model, fields: Fields) -> Lines:
     return tree_model(fields.schema(), output, fields.transformations(), nodes, function=fields.function)
 
 
-def _forest(model: Model, fields: Fields) -> Lines:
+def _forest(model: Model, fields: Fields) -> Xml:
     schema = fields.inner_schema(fields.read_by(fields.names))
     trees = [
         segment(tree_model(schema, nodes_of(TreeView(model, tree), fields), function=fields.function))
@@ -78,22 +78,22 @@ def _forest(model: Model, fields: Fields) -> Lines:
     return _chain(fields, [segment(average), segment(answer_model(model, fields, values, [], values))])
 
 
-def _shared_rows(model: Model, fields: Fields) -> Lines:
+def _shared_rows(model: Model, fields: Fields) -> Xml:
     sharing = Sharing(model, fields)
     answer = answer_model(model, fields, sharing.ways, sharing.derived, sharing.values)
     return _chain(fields, [*sharing.segments, segment(answer)])
 
 
-def _chain(fields: Fields, segments: list[Lines]) -> Lines:
+def _chain(fields: Fields, segments: list[Xml]) -> Xml:
     return _ensemble(fields, [fields.schema(), fields.transformations()], "modelChain", segments)
 
 
-def _ensemble(fields: Fields, opening: list[Lines], method: str, segments: list[Lines]) -> Lines:
+def _ensemble(fields: Fields, opening: list[Xml], method: str, segments: list[Xml]) -> Xml:
     segmentation = element("Segmentation", *segments, multipleModelMethod=method)
     return element("MiningModel", *opening, segmentation, functionName=fields.function)
 
 
-def _probabilities(fields: Fields, names: list[str], **attributes: object) -> list[Lines]:
+def _probabilities(fields: Fields, names: list[str], **attributes: object) -> list[Xml]:
     return [
         number_output(name, "probability", value=label, **attributes)
         for name, label in zip(names, fields.labels, strict=True)

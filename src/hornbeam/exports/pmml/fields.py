@@ -5,7 +5,7 @@ from typing import Any
 
 from hornbeam.data.schema import Column, Kind, Level
 from hornbeam.exports.pmml.dates import DateFields, derived_from_date
-from hornbeam.exports.pmml.markup import Lines, element, spelt
+from hornbeam.exports.pmml.markup import Xml, element, spelt
 from hornbeam.exports.values import (
     missing_numbers,
     missing_words,
@@ -61,22 +61,22 @@ class Fields:
         """The fields that the predicates on these columns read."""
         return [name for at in dict.fromkeys(positions) for name in self.dates.get(at, [self.names[at]])]
 
-    def transformations(self) -> Lines:
+    def transformations(self) -> Xml:
         """The fields that the outermost model derives from its input."""
         derived = [
             derived
             for position, names in self.dates.items()
             for derived in derived_from_date(self._columns[position], self.names[position], names)
         ]
-        return element("LocalTransformations", *derived) if derived else []
+        return element("LocalTransformations", *derived) if derived else ""
 
-    def dictionary(self) -> Lines:
+    def dictionary(self) -> Xml:
         inputs = [_data_field(column, self.names[position]) for position, column in self._columns.items()]
         classes = [element("Value", value=label) for label in self.labels]
         target = element("DataField", *classes, name=self.target, optype=self._optype, dataType=self.target_type)
         return element("DataDictionary", *inputs, target, numberOfFields=len(inputs) + 1)
 
-    def schema(self) -> Lines:
+    def schema(self) -> Xml:
         """The outermost model's MiningSchema. An ordered column's unseen level is missing, as in prediction."""
         inputs = [
             element(
@@ -88,12 +88,12 @@ class Fields:
         ]
         return element("MiningSchema", element("MiningField", name=self.target, usageType="target"), *inputs)
 
-    def inner_schema(self, names: Iterable[str], *, has_target: bool = True) -> Lines:
+    def inner_schema(self, names: Iterable[str], *, has_target: bool = True) -> Xml:
         """The MiningSchema of a model within another, which reads these fields."""
-        target = element("MiningField", name=self.target, usageType="target") if has_target else []
+        target = element("MiningField", name=self.target, usageType="target") if has_target else ""
         return element("MiningSchema", target, *(element("MiningField", name=name) for name in names))
 
-    def prediction_output(self) -> Lines:
+    def prediction_output(self) -> Xml:
         return element(
             "OutputField",
             name=self.prediction,
@@ -112,7 +112,7 @@ class Fields:
         return name
 
 
-def number_output(name: str, feature: str, /, *expression: Lines, **attributes: object) -> Lines:
+def number_output(name: str, feature: str, /, *expression: Xml, **attributes: object) -> Xml:
     return element(
         "OutputField",
         *expression,
@@ -130,7 +130,7 @@ def _spellings(column: Column) -> dict[Level, list[Level]]:
     return spellings_seen(column)
 
 
-def _data_field(column: Column, name: str) -> Lines:
+def _data_field(column: Column, name: str) -> Xml:
     """Numbers are continuous even as levels, since PMML4S confuses categorical ones with their positions."""
     levels = [seen for spellings in _spellings(column).values() for seen in spellings]
     texts = _distinct(levels, f"column {column.name!r}")

@@ -6,7 +6,7 @@ small model that says which way the row goes, and derived fields then hold the r
 
 from hornbeam.exports.outline import last_child_first, shared_parts
 from hornbeam.exports.pmml.fields import Fields, number_output
-from hornbeam.exports.pmml.markup import Lines, apply, constant, derived_field, element, field
+from hornbeam.exports.pmml.markup import Xml, apply, constant, derived_field, element, field
 from hornbeam.exports.pmml.predicates import predicates_of
 from hornbeam.exports.pmml.trees import choice_of, segment, tree_model
 from hornbeam.model.model import Model
@@ -19,9 +19,9 @@ class Sharing:
 
     def __init__(self, model: Model, fields: Fields) -> None:
         self._fields = fields
-        self.segments: list[Lines] = []
+        self.segments: list[Xml] = []
         self.ways: list[str] = []
-        self.derived: list[Lines] = []
+        self.derived: list[Xml] = []
         self.values = [fields.own(f"value_{at}") for at in range(model.width)]
         endings = [ending for tree in range(len(model.trees)) for ending in self._add(TreeView(model, tree), tree)]
         for at, name in enumerate(self.values):
@@ -29,7 +29,7 @@ class Sharing:
             total = apply("sum", constant(0), *terms) if terms else constant(0)
             self.derived.append(derived_field(name, apply("/", total, constant(len(model.trees)))))
 
-    def _add(self, view: TreeView, tree: int) -> list[tuple[Node, Lines]]:
+    def _add(self, view: TreeView, tree: int) -> list[tuple[Node, Xml]]:
         """Adds a tree. Gives each node where a row can end, with the share that does, in prediction's order."""
         nodes = [view.node(index) for index in range(view.tree.n_nodes)]
         shares, endings = {0: constant(1)}, []
@@ -64,5 +64,5 @@ class Sharing:
         self.ways.append(name)
 
 
-def _where(name: str, way: int, then: Lines, otherwise: Lines) -> Lines:
+def _where(name: str, way: int, then: Xml, otherwise: Xml) -> Xml:
     return apply("if", apply("equal", field(name), constant(way)), then, otherwise)

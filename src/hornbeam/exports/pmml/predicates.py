@@ -12,7 +12,7 @@ from xml.sax.saxutils import escape
 from hornbeam.data.schema import Kind, Level
 from hornbeam.exports.pmml.dates import DateFields, day_and_clock
 from hornbeam.exports.pmml.fields import Fields
-from hornbeam.exports.pmml.markup import Lines, element, spelt
+from hornbeam.exports.pmml.markup import Xml, element, quoted, spelt
 from hornbeam.exports.values import levels_meeting
 from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold, levels_of
 from hornbeam.model.tree import AS_MISSING
@@ -25,11 +25,11 @@ _SUITS_AN_ARRAY = re.compile(r'[^\s"\\]+( [^\s"\\]+)*')
 
 
 class _Test(NamedTuple):
-    ways: dict[int, Lines]  # the predicate of each way that the test can send a row
-    undecided: Lines  # true of the rows that it leaves to the next surrogate
+    ways: dict[int, Xml]  # the predicate of each way that the test can send a row
+    undecided: Xml  # true of the rows that it leaves to the next surrogate
 
 
-def predicates_of(node: Node, fields: Fields) -> dict[int, Lines]:
+def predicates_of(node: Node, fields: Fields) -> dict[int, Xml]:
     """What is true of the rows that go each way: a branch, or else STOP or SHARES where the node has those."""
     tests = [_test(node.conditions, node.unlisted, fields)]
     tests += [_surrogate(surrogate.conditions, fields) for surrogate in node.surrogates]
@@ -42,8 +42,9 @@ def predicates_of(node: Node, fields: Fields) -> dict[int, Lines]:
     return predicates
 
 
-def compare(name: str, operator: str, value: object = None) -> Lines:
-    return element("SimplePredicate", field=name, operator=operator, value=value)
+def compare(name: str, operator: str, value: object = None) -> Xml:
+    compared = "" if value is None else f" value={quoted(value)}"
+    return f'<SimplePredicate field={quoted(name)} operator="{operator}"{compared}/>'
 
 
 def _test(conditions: Sequence[Condition], unlisted: int, fields: Fields) -> _Test:
@@ -70,15 +71,15 @@ def _surrogate(conditions: Sequence[Condition], fields: Fields) -> _Test:
     return _test(conditions, AS_MISSING, fields)
 
 
-def _meets(condition: Condition, name: str, fields: Fields) -> Lines:
+def _meets(condition: Condition, name: str, fields: Fields) -> Xml:
     kind = condition.column.kind
     match condition:
+        case Threshold() if kind is Kind.NUMBER:
+            return compare(name, _operator(condition), condition.threshold)
         case Threshold() if kind is Kind.BOOLEAN:
             return _among(name, fields.spellings[condition.position][condition.is_above])
         case Threshold() if kind is Kind.DATE:
             return _compare_dates(condition, fields.dates[condition.position])
-        case Threshold() if kind is Kind.NUMBER:
-            return compare(name, _operator(condition), condition.threshold)
         case Threshold() | LevelSet():
             spellings = fields.spellings[condition.position]
             return _among(name, [seen for level in levels_meeting(condition) for seen in spellings[level]])
@@ -92,7 +93,7 @@ def _operator(condition: Threshold) -> str:
     return "greaterThan" if condition.is_above else "lessOrEqual"
 
 
-def _compare_dates(condition: Threshold, fields: DateFields) -> Lines:
+def _compare_dates(condition: Threshold, fields: DateFields) -> Xml:
     day, clock = day_and_clock(condition.threshold)
     if clock is None:
         return compare(fields.day, _operator(condition), day)
@@ -101,16 +102,16 @@ def _compare_dates(condition: Threshold, fields: DateFields) -> Lines:
     return _any(on_another_day, on_the_day)
 
 
-def _among(name: str, levels: Sequence[Level]) -> Lines:
+def _among(name: str, levels: Sequence[Level]) -> Xml:
     return _any(*_level_tests(name, levels, "isIn", "equal"))
 
 
-def _outside(name: str, levels: Sequence[Level]) -> Lines:
+def _outside(name: str, levels: Sequence[Level]) -> Xml:
     """The value is present, and is none of the levels."""
     return _compound("and", _level_tests(name, levels, "isNotIn", "notEqual") or [compare(name, "isNotMissing")])
 
 
-def _level_tests(name: str, levels: Sequence[Level], of_set: str, of_one: str) -> list[Lines]:
+def _level_tests(name: str, levels: Sequence[Level], of_set: str, of_one: str) -> list[Xml]:
     """One test of the levels that suit an Array, and one for each of the rest."""
     texts = [spelt(level) for level in levels]
     plain = [text for text in texts if _SUITS_AN_ARRAY.fullmatch(text)]
@@ -120,21 +121,21 @@ def _level_tests(name: str, levels: Sequence[Level], of_set: str, of_one: str) -
         array = '<Array type="string">' + " ".join(f'"{escape(text)}"' for text in plain) + "</Array>"
     else:
         array = f'<Array type="real">{" ".join(plain)}</Array>'
-    listed = element("SimpleSetPredicate", [array], field=name, booleanOperator=of_set)
+    listed = element("SimpleSetPredicate", array, field=name, booleanOperator=of_set)
     return [listed, *(compare(name, of_one, text) for text in texts if not _SUITS_AN_ARRAY.fullmatch(text))]
 
 
-def _any(*predicates: Lines) -> Lines:
+def _any(*predicates: Xml) -> Xml:
     return _compound("or", [predicate for predicate in predicates if predicate != FALSE] or [FALSE])
 
 
-def _both(first: Lines, second: Lines) -> Lines:
+def _both(first: Xml, second: Xml) -> Xml:
     if FALSE in (first, second):
         return FALSE
     return first if second == TRUE else _compound("and", [first, second])
 
 
-def _compound(operator: str, predicates: list[Lines]) -> Lines:
+def _compound(operator: str, predicates: list[Xml]) -> Xml:
     return (
         predicates[0] if len(predicates) == 1 else element("CompoundPredicate", *predicates, booleanOperator=operator)
     )
