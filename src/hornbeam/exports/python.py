@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
+from functools import cache
 from typing import Any, assert_never
 
 from hornbeam.analysis.constant import constant_notice, warn_if_constant
@@ -28,6 +29,7 @@ _HEADING = '''"""A model exported by hornbeam. Call predict(row) with a dict by 
 MISSING = float("nan")  # It is neither above nor below any threshold.'''
 _MODULES = ("datetime", "decimal", "re", "zoneinfo")
 _IMPORT = re.compile(r"^(?:import|from) \w.*$", re.MULTILINE)
+_source_of = cache(inspect.getsource)  # Finding the helpers' source takes longer than writing a small tree.
 
 
 def export_python(model: object) -> str:
@@ -59,7 +61,7 @@ def export_python(model: object) -> str:
         constants.append(f"CLASSES = [{', '.join(labels)}]")
 
     helpers = _helpers(model, columns, [function for function, _ in readers.values()])
-    matching = inspect.getsource(level_index)
+    matching = _source_of(level_index)
     imports = {f"import {name}" for name in _MODULES if any(f"{name}." in text for text in [*helpers, *labels])}
     imports |= {*_IMPORT.findall(matching), "from typing import Any"}
     matching = _IMPORT.split(matching)[-1].strip()  # what follows its docstring and imports
@@ -79,7 +81,7 @@ def _helpers(model: Model, columns: list[Column], readers: list[Callable[..., An
         helpers.append(standalone.or_missing)
     if model.costs is not None:
         helpers.append(standalone.cheapest)
-    return [inspect.getsource(function).rstrip() for function in dict.fromkeys(helpers)]
+    return [_source_of(function).rstrip() for function in dict.fromkeys(helpers)]
 
 
 def _entry_points(model: Model) -> Iterator[str]:
