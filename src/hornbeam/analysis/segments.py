@@ -22,7 +22,7 @@ _FALSE_ALARM = 0.05
 _REGRESSION_TO_THE_MEAN = 1.5
 _EMPTY_SEGMENT_ROWS = 0.5  # keeps the stability index finite
 _FEWEST_ROWS_FOR_A_SPREAD = 5
-_PERCENTILES = {"new_p10": 10, "new_median": 50, "new_p90": 90}
+_PERCENTILES, _PERCENTILE_SHARES = ("new_p10", "new_median", "new_p90"), np.array([0.1, 0.5, 0.9])
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,32 +95,39 @@ def _new_figures(model: Model, tree: int, event: int | None, new: NewRows) -> Fi
 
 def _new_numbers(ends: np.ndarray, n_nodes: int, target: np.ndarray, weights: np.ndarray | None) -> Figures:
     figures = {name: np.full(n_nodes, np.nan) for name in ("new_mean", "new_sd", *_PERCENTILES)}
-    rows = np.bincount(ends, weights, n_nodes).astype(np.float64)
     order = np.argsort(ends.astype(np.min_scalar_type(n_nodes)), kind="stable")  # NumPy sorts short types by radix.
+    if weights is not None:
+        order = order[weights[order] > 0]
+        ends, weights = ends[order], weights[order]
     target = target[order]
-    for node, (start, stop) in enumerate(pairwise(starts_of(np.bincount(ends, minlength=n_nodes)).tolist())):
-        if not rows[node]:
-            continue
-        values, own = target[start:stop], None if weights is None else weights[order[start:stop]]
-        mean = figures["new_mean"][node] = np.average(values, weights=own)
-        figures["new_sd"][node] = np.sqrt(np.average((values - mean) ** 2, weights=own))
-        for name, value in zip(_PERCENTILES, _percentiles(values, own), strict=True):
-            figures[name][node] = value
+    sizes, rows = np.bincount(ends, minlength=n_nodes), np.bincount(ends, weights, n_nodes).astype(np.float64)
+    nodes = np.flatnonzero(sizes)
+    starts = starts_of(sizes[nodes])
+
+    def means(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values if weights is None else values * weights, starts[:-1]) / rows[nodes]
+
+    figures["new_mean"][nodes] = mean = means(target)
+    figures["new_sd"][nodes] = np.sqrt(means((target - mean.repeat(sizes[nodes])) ** 2))
+    percentiles = [
+        _percentiles(target[start:stop], None if weights is None else weights[start:stop])
+        for start, stop in pairwise(starts.tolist())
+    ]
+    for name, column in zip(_PERCENTILES, np.transpose(percentiles), strict=True):
+        figures[name][nodes] = column
     return {"new_rows": rows} | figures
 
 
 def _percentiles(values: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """As NumPy's, between neighbouring rows. A weight counts as that many rows."""
-    shares = np.array(list(_PERCENTILES.values())) / 100
+    """As NumPy's, between neighbouring rows. A weight, which is positive, counts as that many rows."""
     if weights is None:
         values = np.sort(values)
-        return np.interp(shares * (len(values) - 1), np.arange(len(values)), values)
+        return np.interp(_PERCENTILE_SHARES * (len(values) - 1), np.arange(len(values)), values)
     order = np.argsort(values)
-    order = order[weights[order] > 0]
     weights = weights[order] / min(weights[order].min(), 1)
     last = weights.cumsum() - 1
     places = np.column_stack((last - (weights - 1), last)).ravel()
-    return np.interp(shares * last[-1], places, values[order].repeat(2))
+    return np.interp(_PERCENTILE_SHARES * last[-1], places, values[order].repeat(2))
 
 
 def _add_shares(figures: Figures, classifies: bool) -> None:
