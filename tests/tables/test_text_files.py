@@ -155,3 +155,11 @@ def test_redirected_output_is_utf8_under_a_windows_code_page(hornbeam, monkeypat
     monkeypatch.setenv("PYTHONIOENCODING", "cp1252")
     command = [sys.executable, "-c", "from hornbeam.cli.main import main; main()", "show", "m"]
     assert "城市" in subprocess.run(command, capture_output=True, check=True).stdout.decode()
+
+
+def test_one_odd_cell_in_a_long_column_of_few_values_is_found(read):
+    rows = ["north,true,x"] * 30_000
+    rows[12_345] = "north\xa0,,x"
+    frame = read("\n".join(["region,is_new,y", *rows]))
+    assert frame["region"].unique().to_list() == ["north"]
+    assert (frame["is_new"].sum(), frame["is_new"].null_count()) == (29_999, 1)

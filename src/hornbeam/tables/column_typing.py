@@ -17,7 +17,7 @@ from hornbeam.data.schema import Column, Kind
 from hornbeam.errors import InputError
 from hornbeam.language import tr
 from hornbeam.tables.file_options import FileOptions
-from hornbeam.tables.layout import Notify, Sheet
+from hornbeam.tables.layout import Notify, Sheet, repeats_much
 from hornbeam.tables.text.checks import check_large_integers, check_units, holds_values
 from hornbeam.tables.text.dates import date_readings, duration_readings
 from hornbeam.tables.text.levels import in_order, merge_spellings
@@ -143,8 +143,9 @@ class ColumnTyper:
     def _values_in(self, name: str, na: Collection[str]) -> Readings | None:
         """The column as numbers, dates, durations or truth values; None if it is text."""
         text = without_words(self._sheet.frame[name], na) if na else self._sheet.frame[name]
-        if not text.str.contains(r"\d").any():
-            if not text.str.contains("^(?i:true|false)$").any():
+        searched = text.unique() if repeats_much(text) else text
+        if not searched.str.contains(r"\d").any():
+            if not searched.str.contains("^(?i:true|false)$").any():
                 return None
             readings = read_text(text, truth_readings)
             return None if readings.n_unread else readings

@@ -20,6 +20,7 @@ Notify = Callable[[str], None]
 HEAD_ROWS = 100  # the header is looked for among this many rows
 PADDING = " \t\n\r\0\x1a\xa0\u2002\u2003\u2009\u200b\u202f\u3000\ufeff"
 
+_MANY_ROWS = 10_000
 _SUMMED_ROWS = 5  # fewer might add up by chance
 _TOTALS = frozenset(("total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "totaal", "итого", "합계"))
 _TOTALS |= {"合计", "总计", "总和", "汇总", "合計", "總計", "総計"}
@@ -81,10 +82,19 @@ def is_unnamed(name: str) -> bool:
     return name.startswith("Unnamed: ")
 
 
+def repeats_much(text: pl.Series) -> bool:
+    """Whether it is quicker to find a column's distinct values and search those than to search every cell."""
+    return len(text) > _MANY_ROWS and text.gather_every(len(text) // 1000).n_unique() < 200
+
+
 def without_padding(frame: pl.DataFrame) -> pl.DataFrame:
+    def is_padded(cells: pl.Expr) -> pl.Expr:
+        return cells.str.contains(f"^[{PADDING}]|^$").any() | cells.str.contains(f"[{PADDING}]$").any()
+
     text = frame.select(pl.col(pl.String))
+    repeating = [column.name for column in text if repeats_much(column)]
     # Looking is three times as fast as stripping, and most columns need none.
-    found = text.select(pl.all().str.contains(f"^[{PADDING}]|^$").any() | pl.all().str.contains(f"[{PADDING}]$").any())
+    found = text.select(is_padded(pl.col(repeating).unique()), is_padded(pl.exclude(repeating)))
     padded = [column.name for column in found if column[0]]
     return frame.with_columns(pl.col(padded).str.strip_chars(PADDING).replace("", None))
 
