@@ -38,8 +38,7 @@ class Span(NamedTuple):
     colour: str
 
 
-@dataclass(frozen=True)
-class Card:
+class Card(NamedTuple):
     """A node, with the edge that leads to it."""
 
     node: int | None  # None for the card that stands for branches left out

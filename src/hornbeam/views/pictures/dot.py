@@ -1,6 +1,7 @@
 """A diagram in Graphviz's language, which does its own layout."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from hornbeam.views.pictures import colours
 from hornbeam.views.pictures.diagram import Card, Diagram, Line, Span
@@ -83,6 +84,7 @@ def _swatch(colour: str, width: int) -> str:
     return f'<td bgcolor="{colour}" width="{width}" height="6" fixedsize="true"></td>'
 
 
+@lru_cache(maxsize=1024)  # Most cards repeat the names and figures of others.
 def _row(line: Line, align: str = "center") -> str:
     return f'<tr><td align="{align}">{_text(line)}</td></tr>'
 

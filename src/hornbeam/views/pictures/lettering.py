@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from hornbeam.views.wording import spelled
 
@@ -58,6 +58,7 @@ def _letter_width(letter: str) -> float:
     return 0.8 if letter.islower() else 1.0
 
 
+@lru_cache(maxsize=1024)  # Most cards repeat the names and figures of others.
 def text_width(text: str, size: float) -> float:
     """The most room that the text takes in the usual fonts, in the units of `size`."""
     return size * sum(map(_letter_width, text))
