@@ -6,7 +6,7 @@ from hornbeam.data.schema import Column, Kind
 from hornbeam.model.conditions import IsMissing, LevelSet
 from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import TreeView
-from hornbeam.views.merged_conditions import rules_of
+from hornbeam.views.merged_conditions import Rules
 from tests.exports.engines import telling_rows
 from tests.random_trees import build_model, chain, leaf, models, split
 
@@ -110,7 +110,7 @@ def first_met(node, tests, row):
 
 
 def holds(view, rule, row):
-    for span in rule.spans:
+    for span in rule.spans.values():
         if np.isnan(code := row[span.asked.position]):
             nodes = [(view.node(index), way) for index, way in span.surrogates]
             fits = span.missing and all(first_met(n, [s.conditions for s in n.surrogates], row) == w for n, w in nodes)
@@ -130,7 +130,7 @@ def holds(view, rule, row):
 @given(models(max_trees=1, max_depth=4))
 def test_a_row_meets_the_rules_of_its_own_path_and_no_others(model):
     view, columns = TreeView(model), model.encode(telling_rows(model))
-    rules = list(rules_of(view))
+    rules = list(Rules(view))
     for row, end in zip(np.array(list(columns), float).T, model.predictor.ends(columns)[0], strict=True):
         path = [end]
         while path[-1]:

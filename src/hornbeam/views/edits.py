@@ -11,6 +11,7 @@ from hornbeam.model.history import Edit
 from hornbeam.model.model import Model
 from hornbeam.model.view import TreeView
 from hornbeam.runtime.terminal import printable
+from hornbeam.views.merged_conditions import Rules
 from hornbeam.views.rules import RuleWords
 from hornbeam.views.wording import Wording
 
@@ -99,21 +100,21 @@ class _Leaves:
     """The words for some of a model's leaves."""
 
     def __init__(self, model: Model) -> None:
-        self._words = RuleWords(TreeView(model), Wording(model, max_levels=_LEVELS_SHOWN))
-        self._rules = {rule.node.index: rule for rule in self._words.rules}
+        self._rules = Rules(TreeView(model))
+        self._words = RuleWords(self._rules, Wording(model, max_levels=_LEVELS_SHOWN))
 
     def premise(self, node: int) -> str:
-        return printable(self._words.premise(self._rules[node]))
+        return printable(self._words.premise(node))
 
     def conclusion(self, node: int) -> str:
         return printable(self._words.conclusion(self._rules[node].node))
 
     def line(self, node: int) -> str:
-        return "  " + tr("IF {premise} THEN {conclusion}", premise=self.premise(node), conclusion=self.conclusion(node))
+        return "  " + printable(self._words.line(node))
 
     def fields(self, node: int) -> dict[str, object]:
         own = self._rules[node].node
-        return {"node": node, "rule": self._words.premise(self._rules[node]), "values": own.values, "rows": own.rows}
+        return {"node": node, "rule": self._words.premise(node), "values": own.values, "rows": own.rows}
 
 
 def changes_between(before: Model, after: Model, edited: Collection[int]) -> Changes:

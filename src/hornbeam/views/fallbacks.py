@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from hornbeam.language import tr, tr_later, with_semicolons
 from hornbeam.model.conditions import IsMissing, LevelSet
@@ -11,7 +11,7 @@ from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import Node
 
 
-class _Rule(Enum):
+class _Rule(IntEnum):  # A plain Enum's members are slow to hash, and every test votes for one.
     HEAVIEST_LAST = auto()
     HEAVIEST_FIRST = auto()
     STOP = auto()
@@ -46,9 +46,9 @@ class Fallbacks:
 def fallbacks_of(opened: Iterable[Node], *, weighted: bool) -> Fallbacks:
     """For the nodes whose branches are shown. A way that training learnt is always shown in place."""
     nodes = list(opened)
-    learnt = {node.index for node in nodes if node.missing_seen or isinstance(node.conditions[0], IsMissing)}
+    learnt = {node.index for node in nodes if node.missing_seen or isinstance(node.branches[0].condition, IsMissing)}
     unseen = [(node, node.missing) for node in nodes if node.index not in learnt]
-    by_level = [(node, node.unlisted) for node in nodes if isinstance(node.conditions[0], LevelSet)]
+    by_level = [(node, node.unlisted) for node in nodes if isinstance(node.branches[0].condition, LevelSet)]
     missing, odd_missing = _common_rule(unseen, weighted)
     unlisted, odd_unlisted = _common_rule(by_level, weighted)
     if missing and any(node.surrogates for node, _ in unseen):

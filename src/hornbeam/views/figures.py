@@ -4,6 +4,7 @@ The headline is what the model predicts at the node. Counts and rates beside it 
 """
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,9 @@ _IMPURITIES = (
     tr_later("Gamma deviance"),
 )
 
+# All that a node's figures depend on. In a large tree most nodes are tiny, and have the same as many others.
+figures_key = attrgetter("values", "rows", "counts", "mean", "spread", "weight")
+
 
 class Figures:
     """The figures of one tree's nodes. `event` is the position of the class whose rate is shown, if there is one."""
@@ -38,6 +42,7 @@ class Figures:
         self._decimals = decimals
         self.event = find_event(view.model, positive)
         self.root = view.node(0)
+        self._details: dict[tuple, str] = {}
         self.weighted = not np.allclose(view.tree.weight, view.rows, rtol=1e-9, atol=1e-9 * view.tree.weight[0])
 
     def number(self, value: float) -> str:
@@ -88,6 +93,12 @@ class Figures:
 
     def details(self, node: Node) -> str:
         """What follows the answer in brackets, such as "bad 23%; 146 of 620 rows" or "sd 2.5, 40 rows"."""
+        key = figures_key(node)
+        if key not in self._details:
+            self._details[key] = self._details_of(node)
+        return self._details[key]
+
+    def _details_of(self, node: Node) -> str:
         if not (node.rows or node.weight):
             return tr("no rows") if self.event is None else with_semicolons([self.probability(node), tr("no rows")])
         real = self.real_figure(node)

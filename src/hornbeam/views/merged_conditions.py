@@ -1,17 +1,15 @@
 """What leads to each node of a tree, with the conditions on each column merged into one."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import assert_never
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, assert_never
 
 from hornbeam.data.schema import Level
 from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold, levels_of
 from hornbeam.model.tree import AS_MISSING
-from hornbeam.model.view import Node, TreeView
+from hornbeam.model.view import Node, TreeView, Visit
 
 
-@dataclass(frozen=True)
-class Span:
+class Span(NamedTuple):
     """The values of one column that reach a node."""
 
     asked: Condition  # any test of the column, for its name and kind
@@ -25,52 +23,69 @@ class Span:
     surrogates: tuple[tuple[int, int], ...] = ()
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(NamedTuple):
     """A node, and what a row must meet to reach it."""
 
     node: Node
-    spans: tuple[Span, ...]
+    spans: dict[int, Span]  # by the column's position, in the order of their first tests
     # Level tests whose surrogates also place unlisted levels, so that they do not merge; and the branch taken.
     unmerged: tuple[tuple[Node, int], ...]
 
 
-def rules_of(view: TreeView) -> Iterator[Rule]:
-    """What leads to every node, each before its subtree."""
-    path: list[tuple[dict[int, Span], tuple[tuple[Node, int], ...]]] = []
-    for visit in view.walk():
-        del path[visit.depth :]
-        spans, unmerged = path[-1] if path else ({}, ())
-        if parent := visit.parent:
-            condition = parent.branches[visit.branch].condition
-            if parent.surrogates and parent.unlisted == AS_MISSING:
-                unmerged = (*unmerged, (parent, visit.branch))
-            else:
-                span = spans.get(condition.position) or Span(condition)
-                spans = spans | {condition.position: _narrowed(span, parent, visit.branch)}
-        path.append((spans, unmerged))
-        yield Rule(visit.node, tuple(spans.values()), unmerged)
+class Rules:
+    """The rule of each node, by its number. One is merged when it is asked for, since most views show only a few."""
+
+    def __init__(self, view: TreeView, visits: Iterable[Visit] | None = None) -> None:
+        """`visits` is a walk of the whole tree, if the caller has made one already."""
+        self.view = view
+        self._visits = {visit.node.index: visit for visit in visits or view.walk()}
+        self.nodes = [visit.node for visit in self._visits.values()]  # each before its subtree
+        self._merged = {0: Rule(self.nodes[0], {}, ())}
+
+    def __iter__(self) -> Iterator[Rule]:
+        return (self[node.index] for node in self.nodes)
+
+    def __getitem__(self, index: int) -> Rule:
+        path = []
+        while index not in self._merged:
+            visit = self._visits[index]
+            assert visit.parent is not None
+            path.append(visit)
+            index = visit.parent.index
+        rule = self._merged[index]
+        for visit in reversed(path):
+            rule = self._merged[visit.node.index] = _extended(rule, visit)
+        return rule
+
+
+def _extended(rule: Rule, child: Visit) -> Rule:
+    parent, spans, unmerged = rule
+    if parent.surrogates and parent.unlisted == AS_MISSING:
+        return Rule(child.node, spans, (*unmerged, (parent, child.branch)))
+    condition = parent.branches[child.branch].condition
+    span = spans.get(condition.position) or Span(condition)
+    return Rule(child.node, spans | {condition.position: _narrowed(span, parent, child.branch)}, unmerged)
 
 
 def _narrowed(span: Span, node: Node, branch: int) -> Span:
     condition = node.branches[branch].condition
     if node.surrogates:
-        span = replace(span, surrogates=(*span.surrogates, (node.index, branch)))
+        span = span._replace(surrogates=(*span.surrogates, (node.index, branch)))
     elif not condition.missing:
-        span = replace(span, missing=False)
+        span = span._replace(missing=False)
     match condition:
         case Threshold(is_above=True):
-            span = replace(span, above=max(condition, span.above or condition, key=_threshold))
+            span = span._replace(above=max(condition, span.above or condition, key=_threshold))
         case Threshold():
-            span = replace(span, at_most=min(condition, span.at_most or condition, key=_threshold))
+            span = span._replace(at_most=min(condition, span.at_most or condition, key=_threshold))
         case LevelSet():
             span = _with_levels(span, node, condition)
         case IsMissing():
-            span = replace(span, present=span.present and not condition.is_missing)
+            span = span._replace(present=span.present and not condition.is_missing)
         case _:
             assert_never(condition)
     is_crossed = span.above and span.at_most and span.above.threshold >= span.at_most.threshold
-    return replace(span, present=False) if is_crossed or span.among == () else span
+    return span._replace(present=False) if is_crossed or span.among == () else span
 
 
 def _threshold(condition: Threshold) -> float:
@@ -81,9 +96,9 @@ def _with_levels(span: Span, node: Node, condition: LevelSet) -> Span:
     if not (condition.unlisted or (node.unlisted == AS_MISSING and condition.missing)):
         own, excluded = condition.levels, set(span.excluded)
         kept = set(own) - excluded if span.among is None else set(span.among)
-        return replace(span, among=tuple(level for level in own if level in kept), excluded=())
+        return span._replace(among=tuple(level for level in own if level in kept), excluded=())
     others = [level for other in node.conditions if other is not condition for level in levels_of(other)]
     if span.among is None:
-        return replace(span, excluded=tuple(dict.fromkeys((*span.excluded, *others))))
+        return span._replace(excluded=tuple(dict.fromkeys((*span.excluded, *others))))
     excluded = set(others)
-    return replace(span, among=tuple(level for level in span.among if level not in excluded))
+    return span._replace(among=tuple(level for level in span.among if level not in excluded))

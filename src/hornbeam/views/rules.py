@@ -1,7 +1,7 @@
 """A tree as rules, one for each leaf, with the conditions on each column merged."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from hornbeam.analysis.constant import constant_notice
@@ -12,7 +12,7 @@ from hornbeam.model.tree import AS_MISSING, SHARES, STOP
 from hornbeam.model.view import Node, TreeView
 from hornbeam.views.fallbacks import fallbacks_of
 from hornbeam.views.figures import Figures, with_details
-from hornbeam.views.merged_conditions import Rule, Span, rules_of
+from hornbeam.views.merged_conditions import Rules, Span
 from hornbeam.views.wording import Wording, among, or_missing, percentage, tree_heading
 
 _SIDES = (tr_later("left"), tr_later("right"))
@@ -63,7 +63,7 @@ def export_rules(
             parts.append(tr("The forest's answer comes from the average of its {count} trees.", count=f"{n_trees:,}"))
         for number in range(n_trees) if tree is None else [tree]:
             lines = [tree_heading(number, n_trees)] if n_trees > 1 else []
-            lines += RuleWords(TreeView(model, number), wording, decimals, positive).lines()
+            lines += RuleWords(Rules(TreeView(model, number)), wording, decimals, positive).lines()
             parts.append("\n".join(lines))
         if notice := constant_notice(model):
             parts.append(tr(notice))
@@ -73,12 +73,12 @@ def export_rules(
 class RuleWords:
     """The words of one tree's rules. `premise` leaves to `notes` the values that training never saw."""
 
-    def __init__(self, view: TreeView, wording: Wording, decimals: int | None = None, positive: Any = None) -> None:
+    def __init__(self, rules: Rules, wording: Wording, decimals: int | None = None, positive: Any = None) -> None:
         self._wording, self._decimals = wording, decimals
-        self._figures = Figures(view, wording, decimals, positive)
-        self.rules = list(rules_of(view))
+        self._figures = Figures(rules.view, wording, decimals, positive)
+        self._rules = rules
         self._span_words: dict[int, str] = {}  # by identity, since the rules below a node share its spans
-        self._tests = [rule.node for rule in self.rules if rule.node.branches]
+        self._tests = [node for node in rules.nodes if node.branches]
         self._fallbacks = fallbacks_of(self._tests, weighted=self._figures.weighted)
         self._with_missing = {_position(node) for node in self._tests if node.index in self._fallbacks.show_missing}
         self._with_unseen = {_position(node) for node in self._tests if node.index in self._fallbacks.show_unlisted}
@@ -91,21 +91,29 @@ class RuleWords:
 
     def lines(self) -> Iterator[str]:
         """A rule for each leaf, and then the notes."""
-        for rule in self.rules:
-            if not rule.node.branches:
-                conclusion = self.conclusion(rule.node)
-                yield tr("IF {premise} THEN {conclusion}", premise=self.premise(rule), conclusion=conclusion)
+        yield from (self.line(node.index) for node in self._rules.nodes if not node.branches)
         for note in ([*self._figures.notes(), *self.notes()], self._stops(), self.sharing(), self.surrogates()):
             if note:
                 yield from ["", *note]
+
+    def line(self, index: int) -> str:
+        """The whole rule of the node with this number."""
+        conclusion = self.conclusion(self._rules[index].node)
+        # A message keeps its parts alive, and thousands of those would keep the garbage collector busy.
+        return str(tr("IF {premise} THEN {conclusion}", premise=self.premise(index), conclusion=conclusion))
 
     def notes(self) -> list[str]:
         """Where missing values and unseen levels go, for the columns whose conditions do not say."""
         return [*self._missing_note(), *self._unseen_note()]
 
     def _unseen_note(self) -> list[str]:
-        spans = (span for rule in self.rules for span in rule.spans)
-        if not any(_lists_the_rest(span) and span.asked.position not in self._with_unseen for span in spans):
+        spans = (
+            self._rules[branch.child].spans.get(_position(node))
+            for node in self._tests
+            if _is_by_level(node) and _position(node) not in self._with_unseen
+            for branch in node.branches
+        )
+        if not any(span and _lists_the_rest(span) for span in spans):
             return []
         return [
             tr(
@@ -125,16 +133,17 @@ class RuleWords:
         )
         return [note]
 
-    def premise(self, rule: Rule) -> str:
-        """The rule's conditions, joined by AND."""
-        return tr(" AND ").join(self.terms(rule)) or tr_context("a rule without conditions", "true")
+    def premise(self, index: int) -> str:
+        """The conditions that lead to a node, joined by AND."""
+        return tr(" AND ").join(self.terms(index)) or tr_context("a rule without conditions", "true")
 
-    def terms(self, rule: Rule) -> list[str]:
-        """The rule's conditions, one for each column."""
-        for span in rule.spans:
+    def terms(self, index: int) -> list[str]:
+        """The conditions that lead to a node, one for each column."""
+        rule = self._rules[index]
+        for span in rule.spans.values():
             if id(span) not in self._span_words:
                 self._span_words[id(span)] = self._span(span)
-        terms = [self._span_words[id(span)] for span in rule.spans]
+        terms = [self._span_words[id(span)] for span in rule.spans.values()]
         for node, branch in rule.unmerged:
             condition = self._wording.condition(node.branches[branch].condition)
             terms.append(tr("({condition} or {choice})", condition=condition, choice=self._side(node.index, branch)))
@@ -176,15 +185,15 @@ class RuleWords:
     def _values(self, span: Span, name: str) -> str:
         """The condition on the span's values that are not missing."""
         wording, column = self._wording, span.asked.column
-        listing = LevelSet(column, span.asked.position, ())
+        listing = partial(LevelSet, column, span.asked.position)
         if span.among is not None:
-            return wording.condition(replace(listing, levels=span.among))
+            return wording.condition(listing(span.among))
         if _lists_the_rest(span):
             excluded = set(span.excluded)
             rest = tuple(level for level in column.levels if level not in excluded)
-            return wording.condition(replace(listing, levels=rest))
+            return wording.condition(listing(rest))
         if span.excluded:
-            return f"{name} {among(wording.levels(replace(listing, levels=span.excluded)), negated=True)}"
+            return f"{name} {among(wording.levels(listing(span.excluded)), negated=True)}"
         if span.above and span.at_most:
             return f"{wording.bound(span.above)} < {wording.condition(span.at_most)}"
         bound = span.above or span.at_most
@@ -193,9 +202,9 @@ class RuleWords:
     def _stops(self) -> list[str]:
         """Children come before their parents, so that the first line that a row meets is where it stops."""
         lines = [
-            "  " + tr("{condition}: {answer}", condition=self.premise(rule), answer=self.conclusion(rule.node))
-            for rule in reversed(self.rules)
-            if rule.node.branches and self._causes(rule.node, STOP)
+            "  " + tr("{condition}: {answer}", condition=self.premise(node.index), answer=self.conclusion(node))
+            for node in reversed(self._tests)
+            if self._causes(node, STOP)
         ]
         return [tr("A row that meets no rule takes the first of these that it meets:"), *lines] if lines else []
 
@@ -213,10 +222,9 @@ class RuleWords:
 
     def _causes(self, node: Node, way: int) -> list[str]:
         """The values that go this way."""
-        by_level = isinstance(node.conditions[0], LevelSet)
         unlisted = node.missing if node.unlisted == AS_MISSING else node.unlisted
         causes = [tr_later("missing")] if node.missing == way else []
-        return [*causes, tr_later("unlisted")] if by_level and unlisted == way else causes
+        return [*causes, tr_later("unlisted")] if unlisted == way and _is_by_level(node) else causes
 
     def surrogates(self) -> list[str]:
         """The lines that define S1, S2 and so on, if the rules name any."""
@@ -248,6 +256,10 @@ def _lists_the_rest(span: Span) -> bool:
     """Whether the levels that a span allows make a shorter list than those that it excludes."""
     n_excluded, n_levels = len(span.excluded), len(span.asked.column.levels)
     return span.among is None and n_levels / 2 <= n_excluded < n_levels
+
+
+def _is_by_level(node: Node) -> bool:
+    return isinstance(node.branches[0].condition, LevelSet)
 
 
 def _position(node: Node) -> int:

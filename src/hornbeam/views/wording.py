@@ -77,10 +77,10 @@ def tree_heading(tree: int, n_trees: int) -> str:
 
 def spelled(value: object, *, quote_text: bool = False) -> str:
     """A name, level, label or bound. Different values of one type never look alike."""
-    if isinstance(value, bool | np.bool_):
-        return "true" if value else "false"
     if isinstance(value, float):
         return exact_number(float(value))
+    if isinstance(value, bool | np.bool_):
+        return "true" if value else "false"
     if isinstance(value, datetime):
         return value.isoformat(" ")
     if isinstance(value, date | np.datetime64):
@@ -111,6 +111,7 @@ class Wording:
         labels = model.classes
         self.classes = [] if labels is None else list(map(spelled, renamed(list(labels), class_names, "class_names")))
         self._mixed: dict[int, bool] = {}
+        self._levels: dict[tuple[int, Level], str] = {}  # by the column's position and the level
         self._comma = joined(["", ""]).strip()
 
     def chance_of(self, position: int) -> str:
@@ -121,7 +122,7 @@ class Wording:
     def levels(self, condition: Condition) -> list[str]:
         """The condition's levels. Those past `max_levels` give way to their count."""
         levels = levels_of(condition)
-        shown = [self._value(condition, level) for level in levels[: self.max_levels]]
+        shown = [self._level(condition, level) for level in levels[: self.max_levels]]
         if hidden := len(levels) - len(shown):
             shown.append(more_levels(hidden))
         return shown
@@ -148,6 +149,12 @@ class Wording:
         """The threshold in its column's terms."""
         value = self._value(condition, condition.bound)
         return in_seconds(value) if condition.column.is_duration else value
+
+    def _level(self, condition: Condition, level: Level) -> str:
+        key = condition.position, level
+        if key not in self._levels:
+            self._levels[key] = self._value(condition, level)
+        return self._levels[key]
 
     def _value(self, condition: Condition, value: Level | date) -> str:
         if condition.position not in self._mixed:

@@ -12,6 +12,7 @@ from hornbeam.model.view import Node
 from hornbeam.report.charts import bin_edges, bins_of, grouped_number
 from hornbeam.report.subject import Subject
 from hornbeam.views.fallbacks import fallbacks_of
+from hornbeam.views.figures import figures_key
 from hornbeam.views.pictures import colours
 from hornbeam.views.pictures.content.answers import Answers
 from hornbeam.views.pictures.content.captions import Scale
@@ -30,7 +31,7 @@ class TreeSection:
     def __init__(self, subject: Subject) -> None:
         self._subject, self._figures = subject, subject.figures
         self._wording = Wording(subject.model, max_levels=_MOST_LEVELS)
-        visits = list(subject.view.walk(max_leaves=MOST_LEAVES))
+        self.visits = visits = list(subject.view.walk(max_leaves=MOST_LEAVES))
         self.leaves = [visit.node for visit in visits if not visit.node.branches]
         self.n_left_out = subject.view.tree.n_leaves - len(self.leaves)
         opened = [visit.node for visit in visits if visit.node.branches and not visit.folded]
@@ -39,12 +40,16 @@ class TreeSection:
         self._scale = self._scale_of([visit.node for visit in visits])
         n_leaves = subject.view.tree.add_to_ancestors((subject.view.tree.n_children == 0).astype(np.int64))
         self.nodes: dict[int, dict[str, Any]] = {}
+        described: dict[tuple, dict[str, Any]] = {}
         for visit in visits:
-            entry = self._described(visit.node) | {"leaves": int(n_leaves[visit.node.index]), "children": []}
-            self.nodes[visit.node.index] = entry
+            node, key = visit.node, figures_key(visit.node)
+            if key not in described:
+                described[key] = self._described(node)
+            entry = described[key] | self._test(node) | {"leaves": int(n_leaves[node.index]), "children": []}
+            self.nodes[node.index] = entry
             if visit.parent:
                 entry |= {"parent": visit.parent.index, "condition": self._branch(visit.parent, visit.branch)}
-                self.nodes[visit.parent.index]["children"].append(visit.node.index)
+                self.nodes[visit.parent.index]["children"].append(node.index)
         self.notes = self._notes()
 
     def condition(self, condition: Condition) -> dict[str, Any]:
@@ -113,7 +118,7 @@ class TreeSection:
             facts.append(tr("The answer here is {answer}", answer=subject.answer(node)))
         if node.spread is not None:
             facts.append(tr("Standard deviation {spread}", spread=grouped_number(node.spread)))
-        entry = {
+        return {
             "rows": node.rows,
             # Nodes open in this order. Rows alone would leave the small, risky segments folded.
             "priority": node.rows if subject.event is None else round(node.rows * node.values[subject.event] ** 2, 3),
@@ -123,10 +128,12 @@ class TreeSection:
             "fill": self._fill(node),
             "classes": self._class_bars(node),
         }
+
+    def _test(self, node: Node) -> dict[str, Any]:
         if not node.branches:
-            return entry
-        return entry | {
-            "tests": subject.columns[node.conditions[0].position],
+            return {}
+        return {
+            "tests": self._subject.columns[node.branches[0].condition.position],
             "remarks": list(self._answers.remarks(node)),
             "surrogates": [(self.condition(way.conditions[0]), percentage(way.agreement)) for way in node.surrogates],
         }

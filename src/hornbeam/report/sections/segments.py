@@ -12,8 +12,9 @@ from hornbeam.errors import InputError
 from hornbeam.language import tr, tr_plural
 from hornbeam.metrics import lift_table
 from hornbeam.report.charts import grouped_number
-from hornbeam.report.sections.nodes import MOST_LEAVES, TreeSection
+from hornbeam.report.sections.nodes import TreeSection
 from hornbeam.report.subject import Subject
+from hornbeam.views.merged_conditions import Rules
 from hornbeam.views.pictures import colours
 from hornbeam.views.rules import RuleWords
 from hornbeam.views.segments.table import Segments
@@ -81,7 +82,7 @@ def segment_table(subject: Subject, tree: TreeSection, segments: Segments | None
         if segments.event is not None and segments.statistics.are_real:
             notes.insert(0, tr("The line on each bar is the 95% interval of the rate."))
         table = Table(title_of(segments), columns, notes, segments["node"][:_MOST_SEGMENTS].tolist())
-    rules, notes = _rules(subject, table.nodes)
+    rules, notes = _rules(subject, tree, table.nodes)
     notes = [tr("The figures are of the training rows."), *table.notes, *notes]
     if (n_left_out := subject.view.tree.n_leaves - len(table.nodes)) > 0:
         notes.append(
@@ -212,20 +213,20 @@ def _with_bars(
     return Column(heading, _cells(figures, write), bars)
 
 
-def _rules(subject: Subject, nodes: list[int]) -> tuple[list[list[Term]], list[str]]:
+def _rules(subject: Subject, tree: TreeSection, nodes: list[int]) -> tuple[list[list[Term]], list[str]]:
     """The conditions that lead to each node, and the notes on them. A huge tree's would take too long to find."""
-    if subject.view.tree.n_leaves > MOST_LEAVES:
+    if tree.n_left_out:
         return [[Term(*[tr("Node {node}", node=node)] * 2)] for node in nodes], []
-    words = RuleWords(subject.view, Wording(subject.model, max_levels=_LEVELS_SHOWN))
+    rules = Rules(subject.view, tree.visits)
+    words = RuleWords(rules, Wording(subject.model, max_levels=_LEVELS_SHOWN))
     short = whole = _terms(words, nodes)
     if any(len(column.levels) > _LEVELS_SHOWN for column in subject.model.schema.columns):
-        whole = _terms(RuleWords(subject.view, Wording(subject.model, max_levels=_LEVELS_KEPT)), nodes)
+        whole = _terms(RuleWords(rules, Wording(subject.model, max_levels=_LEVELS_KEPT)), nodes)
     return [list(map(Term, *pair)) for pair in zip(short, whole, strict=True)], words.notes()
 
 
 def _terms(words: RuleWords, nodes: list[int]) -> list[list[str]]:
-    by_node = {rule.node.index: rule for rule in words.rules}
-    return [list(map(_as_term, words.terms(by_node[node]))) or [tr("All rows")] for node in nodes]
+    return [list(map(_as_term, words.terms(node))) or [tr("All rows")] for node in nodes]
 
 
 def _as_term(condition: str) -> str:

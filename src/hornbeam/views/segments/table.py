@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,7 @@ from hornbeam.learners.training import check_length
 from hornbeam.metrics.results import json_value
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.view import TreeView
+from hornbeam.views.merged_conditions import Rules
 from hornbeam.views.rules import RuleWords
 from hornbeam.views.wording import Wording
 
@@ -95,9 +97,15 @@ class Segments:
     def rules(self, positions: range, max_levels: int | None = None) -> list[str]:
         """The conditions that lead to the segments at these positions, with at most `max_levels` levels in a list."""
         with in_language(self.language):
-            words = RuleWords(self.view, Wording(self.view.model, max_levels=max_levels))
-            by_node = {rule.node.index: rule for rule in words.rules}
-            return [str(words.premise(by_node[node])) for node in self["node"][positions].tolist()]
+            words = self._words(max_levels)
+            return [str(words.premise(node)) for node in self["node"][positions].tolist()]
+
+    @cached_property
+    def _rules(self) -> Rules:
+        return Rules(self.view)
+
+    def _words(self, max_levels: int | None = None) -> RuleWords:
+        return RuleWords(self._rules, Wording(self.view.model, max_levels=max_levels))
 
     def to_frame(self) -> "pl.DataFrame":
         """The table as a Polars DataFrame. A figure that has no rows to rest on is null."""
@@ -130,7 +138,7 @@ class Segments:
         from hornbeam.views.segments.text import segments_text
 
         with in_language(self.language):
-            return "\n".join([segments_text(self), *RuleWords(self.view, Wording(self.view.model)).notes()])
+            return "\n".join([segments_text(self), *self._words().notes()])
 
 
 def segments(

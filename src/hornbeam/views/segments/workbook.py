@@ -15,6 +15,7 @@ from hornbeam.errors import HornbeamWarning
 from hornbeam.language import as_paragraph, tr, tr_later
 from hornbeam.runtime.atomic import atomic_write
 from hornbeam.tables.table_output import write_table
+from hornbeam.views.merged_conditions import Rules
 from hornbeam.views.rules import RuleWords
 from hornbeam.views.segments.text import findings, remarks, title_of
 from hornbeam.views.wording import Wording
@@ -164,5 +165,5 @@ def _legend(table: "Segments") -> Iterator[str]:
             "Lift is a segment's rate divided by that of all rows. The cumulative share and the events captured count "
             "every segment down to this one."
         )
-    words = RuleWords(table.view, Wording(table.view.model))
+    words = RuleWords(Rules(table.view), Wording(table.view.model))
     yield from (*words.notes(), *words.sharing(), *words.surrogates())
