@@ -9,6 +9,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.model_selection import train_test_split
+from xlsxwriter import Workbook
 
 import hornbeam as library
 from hornbeam import DecisionTreeClassifier, load, read_table, save
@@ -36,6 +37,7 @@ def first_column(path="m"):
         lambda frame: pickle.loads(pickle.dumps(frame)).drop("y"),
         lambda frame: frame[:5].vstack(frame[5:]).drop("y"),
         lambda frame: frame[:, :-1],
+        lambda frame: frame.rename({"y": "z"}).cast({"x": pl.Float64}).with_row_index().select("x"),
     ],
 )
 def test_a_model_remembers_the_stand_in_that_read_table_was_given(hornbeam, features):
@@ -59,6 +61,15 @@ def test_the_stand_in_is_remembered_through_a_split_and_through_fit(hornbeam):
 def test_a_stand_in_that_the_user_puts_back_is_a_value(read):
     frame = read(WITH_STAND_IN, na="-999").fill_null(-999)
     assert DecisionTreeClassifier().fit(frame.drop("y"), frame["y"]).model_.schema.columns[0].missing == ()
+
+
+def test_a_model_remembers_the_sheet_that_read_table_was_given(hornbeam):
+    with Workbook("t.xlsx") as book:
+        for name, values in {"old": [9, 1], "new": [1, 9]}.items():
+            pl.DataFrame({"x": values, "y": ["low", "high"]}).write_excel(book, name)
+    frame = read_table("t.xlsx", sheet="new")
+    save(DecisionTreeClassifier().fit(frame.drop("y"), frame["y"]), "m")
+    assert hornbeam("predict m t.xlsx").predictions == ["low", "high"]
 
 
 def test_a_model_remembers_the_date_order_that_read_table_was_given(hornbeam):

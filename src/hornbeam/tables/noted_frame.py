@@ -13,9 +13,9 @@ from hornbeam.tables.file_options import FileOptions
 
 # The methods that lead from a table to the X that is fitted.
 _SELECTING_METHODS = (
-    *("__getitem__", "clone", "drop", "drop_nans", "drop_nulls", "fill_nan", "fill_null", "filter", "gather_every"),
-    *("head", "join", "limit", "remove", "sample", "select", "slice", "sort", "tail", "to_pandas", "unique"),
-    *("vstack", "with_columns"),
+    *("__getitem__", "cast", "clone", "drop", "drop_nans", "drop_nulls", "fill_nan", "fill_null", "filter"),
+    *("gather_every", "head", "hstack", "join", "limit", "rechunk", "remove", "rename", "reverse", "sample"),
+    *("select", "slice", "sort", "tail", "to_pandas", "unique", "vstack", "with_columns", "with_row_index"),
 )
 
 
@@ -30,7 +30,7 @@ class NotedFrame(pl.DataFrame):
 
 def with_notes(frame: pl.DataFrame, typer: ColumnTyper, options: FileOptions) -> pl.DataFrame:
     """A plain frame, unless the user gave options that later files will need."""
-    if options.na is None and not (options.decimal or options.date_order or options.encoding or options.separator):
+    if options.na is None and not (options.decimal or options.date_order or options.remembered):
         return frame
     columns = tuple(typer.with_decisions(Column(name, _kind(dtype))) for name, dtype in frame.schema.items())
     return _noted(frame, file_notes(Schema(columns, named=True, file_options=options.remembered)))

@@ -75,8 +75,8 @@ def read_table(
     -------
     polars.DataFrame
         Numbers, dates, durations, booleans and text, with null for missing values. A model that is fitted on the
-        frame, or on rows and columns selected from it, remembers `na`, `decimal` and `date_order`. It cannot
-        after `frame.lazy()` or `polars.concat`.
+        frame, or on rows and columns selected from it, remembers how the file was read, such as its `na`. It
+        cannot after a step that builds a new table, such as `frame.lazy()`, `group_by` or `polars.concat`.
 
     Raises
     ------
