@@ -67,3 +67,14 @@ def test_a_large_table_is_sampled(monkeypatch):
     monkeypatch.setattr(rivals, "_FEWEST_ROWS", 10)
     found = fitted_with_rivals(hb.DecisionTreeClassifier(max_depth=2))[-1]
     assert found.n_sampled == 100 and len(found.by_node[0]) > 1
+
+
+@pytest.mark.parametrize("cells_a_batch", [1, 10**9])
+def test_columns_without_ties_in_batches_of_any_size(monkeypatch, cells_a_batch):
+    monkeypatch.setattr(rivals, "_CELLS_A_BATCH", cells_a_batch)
+    x = np.random.default_rng(0).normal(size=(600, 4))
+    y = x.sum(axis=1) > 0
+    model = hb.DecisionTreeClassifier(max_depth=2).fit(x, y).model_
+    for node, listed in rivals.find_rivals(model, prepare(x, y, classify=True, schema=model.schema)).by_node.items():
+        gains = [column.cart_gain for column in hb.split_table(x, y, model=model, node=node)]
+        assert [rival.gain for rival in listed] == pytest.approx(sorted(gains, reverse=True))

@@ -1,15 +1,17 @@
 """The rivals of a tree's tests: at each node, the best tests of the other columns beside the tree's own."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import NamedTuple
 
 import numpy as np
 
 from hornbeam.analysis.explaining.impurity import cost_of
 from hornbeam.analysis.explaining.splits import arrivals, multiway_test, stump_test
 from hornbeam.data.matrix import take_rows
-from hornbeam.data.ranking import RankedTable, rank_table
-from hornbeam.growing.builders.binary import grow_binary
+from hornbeam.data.ranking import rank_table
+from hornbeam.growing.builders.binary import grow_each
 from hornbeam.growing.builders.multiway import score_root
 from hornbeam.growing.limits import GrowthLimits
 from hornbeam.growing.sample import Sample
@@ -26,6 +28,7 @@ _RIVALS = 5
 _CELLS_SAMPLED, _FEWEST_ROWS, _MOST_CELLS = 1_000_000, 2000, 10_000_000
 # The work is counted in cells of the table. A node costs as much as this many beyond its own.
 _CELLS_A_NODE, _CELLS_IN_ALL = 30_000, 25_000_000
+_CELLS_A_BATCH = 100_000
 
 
 class Measure(Enum):
@@ -49,6 +52,15 @@ class Rivals:
     by_node: dict[int, list[Rival]]  # the highest gain first
 
 
+class _Site(NamedTuple):
+    """A test of the tree, with the rows that reach it."""
+
+    node: int
+    part: Sample
+    own: tuple[Condition, ...]
+    branches: np.ndarray  # the one that each of those rows takes; -1 if it takes no single one
+
+
 def find_rivals(model: Model, training: Training) -> Rivals:
     """For the heaviest tests of a single tree, as far as a fixed amount of work goes.
 
@@ -61,18 +73,41 @@ def find_rivals(model: Model, training: Training) -> Rivals:
     if size * n_columns > _MOST_CELLS:
         return rivals
     sample = _drawn(training, whole, size)
+    sites = _sites(view, sample)
+    if model.algorithm in ("id3", "c45"):
+        found = {site.node: _multiway_rivals(model, sample, site) for site in sites}
+    else:
+        found = {}
+        for batch in _batches(sites):
+            found |= _two_way_rivals(model, sample, batch)
+    for node, listed in found.items():
+        rivals.by_node[node] = sorted(listed, key=lambda rival: -round(rival.gain, 12))
+    return rivals
+
+
+def _sites(view: TreeView, sample: Sample) -> Iterator[_Site]:
+    """The heaviest tests that the sample reaches, until the work is spent."""
     tests, spent = np.flatnonzero(view.tree.n_children), 0
     for node in tests[np.argsort(-view.tree.weight[tests], kind="stable")].tolist():
         if spent > _CELLS_IN_ALL:
-            break
+            return
         shares, branches = arrivals(view.tree, node, sample.table.values)
         part = sample.scaled(shares)
-        spent += _CELLS_A_NODE + size + n_columns * len(part.rows)
+        spent += _CELLS_A_NODE + len(sample.rows) + len(sample.table.columns) * len(part.rows)
         if len(part.rows):
-            compare = _multiway_rivals if model.algorithm in ("id3", "c45") else _two_way_rivals
-            found = compare(model, sample, part, view.node(node).conditions, branches[part.rows])
-            rivals.by_node[node] = sorted(found, key=lambda rival: -round(rival.gain, 12))
-    return rivals
+            yield _Site(node, part, view.node(node).conditions, branches[part.rows])
+
+
+def _batches(sites: Iterable[_Site]) -> Iterator[list[_Site]]:
+    batch, cells = [], 0
+    for site in sites:
+        batch.append(site)
+        cells += len(site.part.rows) * len(site.part.table.columns)
+        if cells >= _CELLS_A_BATCH:
+            yield batch
+            batch, cells = [], 0
+    if batch:
+        yield batch
 
 
 def _measure_of(model: Model) -> Measure:
@@ -96,35 +131,44 @@ def _drawn(training: Training, whole: Sample, size: int) -> Sample:
     return Sample(table, whole.target[rows], whole.width, np.arange(size), whole.weights_or_ones[taken])
 
 
-def _two_way_rivals(
-    model: Model, whole: Sample, part: Sample, own: tuple[Condition, ...], branches: np.ndarray
-) -> list[Rival]:
-    """The engine names only the winner, so it searches again without the columns that have won."""
+def _two_way_rivals(model: Model, whole: Sample, sites: list[_Site]) -> dict[int, list[Rival]]:
+    """The engine names only the winner, so it searches again after the columns that have won are made constant.
+
+    The nodes' rows are laid end to end in one table, since setting up a search takes longer than most searches.
+    """
     measure = _measure_of(model)
     criterion = {Measure.GINI: GINI, Measure.INFORMATION_GAIN: ENTROPY, Measure.VARIANCE: SQUARED_ERROR}[measure]
-    own_gain = _variance_explained(part, branches) if measure is Measure.VARIANCE else _gain(part, branches, criterion)
-    rivals = [Rival(own, own_gain, is_own=True)]
-    # The node's rows get a table of their own, so that leaving a column out copies little.
-    table = rank_table(model.schema, take_rows(whole.table.values, part.rows), 1)
-    part = replace(part, table=table, target=part.target[part.rows], rows=np.arange(len(part.rows)))
-    left = list(range(len(table.columns)))
-    for _ in range(min(_RIVALS, len(left) - 1)):
-        left.remove(rivals[-1].test[0].position)
-        others = RankedTable([table.values[position] for position in left], table.ranks[left], table.columns[left])
-        stump = grow_binary(replace(part, table=others), GrowthLimits(criterion, max_depth=1))
-        gain = float(stump.drop_in(stump.cost)[0])
-        if not gain:
+    rows = np.concatenate([site.part.rows for site in sites])
+    # A spare row keeps the engine from taking a column for one without ties, which it is not once it is made constant.
+    with_spare = np.append(rows, rows[0])
+    table = rank_table(model.schema, take_rows(whole.table.values, with_spare), 1)
+    weights = np.concatenate([site.part.weights_or_ones for site in sites])
+    joined = Sample(table, whole.target[with_spare], whole.width, np.arange(len(rows)), weights)
+    rivals, spans, start = {}, {}, 0
+    for node, part, own, branches in sites:
+        gain = _variance_explained(part, branches) if measure is Measure.VARIANCE else _gain(part, branches, criterion)
+        rivals[node] = [Rival(own, gain, is_own=True)]
+        spans[node] = slice(start, start + len(part.rows))
+        start += len(part.rows)
+    for _ in range(_RIVALS):
+        for node, span in spans.items():
+            table.ranks[rivals[node][-1].test[0].position, span] = 0
+        parts = ((replace(joined, rows=joined.rows[span], weights=weights[span]), 0) for span in spans.values())
+        stumps = grow_each(joined, parts, GrowthLimits(criterion, max_depth=1))
+        for node, stump in zip(list(spans), stumps, strict=True):
+            if gain := float(stump.drop_in(stump.cost)[0]):
+                unit = float(stump.impurity[0]) if measure is Measure.VARIANCE else 1
+                rivals[node].append(Rival(stump_test(model.schema, stump, int(stump.tests.column[0])), gain / unit))
+            else:
+                del spans[node]
+        if not spans:
             break
-        if measure is Measure.VARIANCE:
-            gain /= float(stump.impurity[0])
-        rivals.append(Rival(stump_test(model.schema, stump, left[stump.tests.column[0]]), gain))
     return rivals
 
 
-def _multiway_rivals(
-    model: Model, whole: Sample, part: Sample, own: tuple[Condition, ...], branches: np.ndarray
-) -> list[Rival]:
+def _multiway_rivals(model: Model, whole: Sample, site: _Site) -> list[Rival]:
     """As ID3 and C4.5 score a test: on the rows that have a value, less C4.5's charge for choosing a threshold."""
+    _, part, own, branches = site
     settings, position = settings_of(model), own[0].position
     assert isinstance(settings, Id3Settings | C45Settings)
     scores = score_root(part, settings.limits(whole))[0]
