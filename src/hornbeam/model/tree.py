@@ -9,9 +9,11 @@ from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
 from itertools import pairwise
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
+
+from hornbeam.data.pickling import fields_only
 
 # Amounts that differ by less than this share of their node's own are equal, and the first one found stays.
 TIE_TOLERANCE = 1e-11
@@ -199,6 +201,4 @@ class Tree:
         drop = amount - np.bincount(self.parent[1:], amount[1:], self.n_nodes)
         return np.where((self.n_children > 0) & (drop > TIE_TOLERANCE * amount), drop, 0.0)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Pickles leave out what is cached."""
-        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+    __getstate__ = fields_only

@@ -13,6 +13,7 @@ from typing import Any
 import numba
 from llvmlite import binding as llvm
 from numba.core import caching, codegen, compiler, serialize
+from numba.core.registry import cpu_target
 
 from hornbeam.runtime.kernel_cache import KernelCache
 
@@ -55,6 +56,16 @@ def use_cache(dispatcher: Any, files: KernelCache) -> None:
     dispatcher._cache = _CacheAdapter(files)
 
 
+def _call_with_room(function: Any, *arguments: Any) -> Any:
+    return function(*arguments)
+
+
+# CPython keeps its frames in chunks of 16 kB, and maps and unmaps one whenever the depth of calls crosses its end.
+# Numba's deep recursion does so 100,000 times in a first fit. A frame of over half a megabyte gets a chunk of a whole
+# one, whose rest holds all the frames below it.
+_call_with_room.__code__ = _call_with_room.__code__.replace(co_stacksize=1 << 16)
+
+
 @cache
 def compiler_options(is_kernel: bool, is_inlined: bool = False) -> dict[str, Any]:
     """Shortcut: a kernel is optimised once, as a whole.
@@ -64,6 +75,9 @@ def compiler_options(is_kernel: bool, is_inlined: bool = False) -> dict[str, Any
     """
     if not TAKES_SHORTCUTS:
         return {}
+
+    # Numba has LLVM parse a module to measure the type of each variable.
+    size_of = cache(cpu_target.target_context.get_abi_sizeof)
 
     class KernelLibrary(codegen.JITCodeLibrary):
         def _optimize_functions(self, module: Any) -> None:
@@ -111,6 +125,11 @@ def compiler_options(is_kernel: bool, is_inlined: bool = False) -> dict[str, Any
             if is_kernel:
                 library.enable_object_caching()
             self.state.library = library
+            self.state.targetctx.get_abi_sizeof = size_of  # The context is this compiler's own copy.
+
+        def compile_extra(self, function: Any) -> Any:
+            compile_it = super().compile_extra
+            return _call_with_room(compile_it, function) if is_kernel else compile_it(function)
 
         def define_pipelines(self) -> list[Any]:
             pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
