@@ -98,7 +98,7 @@ def main() -> NoReturn:
 def _tune_process() -> None:
     """Choices that suit a short process of our own, and that a library has no right to make."""
     # Nearly all objects come from imports and live to the end, so that looking for garbage among them is waste.
-    gc.set_threshold(1_000_000)
+    gc.set_threshold(10_000_000)
     # A thread that returns from a short native call would wait 5 ms for its turn.
     sys.setswitchinterval(1e-4)
     # Nothing multiplies large matrices: BLAS's threads would only spin, and Numba would import SciPy to find it.
