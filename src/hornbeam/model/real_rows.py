@@ -13,6 +13,7 @@ from hornbeam.model.tree import SHARES, Moments, RowCounts, Tree
 from hornbeam.runtime.threads import even_ranges, map_on_threads
 
 _ENDS_AT_ONCE = 1 << 20
+_ENDS_WORTH_A_THREAD = 1 << 16
 # Up to this many cells a row, counting into a full table is faster than sorting the rows.
 _DENSE_CELLS_A_ROW = 4
 
@@ -42,7 +43,8 @@ def with_row_counts(
         ends = Predictor(own).ends(columns, threads if len(trees) == 1 else 1, in_bag)
         return _count(own, ends, labels, n_classes, in_bag)
 
-    batches = even_ranges(len(trees), max(threads, len(trees) * len(labels) // _ENDS_AT_ONCE))
+    n_ends = len(trees) * len(labels)
+    batches = even_ranges(len(trees), max(min(threads, n_ends // _ENDS_WORTH_A_THREAD), n_ends // _ENDS_AT_ONCE))
     counts = [found for batch in map_on_threads(count_batch, batches, threads) for found in batch]
     return tuple(replace(tree, counts=found) for tree, found in zip(trees, counts, strict=True))
 

@@ -61,8 +61,8 @@ def _call_with_room(function: Any, *arguments: Any) -> Any:
 
 
 # CPython keeps its frames in chunks of 16 kB, and maps and unmaps one whenever the depth of calls crosses its end.
-# Numba's deep recursion does so 100,000 times in a first fit. A frame of over half a megabyte gets a chunk of a whole
-# one, whose rest holds all the frames below it.
+# Under Numba's deep recursion, that is a seventh of the time of compiling. A frame of over half a megabyte gets a
+# chunk of a whole one, whose rest holds all the frames below it.
 _call_with_room.__code__ = _call_with_room.__code__.replace(co_stacksize=1 << 16)
 
 
