@@ -108,6 +108,16 @@ def test_screening_a_drawn_column_finds_the_same_cuts_as_its_list(criterion, n_c
     assert naive.same_tree(drawn.model_.trees[0], listed.model_.trees[0])
 
 
+@pytest.mark.parametrize("n_rows", [31, 32, 33, 64, 257, 9000])
+@pytest.mark.parametrize("place", [1, 16, -1])
+def test_screening_finds_a_cut_at_either_end_of_a_column_and_between_two_blocks(n_rows, place):
+    X = np.zeros((n_rows, 6))
+    X[:, 0] = np.random.default_rng(0).permutation(n_rows)
+    n_left = place % n_rows
+    tree = DecisionTreeClassifier(max_features=1, random_state=0).fit(X, X[:, 0] < n_left).model_.trees[0]
+    assert tree.n_leaves == 2 and tree.tests.threshold[0] == n_left - 0.5
+
+
 def test_twelve_levels_and_many_classes_are_enumerated():
     random = np.random.default_rng(0)
     levels, y = random.integers(0, 12, 150), random.integers(0, 5, 150)

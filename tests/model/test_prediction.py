@@ -50,9 +50,10 @@ def encoded_rows(model, random, n_rows):
 
 
 @settings(max_examples=200)
-@given(models(), st.integers(0, 1000))
-def test_any_model(model, seed):
+@given(models(), st.integers(0, 1000), st.sampled_from([0, 29, 30]))
+def test_any_model(model, seed, n_complete):
     rows = encoded_rows(model, np.random.default_rng(seed), 30)
+    rows[:n_complete][np.isnan(rows[:n_complete])] = 0.0  # Without any gap, prediction takes simpler steps.
     expected = [np.mean([walk(tree, row) for tree in model.trees], axis=0) for row in rows]
     scale = max(np.abs(tree.value).max() for tree in model.trees)
     for columns in (rows.T, list(rows.T), np.asfortranarray(rows).T):
