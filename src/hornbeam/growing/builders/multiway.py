@@ -14,7 +14,7 @@ from hornbeam.growing.builders.workspace import Workspace
 from hornbeam.growing.limits import UNLIMITED, GrowthLimits
 from hornbeam.growing.ordering.node_totals import summarise_classes
 from hornbeam.growing.ordering.sorted_lists import fill_lists
-from hornbeam.growing.records import ACTIVE, NONE, Problem, Record, Scratch, Slots, one_record
+from hornbeam.growing.records import ACTIVE, NONE, Problem, Scratch, Slots, one_record
 from hornbeam.growing.sample import Sample
 from hornbeam.growing.splitting.multiway_search import C45, C45_TOLERANCE, CONTEST, SCORE, choose_column, score_columns
 from hornbeam.model.criteria import ENTROPY, SUMS, WEIGHT, tie_tolerance
@@ -23,6 +23,7 @@ from hornbeam.model.fractional_rows import (
     BY_LEVEL,
     FractionalRows,
     add_branch,
+    add_slots,
     enter_branch,
     make_fractional_rows,
     next_branch,
@@ -67,6 +68,7 @@ class _Work(NamedTuple):
     contest: np.ndarray  # one CONTEST
     active: np.ndarray  # one ACTIVE
     total: np.ndarray  # the active node's totals
+    shares: np.ndarray  # and the shares of its classes
     scores: np.ndarray  # SCORE by column, for the node that was searched last
     progress: np.ndarray  # one _PROGRESS; its depth is the number of cursors in use
     cursors: np.ndarray  # BRANCH_CURSOR, from the root down
@@ -89,20 +91,28 @@ def _may_split(problem: Problem, work: _Work, class_weights: np.ndarray) -> bool
 
 
 @inlined
-def _weigh_branch(fractional: FractionalRows, cursor: Record, class_weights: np.ndarray) -> None:
+def _open_node(
+    problem: Problem, slots: Slots, scratch: Scratch, fractional: FractionalRows, work: _Work, current: int
+) -> bool:
+    """Weigh the classes of the active node. Returns whether it is to be searched.
+
+    One that is not is answered without a visit to the rows that lack its parent's value.
+    """
+    active, depth, class_weights = work.active[0], work.progress[0].depth, work.class_weights[current]
+    work.nodes[current].n_rows = active.n_rows
+    work.nodes[current].n_children = 0
     for k in range(len(class_weights)):
         class_weights[k] = 0.0
-    add_branch(fractional, cursor, class_weights)
-
-
-@inlined
-def _open_node(problem: Problem, slots: Slots, scratch: Scratch, work: _Work, current: int) -> bool:
-    """Weigh the classes of the active node. Returns whether it is to be searched."""
-    class_weights = work.class_weights[current]
-    summarise_classes(problem, slots, work.active[0], work.total, class_weights, scratch.spare)
-    for k in range(len(class_weights)):
-        class_weights[k] *= work.total[WEIGHT]
-    return _may_split(problem, work, class_weights)
+    if depth:
+        add_branch(fractional, work.cursors[depth - 1], class_weights)
+    else:
+        add_slots(fractional, active.start, active.n_rows, class_weights)
+    if not _may_split(problem, work, class_weights):
+        return False
+    if depth:
+        enter_branch(fractional, work.cursors[depth - 1])
+    summarise_classes(problem, slots, active, work.total, work.shares, scratch.spare)
+    return True
 
 
 @inlined
@@ -147,19 +157,9 @@ def _advance(
             active.start = cursor.branch_start
             active.n_rows = cursor.branch_end - cursor.branch_start
 
-        work.nodes[current].n_rows = active.n_rows
-        work.nodes[current].n_children = 0
         budget -= _ROWS_A_NODE
-        if progress.depth and work.cursors[progress.depth - 1].n_missing:
-            # A branch that cannot split is answered without a visit to the rows that lack the value.
-            cursor = work.cursors[progress.depth - 1]
-            _weigh_branch(fractional, cursor, work.class_weights[current])
-            if not _may_split(problem, work, work.class_weights[current]):
-                continue
-            enter_branch(fractional, cursor)
-
-        budget -= active.n_rows
-        if _open_node(problem, slots, scratch, work, current):
+        if _open_node(problem, slots, scratch, fractional, work, current):
+            budget -= active.n_rows
             score_columns(problem, contest, slots, scratch, active, work.total, work.scores)
             column = choose_column(contest, work.scores, active.cost / work.total[WEIGHT])
             if column == NONE:
@@ -188,6 +188,7 @@ def _grow_nodes(sample: Sample, limits: MultiwayLimits) -> _Work:
         contest=one_record(CONTEST, method=limits.method, min_weight=limits.min_weight, n_classes=limits.n_classes),
         active=np.zeros(1, ACTIVE),
         total=np.empty(SUMS + sample.width),
+        shares=np.empty(sample.width),
         scores=np.zeros(len(table.columns), SCORE),
         progress=np.zeros(1, _PROGRESS),
         cursors=np.empty(room, BRANCH_CURSOR),
