@@ -297,6 +297,19 @@ def test_ties_go_to_the_first_class(run):
     assert run(build_model(*ends, classes=list("abc")), rows) == list("aaa")
 
 
+def test_rounding_does_not_decide_a_tie_among_shared_branches(run):
+    for ends in ([leaf(1, 2), leaf(4, 3)], [leaf(1, 4), leaf(9, 6)], [leaf(4, 3), leaf(1, 2)]):
+        model = build_model(split(0, 0.5, *ends, missing=SHARES), classes=list("ab"))
+        assert run(model, {"x": [None, 0.0]})[0] == predictions(model, {"x": [None, 0.0]})[0] == "a"
+
+
+def test_rounding_does_not_decide_a_tie_of_costs(run):
+    trees = [split(0, 0.5, leaf(*shares), leaf(1, 0)) for shares in [(3, 7), (2, 1), (8, 7)]]
+    for costs in ([[0, 1 + 1e-13], [1, 0]], [[0, 1], [1 + 1e-13, 0]]):
+        model = build_model(*trees, classes=list("ab"), costs=np.array(costs))
+        assert run(model, {"x": [0.0]}) == predictions(model, {"x": [0.0]}) == ["a"]
+
+
 @pytest.mark.parametrize(
     "labels",
     [

@@ -116,3 +116,14 @@ def test_leaves_do_not_each_visit_the_rows_that_lack_the_value(estimator, rows_a
     monkeypatch.setattr(fractional_rows, "at", lambda slot: (next(visits), int(slot))[1])
     assert estimator.fit(frame[columns], y).get_n_leaves() == n_levels
     assert len(y) < next(visits) < 20 * len(y)
+
+
+@pytest.mark.parametrize("estimator", [ID3Classifier, C45Classifier])
+@pytest.mark.parametrize("seed", range(5))
+def test_under_balanced_weights_a_row_without_values_takes_the_first_class(estimator, seed):
+    random = np.random.default_rng(seed)
+    X = np.where(random.random((300, 3)) < 0.1, np.nan, random.random((300, 3)))
+    y = np.digitize(np.nan_to_num(X[:, 0]) + random.normal(0, 0.2, 300), [0.2, 0.8])
+    tree, row = estimator(class_weight="balanced").fit(X, y), np.full((1, 3), np.nan)
+    assert tree.predict(row) == 0
+    assert len(set(tree.predict_proba(row)[0])) == 1

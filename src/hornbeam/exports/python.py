@@ -16,7 +16,7 @@ from hornbeam.data.schema import Column, Kind
 from hornbeam.exports import standalone
 from hornbeam.exports.decision import decision_of
 from hornbeam.exports.outline import Line, Outline, shared_parts
-from hornbeam.exports.values import missing_numbers, missing_words, plain_labels, tested_positions
+from hornbeam.exports.values import missing_numbers, missing_words, plain_labels, shares_rows, tested_positions
 from hornbeam.model.conditions import Condition, IsMissing, LevelSet, Threshold
 from hornbeam.model.model import Model, model_of
 from hornbeam.model.tree import SHARES, STOP, TIE_TOLERANCE
@@ -79,6 +79,8 @@ def _helpers(model: Model, columns: list[Column], readers: list[Callable[..., An
     helpers += [standalone.read_row, standalone.follow, standalone.average]
     if any(column.missing for column in columns):
         helpers.append(standalone.or_missing)
+    if shares_rows(model):
+        helpers.append(standalone.with_exact_ties)
     if model.costs is not None:
         helpers.append(standalone.cheapest)
     return [_source_of(function).rstrip() for function in dict.fromkeys(helpers)]
@@ -86,6 +88,8 @@ def _helpers(model: Model, columns: list[Column], readers: list[Callable[..., An
 
 def _entry_points(model: Model) -> Iterator[str]:
     values = f"average(TREES, read_row(row, READERS, NAN_LEVELS), {model.width})"
+    if shares_rows(model):
+        values = f"with_exact_ties({values}, {1 - TIE_TOLERANCE})"
     if model.classifies:
         yield "\n    ".join(["def predict(row):", "shares = predict_proba(row)", *_decision(model)])
         yield f'def predict_proba(row):\n    """The probability of each of CLASSES."""\n    return {values}'

@@ -130,6 +130,12 @@ def average(trees: list, row: dict, width: int) -> list[float]:
     return [total / len(trees) for total in sums]
 
 
+def with_exact_ties(shares: list[float], slack: float) -> list[float]:
+    """Shares that miss the largest by mere rounding become equal to it, so that the first of them wins."""
+    largest = max(shares)
+    return [largest if share >= largest * slack else share for share in shares]
+
+
 def cheapest(shares: list[float], costs: list[list[float]], slack: float) -> int:
     """The first column of `costs` that has the least expected cost."""
     expected = [sum(share * costs[true][said] for true, share in enumerate(shares)) for said in range(len(costs[0]))]

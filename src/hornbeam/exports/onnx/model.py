@@ -17,6 +17,7 @@ from hornbeam.exports.values import (
     plain_labels,
     refusal,
     refuse_equal_texts,
+    shares_rows,
     spellings_seen,
     tested_positions,
     unused_prefix,
@@ -48,6 +49,9 @@ def onnx_model(model: Model, missing_text: str | None) -> ModelProto:
         encoded = (_encoded(graph, names[position], columns[position], missing_text) for position in slots)
         cells = graph("Concat", *(graph("Unsqueeze", column, [1]) for column in encoded), axis=1)
     means = graph("Div", summed_values(graph, model, cells, slots), float(len(model.trees)))
+    if shares_rows(model):  # as `with_exact_ties`
+        largest = graph("ReduceMax", means, [1])
+        means = graph("Where", graph("GreaterOrEqual", means, _moved(graph, largest, -TIE_TOLERANCE)), largest, means)
     result = helper.make_model(
         graph.finished(model.algorithm, inputs, _outputs(graph, model, means)),
         opset_imports=OPSETS,
@@ -126,6 +130,11 @@ def _labels(labels: list[Any]) -> np.ndarray:
     return _texts(list(map(str, labels)))
 
 
+def _moved(graph: Graph, value: str, share: float) -> str:
+    """The value times 1 + `share`. ONNX Runtime would drop a factor that is 1 in single precision."""
+    return graph("Add", value, graph("Mul", value, share))
+
+
 def _outputs(graph: Graph, model: Model, means: str) -> list[ValueInfoProto]:
     width = model.width
     if not model.classifies:
@@ -136,7 +145,7 @@ def _outputs(graph: Graph, model: Model, means: str) -> list[ValueInfoProto]:
         scores = graph("Gather", means, candidates, axis=1)
     else:
         expected = graph("MatMul", means, costs)
-        least = graph("Mul", graph("ReduceMin", expected, [1]), 1 + TIE_TOLERANCE)
+        least = _moved(graph, graph("ReduceMin", expected, [1]), TIE_TOLERANCE)
         scores = graph.cast(graph("LessOrEqual", expected, least), float)
     choice = graph("Gather", candidates, graph("ArgMax", scores, axis=1, keepdims=0))
     if cutoff is not None:

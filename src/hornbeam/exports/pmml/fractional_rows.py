@@ -10,7 +10,7 @@ from hornbeam.exports.pmml.markup import Xml, apply, constant, derived_field, el
 from hornbeam.exports.pmml.predicates import predicates_of
 from hornbeam.exports.pmml.trees import choice_of, segment, tree_model
 from hornbeam.model.model import Model
-from hornbeam.model.tree import SHARES, STOP
+from hornbeam.model.tree import SHARES, STOP, TIE_TOLERANCE
 from hornbeam.model.view import Node, TreeView
 
 
@@ -24,10 +24,16 @@ class Sharing:
         self.derived: list[Xml] = []
         self.values = [fields.own(f"value_{at}") for at in range(model.width)]
         endings = [ending for tree in range(len(model.trees)) for ending in self._add(TreeView(model, tree), tree)]
-        for at, name in enumerate(self.values):
+        sums, largest = [fields.own(f"sum_{at}") for at in range(model.width)], fields.own("largest")
+        for at, name in enumerate(sums):
             terms = [apply("*", share, constant(node.values[at])) for node, share in endings if node.values[at]]
-            total = apply("sum", constant(0), *terms) if terms else constant(0)
-            self.derived.append(derived_field(name, apply("/", total, constant(len(model.trees)))))
+            self.derived.append(derived_field(name, apply("sum", constant(0), *terms) if terms else constant(0)))
+        # The first stands twice, since `max` needs two arguments.
+        self.derived.append(derived_field(largest, apply("max", field(sums[0]), *map(field, sums))))
+        least_tied = apply("*", field(largest), constant(1 - TIE_TOLERANCE))  # as `with_exact_ties`
+        for name, total in zip(self.values, map(field, sums), strict=True):
+            tied = apply("if", apply("greaterOrEqual", total, least_tied), field(largest), total)
+            self.derived.append(derived_field(name, apply("/", tied, constant(len(model.trees)))))
 
     def _add(self, view: TreeView, tree: int) -> list[tuple[Node, Xml]]:
         """Adds a tree. Gives each node where a row can end, with the share that does, in prediction's order."""

@@ -114,6 +114,8 @@ class _Query:
                 self._share_by_columns()
             else:
                 self._add_trees()
+            if shares_rows(self._model):
+                self._make_ties_exact()
             values = [f"{name} / {len(self._outlines)}" for name in self._sums]
             answers = [self._decide(values, proba)] if self._labels else values
         own = _numbered("prediction", answers)
@@ -226,6 +228,15 @@ class _Query:
             self._source += f" JOIN {self._own('input')} USING ({row})"
         self._passed.append(row)
 
+    def _make_ties_exact(self) -> None:
+        """Adds the steps that do to the sums what `with_exact_ties` does."""
+        largest = self._own("largest_sum")
+        found = _extreme(self._dialect.largest, self._sums)
+        self._step("largest", [*self._passed, *self._sums, f"{found} AS {largest}"])
+        least_tied = f"{largest} * {self._dialect.real(1 - TIE_TOLERANCE)}"
+        tied = [f"CASE WHEN {name} >= {least_tied} THEN {largest} ELSE {name} END" for name in self._sums]
+        self._step("tied", [*self._passed, *_named(tied, self._sums)])
+
     def _decide(self, means: list[str], keeps_sums: bool) -> str:
         """The class, from each one's probability. It adds steps, so that no score is written twice."""
         dialect, best = self._dialect, self._own("best")
@@ -249,9 +260,7 @@ class _Query:
                 extreme, is_best = dialect.smallest, f"<= {best} * {dialect.real(1 + TIE_TOLERANCE)}"
             names = [self._own(f"score_{at}") for at in range(len(scores))]
             self._step("scores", [*self._passed, *_named(scores, names)])
-            groups = [names[at : at + _MAX_ARGUMENTS] for at in range(0, len(names), _MAX_ARGUMENTS)]
-            found = _extreme(extreme, [_extreme(extreme, group) for group in groups])
-            self._step("choice", [*self._passed, *names, f"{found} AS {best}"])
+            self._step("choice", [*self._passed, *names, f"{_extreme(extreme, names)} AS {best}"])
             whens += [f"{name} {is_best} THEN {label}" for name, label in zip(names, labels, strict=True)]
         if not whens:
             return labels[0]
@@ -268,5 +277,7 @@ def _numbered(stem: str, values: list[str]) -> list[tuple[str, str]]:
 
 
 def _extreme(function: str, values: list[str]) -> str:
-    """With one argument, SQLite's would be an aggregate."""
+    """SQLite's takes a limited number of arguments, and with one it would be an aggregate."""
+    if len(values) > _MAX_ARGUMENTS:
+        values = [_extreme(function, values[at : at + _MAX_ARGUMENTS]) for at in range(0, len(values), _MAX_ARGUMENTS)]
     return values[0] if len(values) == 1 else f"{function}({', '.join(values)})"

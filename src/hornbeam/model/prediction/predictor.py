@@ -8,6 +8,7 @@ import numpy as np
 from hornbeam.data.encoding import Columns
 from hornbeam.data.matrix import count_rows, flat_cells
 from hornbeam.data.sparse import SparseColumns
+from hornbeam.model.outcome import with_exact_ties
 from hornbeam.model.prediction.routing import (
     BLOCK,
     MASK,
@@ -115,6 +116,7 @@ class Predictor:
             part, skipped = sums[rows], _NONE_SKIPPED if without is None else without[:, rows].copy()
             if self._has_shares:
                 self._mix(routes, cells, nodes.value, part, to_nodes=False)
+                part[:] = with_exact_ties(part)  # Under balanced weights, a row that lacks every value is such a tie.
             elif not self._joins_values:
                 self._add_by_tree(routes, cells, skipped, part)
             else:

@@ -8,6 +8,7 @@ import numpy as np
 from hornbeam.data.encoding import Columns
 from hornbeam.data.reading.matching import numbers_among
 from hornbeam.data.schema import Column, Kind
+from hornbeam.exports.values import shares_rows
 from hornbeam.language import tr
 from hornbeam.model.importance import impurity_importances
 from hornbeam.model.model import Model
@@ -49,6 +50,7 @@ def form_of(subject: Subject, columns: Columns | None) -> dict[str, Any]:
         "costs": None if model.costs is None else model.costs.tolist(),
         "cutoff": (outcome.event, outcome.cutoff) if isinstance(outcome, Classes) and has_cutoff else None,
         "tolerance": TIE_TOLERANCE,
+        "sharesRows": shares_rows(model),
         "width": model.width,
         "quadrature": {"points": ((points + 1) / 2).tolist(), "weights": (weights / 2).tolist()},
     }

@@ -94,9 +94,15 @@ function decide(values, { costs, cutoff, tolerance }) {
   return candidates[expected.findIndex((cost) => cost <= lowest)];
 }
 
+// As in model/outcome.py.
+function withExactTies(shares, tolerance) {
+  const largest = Math.max(...shares);
+  return shares.map((share) => (share >= largest * (1 - tolerance) ? largest : share));
+}
+
 function predict(trees, row, form) {
   const sums = new Array(form.width).fill(0);
   const paths = trees.map((tree) => tree.follow(row, sums));
-  const values = sums.map((sum) => sum / trees.length);
+  const values = (form.sharesRows ? withExactTies(sums, form.tolerance) : sums).map((sum) => sum / trees.length);
   return { values, paths, choice: form.classes.length ? decide(values, form) : undefined };
 }
