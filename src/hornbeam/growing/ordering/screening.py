@@ -46,6 +46,19 @@ def suits_screening(terms: Record, column: Record) -> bool:
 
 
 @routine
+def _gather_ranks(table_ranks: np.ndarray, rows: np.ndarray, ranks: np.ndarray) -> tuple[int, int]:
+    """Fill `ranks`, counted from the lowest of them. Returns that one's rank in the table, and the highest count."""
+    for i in range(len(ranks)):
+        ranks[i] = table_ranks[rows[i]]
+    lowest = highest = ranks[0]
+    for i in range(len(ranks)):
+        lowest, highest = min(lowest, ranks[i]), max(highest, ranks[i])
+    for i in range(len(ranks)):
+        ranks[i] -= lowest
+    return wide(lowest), wide(highest) - wide(lowest)
+
+
+@routine
 def _sum_blocks(ranks: np.ndarray, shift: int, weights: np.ndarray, moments: np.ndarray, blocks: np.ndarray) -> None:
     """A rank's block is what is left of it after the `shift`. Empty `weights` are all 1."""
     for position in range(len(blocks)):
@@ -99,10 +112,9 @@ def screen_threshold(
 ) -> ColumnSplit:
     """Search the rows of `scratch.terms` in a column that `suits_screening`."""
     terms, weight = scratch.terms[0], total[WEIGHT]
-    start, n, highest = terms.start, terms.n_rows, problem.columns[at(column)].n_values - 1
-    ranks, table_ranks, rows = scratch.spare.view(np.uint32)[:n], problem.ranks[at(column)], slots.row[start:]
-    for i in range(n):
-        ranks[i] = table_ranks[rows[i]]
+    start, n = terms.start, terms.n_rows
+    ranks = scratch.spare.view(np.uint32)[:n]
+    lowest, highest = _gather_ranks(problem.ranks[at(column)], slots.row[start:], ranks)
     shift = max(0, bit_length(highest) - min(bit_length(n) - _ROWS_PER_BLOCK_BITS, _MAX_BLOCK_BITS))
     blocks = screening.blocks[: (highest >> shift) + 1]
     _sum_blocks(ranks, shift, slots.weight[start:], slots.moment[start:], blocks)
@@ -121,7 +133,7 @@ def screen_threshold(
         grouped[at(places[position])] = entries[i]
         places[position] += 1
     grouped[n_kept] = (highest + 1) << KEY_SHIFT  # A scan looks one entry ahead.
-    return _scan_open_blocks(slots, scratch, screening, blocks, shift, total, to_beat)
+    return _scan_open_blocks(slots, scratch, screening, blocks, lowest, shift, total, to_beat)
 
 
 @inlined
@@ -130,6 +142,7 @@ def _scan_open_blocks(
     scratch: Scratch,
     screening: Screening,
     blocks: np.ndarray,
+    lowest: int,
     shift: int,
     total: np.ndarray,
     to_beat: float,
@@ -147,7 +160,7 @@ def _scan_open_blocks(
             left[WEIGHT] = left_weight
             found = scan_moments(terms, slots, own, size, left, total, (moment, 0.0), to_beat)
             if found.n_left:
-                low_rank = own[found.n_left - 1] >> KEY_SHIFT
+                low_rank = lowest + (own[found.n_left - 1] >> KEY_SHIFT)
                 best = ColumnSplit(found.gain, found.left_weight, low_rank, low_rank + 1, NONE, 0)
                 to_beat = found.gain + terms.tolerance
         rows += size
